@@ -1,0 +1,59 @@
+// Package scenarios loads scenario files, runs them and imports cluster dumps.
+// The built-in scenarios are the *.toml files beside its source.
+package scenarios
+
+import (
+	"github.com/rollsim/rollsim/model"
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/policies"
+)
+
+// A Scenario is a file that has been checked and is ready to run.
+type Scenario struct {
+	Name        string
+	Description string
+	// File is what to give [Load] to get it again: a path, a built-in name or "-".
+	File   string
+	Source []byte
+	// Seeds is the file's number of seeds, which a variant may override.
+	Seeds    int
+	Variants []Variant
+	// Warnings are about things that are valid but look like slips. Each names its place.
+	Warnings []string
+}
+
+// A Variant is one world, and the code that runs in it.
+type Variant struct {
+	// Name is unique in its scenario: Base, followed in a sweep by the points,
+	// as in "ours pool.max_surge=3".
+	Name string
+	// Base is the name in the file.
+	Base  string
+	Sweep []SweepPoint
+
+	World     *spec.World
+	Model     *model.Model
+	Selection policies.Selection
+	Policies  policy.Source
+	Expect    []Expectation
+	Seeds     int
+	// GuessedTiming lists the keys of [timing] for which some pool uses the default.
+	GuessedTiming []string
+}
+
+// A SweepPoint is the value that one swept key has in a variant.
+type SweepPoint struct{ Key, Value string }
+
+// An Expectation is a range in which a metric must lie.
+type Expectation struct {
+	Metric record.Metric
+	// Pools is a glob for "CLUSTER/POOL", each of whose matches must meet the
+	// expectation. If it is empty, the fleet must.
+	Pools string
+	// Min and Max are inclusive, and in the metric's unit. Max may be +Inf.
+	Min, Max float64
+	// Share is the least share of seeds that must meet it; 1 is every seed.
+	Share float64
+}
