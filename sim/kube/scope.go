@@ -1,5 +1,195 @@
-// Package kube simulates an API server and the controllers that run against it.
 package kube
 
-// A Scope is a namespace, or the objects of one pool within it.
-type Scope struct{}
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/sim"
+)
+
+// maxProcesses is how many processes can watch one namespace.
+const maxProcesses = 5
+
+// A Scope is a namespace, or the objects within one that share a label, such as
+// those of one pool. Lists and faults select by scope, and each scope has its
+// own stream of latencies.
+type Scope struct {
+	id       int
+	name     string
+	parent   *Scope
+	children []*Scope
+	ns       *namespace
+	tables   []*table // by kind
+	random   sim.Stream
+	names    sim.Stream
+	work     Work
+}
+
+// Work counts what controllers have done.
+type Work struct {
+	Writes, Reads, Reconciles int64 // Reads counts live ones only
+}
+
+// ID numbers the server's scopes from zero.
+func (s *Scope) ID() int { return s.id }
+
+// Name returns the scope's own name.
+func (s *Scope) Name() string { return s.name }
+
+// Parent returns the namespace that holds the scope; a namespace returns itself.
+func (s *Scope) Parent() *Scope { return s.ns.root }
+
+// Children returns the scopes within a namespace.
+func (s *Scope) Children() []*Scope { return s.children }
+
+// Key returns the key of the object that has the scope's own name.
+func (s *Scope) Key() Key { return Key{s, s.name} }
+
+// Work returns what controllers have done to this scope, without its children.
+func (s *Scope) Work() Work { return s.work }
+
+func (s *Scope) String() string {
+	if s.parent == nil {
+		return s.name
+	}
+	return s.parent.name + "/" + s.name
+}
+
+// GenerateName returns prefix with a random suffix, as the API server would.
+func (s *Scope) GenerateName(prefix string) string {
+	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
+	suffix := [6]byte{'-'}
+	for i, n := 1, s.names.Uint64(); i < len(suffix); i, n = i+1, n/uint64(len(alphabet)) {
+		suffix[i] = alphabet[n%uint64(len(alphabet))]
+	}
+	return prefix + string(suffix[:])
+}
+
+// A namespace is what a root scope shares with its children: their watches.
+type namespace struct {
+	root     *Scope
+	watchers [maxProcesses]*watcher
+	outages  [apiCount][]*Trigger
+	frozen   [apiCount]bool // outlasts an outage until the watches are back
+}
+
+// A watcher is one process's connection to one namespace.
+type watcher struct {
+	process *Process
+	listed  [apiCount]uint32 // events up to this version are covered by a list
+	arrival []time.Duration  // by stream: when its last event arrives
+	drawnAt time.Duration    // writes of one instant share a lag, so that an atomic change stays so
+	lag     time.Duration
+}
+
+// A table holds the objects of one kind in one scope, in order of name.
+type table struct {
+	kind  *kind
+	slots []*slot
+	lists [maxProcesses + 1][]*Meta // snapshots by view; nil when out of date
+}
+
+// live is the view of the store itself. The others are processes' caches.
+const live = maxProcesses
+
+// A slot is one name, as the store and each cache see it. Keeping the caches
+// here costs a pointer for each, where maps of their own would cost a lookup.
+type slot struct {
+	table    *table
+	name     string
+	views    [maxProcesses + 1]*Meta
+	inFlight int32
+}
+
+func (s *Scope) table(k *kind) *table {
+	if k.id < len(s.tables) {
+		return s.tables[k.id]
+	}
+	return nil
+}
+
+func (t *table) search(name string) (int, bool) {
+	low, high := 0, len(t.slots)
+	for low < high {
+		middle := (low + high) / 2
+		switch order := strings.Compare(t.slots[middle].name, name); {
+		case order == 0:
+			return middle, true
+		case order < 0:
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return low, false
+}
+
+func (k *kind) find(key Key) *slot {
+	if t := key.Scope.table(k); t != nil {
+		if i, ok := t.search(key.Name); ok {
+			return t.slots[i]
+		}
+	}
+	return nil
+}
+
+func (k *kind) lookUp(key Key, view int) *Meta {
+	if s := k.find(key); s != nil {
+		return s.views[view]
+	}
+	return nil
+}
+
+func (k *kind) reserve(key Key) *slot {
+	scope := key.Scope
+	if k.id >= len(scope.tables) {
+		scope.tables = append(scope.tables, make([]*table, int(kindCount.Load())-len(scope.tables))...)
+	}
+	t := scope.tables[k.id]
+	if t == nil {
+		t = &table{kind: k}
+		scope.tables[k.id] = t
+	}
+	i, ok := t.search(key.Name)
+	if !ok {
+		t.slots = slices.Insert(t.slots, i, &slot{table: t, name: key.Name})
+	}
+	return t.slots[i]
+}
+
+func (s *slot) set(view int, object *Meta) {
+	s.views[view] = object
+	s.table.lists[view] = nil
+}
+
+// release drops the slot once nobody can see or will hear of its object.
+func (s *slot) release() {
+	if s.views[live] != nil || s.inFlight > 0 || s.views != [len(s.views)]*Meta{} {
+		return
+	}
+	if i, ok := s.table.search(s.name); ok && s.table.slots[i] == s {
+		s.table.slots = slices.Delete(s.table.slots, i, i+1)
+	}
+}
+
+// list returns an immutable snapshot, so that a caller may sleep while it iterates.
+func (k *kind) list(scope *Scope, view int) []*Meta {
+	var objects []*Meta
+	if t := scope.table(k); t != nil {
+		if t.lists[view] == nil {
+			objects = make([]*Meta, 0, len(t.slots))
+			for _, s := range t.slots {
+				if object := s.views[view]; object != nil {
+					objects = append(objects, object)
+				}
+			}
+			t.lists[view] = slices.Clip(objects)
+		}
+		objects = t.lists[view]
+	}
+	for _, child := range scope.children {
+		objects = append(objects, k.list(child, view)...)
+	}
+	return objects
+}

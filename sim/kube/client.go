@@ -1,0 +1,202 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/rollsim/rollsim/sim"
+)
+
+const (
+	requestDeadline = time.Minute      // how long a call that times out holds its caller
+	cacheDeadline   = 10 * time.Second // how long AwaitCache waits
+)
+
+var errStopped = errors.New("the process has stopped")
+
+// A client is the context of one controller's reconciles, or of the outside.
+type client struct {
+	context.Context
+	server  *Server
+	process *Process // nil outside
+	name    string   // the controller's
+	view    int
+	fenced  bool // its process is dead, though deferred calls still run
+}
+
+type clientKey struct{}
+
+// Value lets clientOf find the client under contexts derived from it.
+func (c *client) Value(key any) any {
+	if key == (clientKey{}) {
+		return c
+	}
+	return c.Context.Value(key)
+}
+
+func clientOf(ctx context.Context) *client {
+	if c, ok := ctx.(*client); ok {
+		return c
+	}
+	if c, ok := ctx.Value(clientKey{}).(*client); ok {
+		return c
+	}
+	panic("kube: the context is not a reconcile's")
+}
+
+// Now returns the virtual time.
+func Now(ctx context.Context) time.Duration { return clientOf(ctx).server.kernel.Now() }
+
+// Sleep blocks a reconcile, and its worker, for d. During the set-up it returns at once.
+func Sleep(ctx context.Context, d time.Duration) { clientOf(ctx).sleep(d) }
+
+// RequeueAfter asks for the key being reconciled to run again after d, which
+// must be positive. The earliest request wins; an error from the reconcile cancels it.
+func RequeueAfter(ctx context.Context, d time.Duration) {
+	s := clientOf(ctx).server
+	if it := s.running; it != nil && d > 0 {
+		it.again = min(it.again, sim.Add(s.kernel.Now(), d))
+	}
+}
+
+// ControllerName returns the name of the controller that is reconciling.
+func ControllerName(ctx context.Context) string { return clientOf(ctx).name }
+
+func (c *client) sleep(d time.Duration) {
+	s := c.server
+	if !s.begun {
+		return
+	}
+	if c.process != nil {
+		c.process.stirred = true
+	}
+	running, cause := s.running, s.cause
+	s.running = nil
+	s.kernel.Sleep(d)
+	s.running, s.cause = running, cause
+}
+
+// informer makes sure that the process caches the kind. The first read of an
+// unwatched kind blocks while it is listed.
+func (c *client) informer(k *kind) {
+	if p := c.process; p != nil && (k.id >= len(p.informers) || !p.informers[k.id].started) && !c.fenced {
+		if it := c.server.running; it != nil {
+			c.sleep(c.server.config.Latency.Draw(&it.key.Scope.random))
+		}
+		if !p.informer(k).started {
+			p.startInformer(k)
+		}
+	}
+}
+
+func (c *client) get(k *kind, key Key) *Meta {
+	c.informer(k)
+	if t := c.server.tracer; t != nil && c.process != nil {
+		t.read(k, key, c.view)
+	}
+	return k.lookUp(key, c.view)
+}
+
+func (c *client) list(k *kind, scope *Scope) ([]*Meta, error) {
+	c.informer(k)
+	s := c.server
+	if c.process != nil && s.running != nil {
+		if s.config.CachedListsFail {
+			c.process.stirred = true // even an idle pass can now be struck
+			if f := s.faults.strikeCall(c, k, List, scope); f != nil {
+				return nil, call{client: c, kind: k, verb: List, key: Key{Scope: scope}}.fail(f.Err, f.Step)
+			}
+		}
+		if s.tracer != nil {
+			s.tracer.readAll(k, scope, c.view)
+		}
+	}
+	return k.list(scope, c.view), nil
+}
+
+func (c *client) await(k *kind, scope *Scope) error {
+	if c.process == nil {
+		return nil
+	}
+	c.informer(k)
+	wait := *scope.ns.watchers[c.view].lastArrival(k) - c.server.kernel.Now()
+	if wait > cacheDeadline || scope.ns.frozen[k.API] {
+		c.sleep(cacheDeadline)
+		return ErrTimeout
+	}
+	if wait >= 0 {
+		c.sleep(wait)
+	}
+	return nil
+}
+
+// A call is a request that has reached the server.
+type call struct {
+	client *client
+	kind   *kind
+	verb   Verb
+	key    Key
+	fault  *CallFault // the write is to be applied, and then to fail
+}
+
+func (v Verb) writes() bool { return v != Get && v != List }
+
+// send takes a request to the server, and returns an error if it ends there.
+func (c *client) send(k *kind, verb Verb, key Key) (call, error) {
+	s, scope := c.server, key.Scope
+	request := call{client: c, kind: k, verb: verb, key: key}
+	if c.process != nil {
+		if c.fenced {
+			return request, errStopped
+		}
+		c.sleep(s.config.Latency.Draw(&scope.random))
+		if verb.writes() {
+			scope.work.Writes++
+		} else {
+			scope.work.Reads++
+		}
+		if outages := scope.ns.outages[k.API]; len(outages) > 0 {
+			return request, request.fail(ErrUnavailable, outages[0].Step)
+		}
+		if f := s.faults.strikeCall(c, k, verb, scope); f != nil {
+			if !f.Applied || !verb.writes() {
+				return request, request.fail(f.Err, f.Step)
+			}
+			request.fault = f
+		}
+	}
+	s.writer = c.name
+	if s.tracer != nil {
+		s.tracer.verb = verb
+	}
+	return request, nil
+}
+
+// finish turns the server's answer to a write into the caller's.
+func (r call) finish(err error) error {
+	c := r.client
+	if c.process == nil {
+		return err
+	}
+	c.server.faults.crashAfterWrite(c, r.key.Scope)
+	switch {
+	case r.fault != nil:
+		return r.fail(r.fault.Err, r.fault.Step)
+	case err != nil:
+		return r.fail(err, 0)
+	}
+	return nil
+}
+
+func (r call) fail(err error, fault StepID) error {
+	s := r.client.server
+	if s.tracer != nil {
+		s.tracer.failure(r, err, fault)
+	}
+	if errors.Is(err, ErrTimeout) {
+		s.hinder(r.key.Scope, s.kernel.Now()+requestDeadline)
+		r.client.sleep(requestDeadline)
+	}
+	return err
+}

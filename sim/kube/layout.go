@@ -1,0 +1,181 @@
+package kube
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"unsafe"
+)
+
+// A layout lists where a kind's fields lie in memory. With it one piece of code
+// can hash, merge and describe the objects of every kind, at a tenth of the cost
+// of reflecting on each write.
+type layout struct {
+	fields  []field // as a patch sees them: a value with a String method is one field
+	numbers []span  // the leaves, for hashing
+	texts   []uintptr
+}
+
+type field struct {
+	path   string
+	offset uintptr
+	typ    reflect.Type
+	leaves *layout
+}
+
+type span struct{ offset, size uintptr }
+
+var (
+	stringerType    = reflect.TypeFor[fmt.Stringer]()
+	annotationsPath = "Annotations"
+)
+
+func newLayout(t reflect.Type) layout {
+	var l layout
+	l.addFields(t, "", 0)
+	for _, f := range l.fields {
+		l.addLeaves(f.typ, f.offset)
+	}
+	return l
+}
+
+func (l *layout) addFields(t reflect.Type, path string, offset uintptr) {
+	whole := t.Kind() != reflect.Struct || t.Implements(stringerType) || t.NumField() > 0 && !t.Field(0).IsExported()
+	switch {
+	case t == reflect.TypeFor[*Scope](), t == reflect.TypeFor[ResourceVersion](), t == reflect.TypeFor[UID]() && path == "UID":
+	case whole:
+		f := field{path, offset, t, &layout{}}
+		f.leaves.addLeaves(t, offset)
+		l.fields = append(l.fields, f)
+	default:
+		for i := range t.NumField() {
+			f, name := t.Field(i), path
+			if !f.Anonymous {
+				name = strings.TrimPrefix(path+"."+f.Name, ".")
+			}
+			l.addFields(f.Type, name, offset+f.Offset)
+		}
+	}
+}
+
+func (l *layout) addLeaves(t reflect.Type, offset uintptr) {
+	switch kind := t.Kind(); {
+	case kind == reflect.String:
+		l.texts = append(l.texts, offset)
+	case kind == reflect.Struct:
+		for i := range t.NumField() {
+			l.addLeaves(t.Field(i).Type, offset+t.Field(i).Offset)
+		}
+	case kind >= reflect.Bool && kind <= reflect.Uint64:
+		l.numbers = append(l.numbers, span{offset, t.Size()})
+	default:
+		panic(fmt.Sprintf("kube: an object cannot hold a %s", t))
+	}
+}
+
+func address(m *Meta, offset uintptr) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(m), offset) }
+
+func text(m *Meta, offset uintptr) *string { return (*string)(address(m, offset)) }
+
+func (s span) read(m *Meta) uint64 {
+	switch p := address(m, s.offset); s.size {
+	case 1:
+		return uint64(*(*uint8)(p))
+	case 2:
+		return uint64(*(*uint16)(p))
+	case 4:
+		return uint64(*(*uint32)(p))
+	default:
+		return *(*uint64)(p)
+	}
+}
+
+func (s span) bytes(m *Meta) []byte { return unsafe.Slice((*byte)(address(m, s.offset)), s.size) }
+
+func mix(h, x uint64) uint64 {
+	h = (h ^ x) * 0x9e3779b97f4a7c15
+	return h ^ h>>29
+}
+
+// hash folds into h what a write changed. Either state may be nil.
+func (l *layout) hash(h uint64, before, after *Meta) uint64 {
+	if after == nil {
+		return mix(h, 0)
+	}
+	for _, s := range l.numbers {
+		if n := s.read(after); before == nil || n != s.read(before) {
+			h = mix(h+uint64(s.offset), n)
+		}
+	}
+	for _, offset := range l.texts {
+		if t := *text(after, offset); before == nil || t != *text(before, offset) {
+			sum := uint64(offset)
+			for i := range len(t) {
+				sum = sum*131 + uint64(t[i])
+			}
+			h = mix(h, sum)
+		}
+	}
+	return h
+}
+
+func (l *layout) differs(a, b *Meta) bool {
+	for _, s := range l.numbers {
+		if s.read(a) != s.read(b) {
+			return true
+		}
+	}
+	for _, offset := range l.texts {
+		if *text(a, offset) != *text(b, offset) {
+			return true
+		}
+	}
+	return false
+}
+
+// merge is a JSON merge patch: it gives target the fields that differ between
+// base and changed. Annotations merge key by key.
+func (l *layout) merge(target, base, changed *Meta) {
+	for i := range l.fields {
+		f := &l.fields[i]
+		switch {
+		case !f.leaves.differs(base, changed):
+		case f.path == annotationsPath:
+			for _, key := range base.Annotations.Differences(changed.Annotations) {
+				target.Annotations = target.Annotations.With(key, changed.Annotations.Get(key))
+			}
+		default:
+			for _, s := range f.leaves.numbers {
+				copy(s.bytes(target), s.bytes(changed))
+			}
+			for _, offset := range f.leaves.texts {
+				*text(target, offset) = strings.Clone(*text(changed, offset))
+			}
+		}
+	}
+}
+
+// describe lists the fields that differ, as "Spec.Replicas 3 → 2".
+func (l *layout) describe(before, after *Meta) string {
+	var changes []string
+	for _, f := range l.fields {
+		if !f.leaves.differs(before, after) || f.path == "Generation" || f.path == "DeletedAt" {
+			continue
+		}
+		from, to := reflect.NewAt(f.typ, address(before, f.offset)).Elem(), reflect.NewAt(f.typ, address(after, f.offset)).Elem()
+		switch {
+		case f.typ == reflect.TypeFor[Map]():
+			was, is := *(*Map)(address(before, f.offset)), *(*Map)(address(after, f.offset))
+			for _, key := range was.Differences(is) {
+				changes = append(changes, fmt.Sprintf("%s %q → %q", key, was.Get(key), is.Get(key)))
+			}
+		case f.typ.Kind() == reflect.Struct && !f.typ.Implements(stringerType):
+			changes = append(changes, f.path+" changed")
+		case f.typ.Kind() == reflect.String:
+			changes = append(changes, fmt.Sprintf("%s %q → %q", f.path, from, to))
+		default:
+			changes = append(changes, fmt.Sprintf("%s %v → %v", f.path, from, to))
+		}
+	}
+	return strings.Join(changes, ", ")
+}

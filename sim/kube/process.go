@@ -1,0 +1,193 @@
+package kube
+
+import (
+	"context"
+	"time"
+
+	"github.com/rollsim/rollsim/sim"
+)
+
+// A Controller reconciles the keys that its watches queue.
+type Controller struct {
+	Name string
+	// Watches feed the queue. The first is of the kind being reconciled, and is
+	// the one that a resync replays.
+	Watches []Watch
+	// Reconcile is retried with back-off if it returns an error. One that makes no
+	// call and does not sleep must depend on its caches alone, or use RequeueAfter.
+	Reconcile func(context.Context, Key) error
+
+	Workers int     // zero means one
+	BackOff BackOff // zero means controller-runtime's
+	// MinInterval is the least time between the starts of two reconciles of one
+	// key. A resync waits for it, but does not count towards it.
+	MinInterval time.Duration
+	// Exact promises that every change to what Reconcile reads queues the key.
+	// A resync can then only cut a wait short, and skips the keys that have none.
+	Exact bool
+}
+
+// A BackOff is the delay before a retry: Floor, plus First doubling up to Max.
+type BackOff struct{ Floor, First, Max time.Duration }
+
+func (b BackOff) after(failures int) time.Duration {
+	if b == (BackOff{}) {
+		b = BackOff{First: 5 * time.Millisecond, Max: 1000 * time.Second}
+	}
+	return b.Floor + min(b.First<<min(failures, 24), b.Max)
+}
+
+// A Process is a controller manager: controllers that share caches, and that
+// lose those and their queues when it stops.
+type Process struct {
+	server     *Server
+	name       string
+	view       int
+	namespaces []*Scope
+	random     sim.Stream
+
+	running   bool
+	informers []informer // by kind
+	queues    []*Queue
+
+	resync   time.Duration
+	period   time.Duration // resync with this start's jitter
+	nextTick time.Duration
+	ticker   sim.Timer
+	stirred  bool // something has happened since the last resync began
+}
+
+// NewProcess adds a stopped process that watches these namespaces and resyncs
+// about this often. At most five processes can watch one namespace.
+func (s *Server) NewProcess(name string, resync time.Duration, namespaces ...*Scope) *Process {
+	p := &Process{server: s, name: name, resync: resync, namespaces: namespaces}
+	seed := s.config.Seed.Key(name)
+	for _, ns := range namespaces {
+		for ns.ns.watchers[p.view] != nil {
+			p.view++
+		}
+	}
+	for _, ns := range namespaces {
+		ns.ns.watchers[p.view] = &watcher{process: p, drawnAt: -1}
+	}
+	if len(namespaces) == 1 {
+		seed = seed.Key(namespaces[0].name)
+	}
+	p.random = seed.Stream()
+	p.ticker.Init(s.kernel, p.tick)
+	return p
+}
+
+// Name returns the process's name.
+func (p *Process) Name() string { return p.name }
+
+// Running reports whether the process is up.
+func (p *Process) Running() bool { return p.running }
+
+// Start stops the process if it is running, fills its caches, and reconciles
+// every object once.
+func (p *Process) Start(controllers ...Controller) {
+	p.attach(controllers)
+	p.nextTick, p.stirred = p.server.kernel.Now()+p.period, true
+	if !p.server.begun {
+		p.nextTick = p.anyPhase()
+	}
+	p.ticker.Set(p.nextTick)
+	p.server.Note(Step{Kind: StepStart, Cause: p.server.cause, Process: p.name})
+	for _, q := range p.queues {
+		for _, w := range q.controller.Watches {
+			if w.handle != nil {
+				p.replay(w.kind, handler{queue: q, handle: w.handle}, false)
+			}
+		}
+	}
+}
+
+// Resume starts the process as if it had been running for long and had nothing to do.
+func (p *Process) Resume(controllers ...Controller) {
+	p.attach(controllers)
+	p.nextTick = p.anyPhase()
+	if p.server.config.EveryResync || p.server.config.CachedListsFail {
+		p.ticker.Set(p.nextTick)
+	}
+}
+
+func (p *Process) anyPhase() time.Duration {
+	return p.server.kernel.Now() + sim.Uniform(1, p.period).Draw(&p.random)
+}
+
+func (p *Process) attach(controllers []Controller) {
+	p.Stop()
+	s := p.server
+	p.running = true
+	p.period = sim.Uniform(p.resync-p.resync/10, p.resync+p.resync/10).Draw(&p.random)
+	for _, ns := range p.namespaces {
+		w := ns.ns.watchers[p.view]
+		w.listed = [apiCount]uint32{s.version, s.version}
+		clear(w.arrival)
+	}
+	p.queues = make([]*Queue, len(controllers))
+	for i, c := range controllers {
+		q := newQueue(p, c)
+		p.queues[i] = q
+		for j, w := range c.Watches {
+			in := p.informer(w.kind)
+			if !in.started {
+				p.startInformer(w.kind)
+			}
+			if w.handle != nil {
+				in.handlers = append(in.handlers, handler{q, w.handle, j == 0})
+			}
+		}
+	}
+}
+
+// Stop kills the process, also in mid-reconcile. Call it from an event.
+func (p *Process) Stop() {
+	for _, q := range p.queues {
+		q.stop()
+	}
+	p.running, p.queues, p.informers = false, nil, nil
+	p.ticker.Stop()
+}
+
+// tick resyncs. A resync after which nothing happened proves the next ones
+// idle too, so the ticker rests until something stirs the process.
+func (p *Process) tick() {
+	s := p.server
+	if !p.stirred && !s.config.EveryResync && !s.config.CachedListsFail && !p.waiting() {
+		return
+	}
+	p.stirred = false
+	p.nextTick += p.period
+	p.ticker.Set(p.nextTick)
+	s.Note(Step{Kind: StepResync, Process: p.name})
+	for _, q := range p.queues {
+		if q.skipping = q.controller.Exact && !s.config.EveryResync; !q.skipping || q.busy > 0 {
+			w := q.controller.Watches[0]
+			p.replay(w.kind, handler{queue: q, handle: w.handle}, true)
+		}
+		q.skipping = false
+	}
+}
+
+// waiting reports whether a resync would cut some key's wait short.
+func (p *Process) waiting() bool {
+	for _, q := range p.queues {
+		if q.busy > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// stir wakes a resting ticker, in the phase that it would have had.
+func (p *Process) stir() {
+	p.stirred = true
+	if p.ticker.When() == sim.Never {
+		if behind := p.server.kernel.Now() - p.nextTick; behind >= 0 {
+			p.nextTick += (behind/p.period + 1) * p.period
+		}
+		p.ticker.Set(p.nextTick)
+	}
+}

@@ -1,0 +1,242 @@
+package kube
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/sim"
+)
+
+// A Queue is a controller's work queue, like controller-runtime's priority
+// queue. It holds a key once, never gives it to two workers, and runs it once
+// more if it was added meanwhile. An event cuts a key's back-off short.
+type Queue struct {
+	client     client
+	controller Controller
+	items      map[Key]*item
+	last       *item   // events come in runs for one key
+	ready      [2]fifo // events, then lists and resyncs
+	busy       int     // items that are not idle
+	workers    []sim.Process
+	active     int
+	dispatcher sim.Timer
+	work       func()
+	replaying  bool
+	skipping   bool // a resync that leaves idle keys alone
+}
+
+type state uint8
+
+const (
+	idle state = iota
+	waiting
+	ready
+	running
+)
+
+type item struct {
+	queue     *Queue
+	key       Key
+	state     state
+	low       bool // it came from a list or a resync
+	dirty     bool // added while running
+	gone      bool // its object has been deleted
+	timed     bool // its timer has been bound
+	failures  int32
+	cause     StepID
+	notBefore time.Duration
+	again     time.Duration // from RequeueAfter
+	timer     sim.Timer
+}
+
+type fifo struct {
+	items []*item
+	head  int
+}
+
+func newQueue(p *Process, c Controller) *Queue {
+	c.Workers = max(c.Workers, 1)
+	return &Queue{
+		client:     client{Context: context.Background(), server: p.server, process: p, name: c.Name, view: p.view},
+		controller: c,
+	}
+}
+
+// Context returns the controller's context, with which a handler can read caches.
+func (q *Queue) Context() context.Context { return &q.client }
+
+// Add queues a key.
+func (q *Queue) Add(key Key) {
+	it := q.last
+	if it == nil || it.key != key {
+		it = q.items[key]
+	}
+	if q.skipping && (it == nil || it.state == idle) {
+		return
+	}
+	if it == nil {
+		it = q.newItem(key)
+	}
+	q.last = it
+	s := q.client.server
+	switch it.state {
+	case idle:
+		it.low, it.cause = q.replaying, s.cause
+		q.busy++
+		q.schedule(it, s.kernel.Now())
+	case waiting:
+		it.low = it.low && q.replaying
+		if max(s.kernel.Now(), it.notBefore) < it.timer.When() {
+			it.cause = s.cause
+			q.schedule(it, s.kernel.Now())
+		}
+	case ready:
+		if it.low && !q.replaying {
+			it.low, it.cause = false, s.cause
+			q.admit(it) // its place among the low ones is skipped
+		}
+	case running:
+		if it.low = it.low && q.replaying; !it.dirty {
+			it.dirty, it.cause = true, s.cause
+		}
+	}
+}
+
+// newItem also finishes the queue's own set-up, which most queues of an idle fleet never need.
+func (q *Queue) newItem(key Key) *item {
+	if q.items == nil {
+		q.items, q.work = map[Key]*item{}, q.drain
+		q.dispatcher.Init(q.client.server.kernel, q.dispatch)
+	}
+	it := &item{queue: q, key: key}
+	q.items[key] = it
+	return it
+}
+
+// forget lets the queue drop a key's state after its last reconcile.
+func (q *Queue) forget(key Key) {
+	if it := q.items[key]; it != nil {
+		it.gone = true
+	}
+}
+
+func (q *Queue) schedule(it *item, at time.Duration) {
+	kernel := q.client.server.kernel
+	if at = max(at, it.notBefore); at <= kernel.Now() {
+		it.timer.Stop()
+		q.admit(it)
+		return
+	}
+	if !it.timed {
+		it.timed = true
+		it.timer.Init(kernel, it.expire)
+	}
+	it.state = waiting
+	it.timer.Set(at)
+}
+
+func (it *item) expire() {
+	if !it.queue.client.fenced {
+		it.queue.admit(it)
+	}
+}
+
+// admit makes an item ready. Workers start in an event of their own, so that
+// they see all that this instant's watch events bring.
+func (q *Queue) admit(it *item) {
+	it.state = ready
+	f := &q.ready[0]
+	if it.low {
+		f = &q.ready[1]
+	}
+	f.items = append(f.items, it)
+	if q.active < q.controller.Workers && q.dispatcher.When() == sim.Never {
+		q.dispatcher.Set(0)
+	}
+}
+
+func (q *Queue) pending() bool { return len(q.ready[0].items)+len(q.ready[1].items) > 0 }
+
+func (q *Queue) take() *item {
+	for priority := range q.ready {
+		for f := &q.ready[priority]; len(f.items) > 0; {
+			it := f.items[f.head]
+			if f.head++; f.head == len(f.items) {
+				f.items, f.head = f.items[:0], 0
+			}
+			if it.state == ready && it.low == (priority == 1) {
+				return it
+			}
+		}
+	}
+	return nil
+}
+
+func (q *Queue) dispatch() {
+	for q.active < q.controller.Workers && q.pending() {
+		q.active++
+		if worker := q.client.server.kernel.Go(q.work); !worker.Done() {
+			q.workers = append(slices.DeleteFunc(q.workers, sim.Process.Done), worker)
+		}
+	}
+}
+
+// drain is a worker: it reconciles until no key is ready.
+func (q *Queue) drain() {
+	for it := q.take(); it != nil; it = q.take() {
+		q.reconcile(it)
+	}
+	q.active--
+}
+
+func (q *Queue) reconcile(it *item) {
+	s := q.client.server
+	if !it.low {
+		q.client.process.stir()
+		if s.begun {
+			it.notBefore = s.kernel.Now() + q.controller.MinInterval
+		}
+	}
+	it.state, it.dirty, it.again = running, false, sim.Never
+	it.key.Scope.work.Reconciles++
+	s.running = it
+	var step StepID
+	if s.tracer != nil {
+		step = s.tracer.reconcile(it)
+	}
+
+	err := q.controller.Reconcile(&q.client, it.key)
+
+	s.running = nil
+	if s.tracer != nil {
+		s.tracer.finish(step, err)
+	}
+	if err != nil {
+		it.again = s.kernel.Now() + q.controller.BackOff.after(int(it.failures))
+		it.failures++
+	} else {
+		it.failures = 0
+	}
+	switch {
+	case it.dirty:
+		q.schedule(it, s.kernel.Now())
+	case it.again != sim.Never:
+		it.cause = step
+		q.schedule(it, it.again)
+	default:
+		it.state = idle
+		if q.busy--; it.gone {
+			delete(q.items, it.key)
+			q.last = nil
+		}
+	}
+}
+
+func (q *Queue) stop() {
+	q.client.fenced = true
+	q.dispatcher.Stop()
+	for _, worker := range q.workers {
+		worker.Kill()
+	}
+}

@@ -1,0 +1,181 @@
+package kube
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/sim"
+)
+
+// An informer is one process's watch on one kind.
+type informer struct {
+	started  bool
+	kind     *kind
+	handlers []handler
+}
+
+type handler struct {
+	queue   *Queue
+	handle  func(q *Queue, before, after *Meta)
+	primary bool
+}
+
+// A delivery is a watch event on its way to one cache.
+type delivery struct {
+	timer   sim.Timer
+	watcher *watcher
+	scope   *Scope
+	slot    *slot
+	object  *Meta // nil for a deletion
+	version uint32
+	cause   StepID
+	fault   StepID
+}
+
+func (w *watcher) lastArrival(k *kind) *time.Duration {
+	if k.stream >= len(w.arrival) {
+		w.arrival = append(w.arrival, make([]time.Duration, int(kindCount.Load())-len(w.arrival))...)
+	}
+	return &w.arrival[k.stream]
+}
+
+// publish sends a write to every process that caches its kind.
+func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
+	k, now := slot.table.kind, s.kernel.Now()
+	if scope.ns.frozen[k.API] {
+		return
+	}
+	for _, w := range &scope.ns.watchers {
+		if w == nil || k.id >= len(w.process.informers) || !w.process.informers[k.id].started {
+			continue
+		}
+		if w.drawnAt != now && s.begun {
+			w.drawnAt, w.lag = now, s.config.Lag.Draw(&scope.random)
+		}
+		extra, fault := s.faults.strikeEvent(w.process, k, scope)
+		arrival := w.lastArrival(k)
+		*arrival = max(*arrival, now+w.lag+extra)
+
+		var d *delivery
+		if n := len(s.spare); n > 0 {
+			d, s.spare = s.spare[n-1], s.spare[:n-1]
+		} else {
+			d = &delivery{}
+			d.timer.Init(s.kernel, d.arrive)
+		}
+		d.watcher, d.scope, d.slot, d.object = w, scope, slot, object
+		d.version, d.cause, d.fault = s.version, s.cause, fault
+		slot.inFlight++
+		d.timer.Set(*arrival)
+	}
+}
+
+func (d *delivery) arrive() {
+	p, slot := d.watcher.process, d.slot
+	s, api := p.server, slot.table.kind.API
+	slot.inFlight--
+	if p.Running() && d.version > d.watcher.listed[api] && !d.scope.ns.frozen[api] {
+		s.cause = d.cause
+		p.show(slot, d.object, d.fault)
+	}
+	slot.release()
+	d.object = nil
+	s.spare = append(s.spare, d)
+}
+
+// show updates the cache, and then tells the handlers.
+func (p *Process) show(slot *slot, object *Meta, fault StepID) {
+	before := slot.views[p.view]
+	if before == object {
+		return
+	}
+	slot.set(p.view, object)
+	p.stir()
+	k := slot.table.kind
+	handlers := p.informers[k.id].handlers
+	if t := p.server.tracer; t != nil && len(handlers) > 0 {
+		t.event(p, k, either(object, before), fault)
+	}
+	for _, h := range handlers {
+		h.handle(h.queue, before, object)
+		if object == nil && h.primary {
+			h.queue.forget(before.Key)
+		}
+	}
+}
+
+// relist brings a namespace's caches straight to the stored state, skipping
+// whatever happened in between.
+func (s *Server) relist(n *namespace, api API) {
+	for _, w := range &n.watchers {
+		if w == nil || !w.process.Running() {
+			continue
+		}
+		p := w.process
+		w.listed[api] = s.version
+		for _, in := range p.informers {
+			if in.started && in.kind.API == api {
+				*w.lastArrival(in.kind) = 0
+				cause := s.cause
+				n.root.eachSlot(in.kind, func(slot *slot) {
+					if s.cause = cause; s.tracer != nil {
+						s.cause = s.tracer.lastWrite(slot, p.view)
+					}
+					p.show(slot, slot.views[live], cause)
+					slot.release()
+				})
+				s.cause = cause
+			}
+		}
+	}
+}
+
+func (s *Scope) eachSlot(k *kind, visit func(*slot)) {
+	if t := s.table(k); t != nil {
+		for i := 0; i < len(t.slots); {
+			slot := t.slots[i]
+			if visit(slot); i < len(t.slots) && t.slots[i] == slot {
+				i++ // otherwise it was released
+			}
+		}
+	}
+	for _, child := range s.children {
+		child.eachSlot(k, visit)
+	}
+}
+
+func (p *Process) informer(k *kind) *informer {
+	if k.id >= len(p.informers) {
+		p.informers = slices.Grow(p.informers, int(kindCount.Load()))[:kindCount.Load()]
+	}
+	return &p.informers[k.id]
+}
+
+// startInformer fills the cache of one kind, and tells nobody.
+func (p *Process) startInformer(k *kind) {
+	in := p.informer(k)
+	in.started, in.kind = true, k
+	for _, ns := range p.namespaces {
+		ns.eachSlot(k, func(slot *slot) {
+			slot.set(p.view, slot.views[live])
+			slot.release()
+		})
+	}
+}
+
+// replay passes every cached object of a kind to a handler, at low priority.
+func (p *Process) replay(k *kind, h handler, resync bool) {
+	h.queue.replaying = true
+	for _, ns := range p.namespaces {
+		ns.eachSlot(k, func(slot *slot) {
+			switch object := slot.views[p.view]; {
+			case object == nil:
+			case resync:
+				h.handle(h.queue, object, object)
+			default:
+				h.handle(h.queue, nil, object)
+			}
+		})
+	}
+	h.queue.replaying = false
+}
