@@ -1,22 +1,124 @@
 package policies
 
-import "github.com/rollsim/rollsim/model/policy"
+import (
+	"cmp"
+	"time"
+
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/policies/internal/completion"
+	"github.com/rollsim/rollsim/policies/internal/inplace"
+	"github.com/rollsim/rollsim/policies/internal/mirror"
+	"github.com/rollsim/rollsim/policies/internal/planner"
+	"github.com/rollsim/rollsim/policies/internal/rollout"
+	"github.com/rollsim/rollsim/policies/internal/secrets"
+	"github.com/rollsim/rollsim/policies/internal/windows"
+)
 
 // Builtin returns the policies that come with rollsim.
 func Builtin() Registry {
-	var r Registry
-	for i, names := range [][]string{
-		{"full-hash", "split-hash-draft", "split-hash", "split-hash-reviewed", "split-hash-tracked", "versioned-hash"},
-		{"delete-eagerly", "keep-by-platform", "keep-while-referenced", "reference-counted"},
-		{"legacy-counters", "conversion-annotation", "template-crosscheck", "template-crosscheck-reviewed", "native-counters", "observed-machines"},
-		{"classic", "guarded"},
-		{"delete-when-absent", "keep-mirrored", "keep-while-pool-exists", "keep-while-pool-has-source", "declared-intent"},
-		{"count-updating", "count-unavailable"},
-		{"per-machineset", "cluster-label", "cluster-label-rollback", "ledger"},
-	} {
-		for _, name := range names {
-			r = r.With(Policy{Point: Points()[i], Name: name, Install: func(*policy.Set, Params) {}})
+	return Registry{[]Policy{
+		rolloutPolicy("full-hash", "Any change to the rendered config rolls (HyperShift today)",
+			func(f policy.Formula) policy.Rollout { return rollout.FullHash{Formula: f} }),
+		rolloutPolicy("split-hash-draft", "A second hash decides, but Secrets follow the first (PR 8698 as first reviewed)",
+			func(f policy.Formula) policy.Rollout { return rollout.Draft{SplitHash: rollout.NewSplitHash(f)} }),
+		rolloutPolicy("split-hash", "A second hash decides, and Secrets are written only for a rollout (PR 8698 at b137169b4a)",
+			func(f policy.Formula) policy.Rollout { return rollout.NewSplitHash(f) }),
+		rolloutPolicy("split-hash-reviewed", "The same without the legacy HAProxy ConfigMap, seeded from applied state",
+			func(f policy.Formula) policy.Rollout { return rollout.NewSplitHashReviewed(f) }),
+		rolloutPolicy("split-hash-tracked", "The later design, which tracks the deployed hash and the rollout in progress",
+			func(f policy.Formula) policy.Rollout { return rollout.NewTracked(f) }),
+		rolloutPolicy("versioned-hash", "Rolls when a user's input differs from the record kept with the target",
+			func(f policy.Formula) policy.Rollout { return rollout.Versioned{Formula: f} }),
+
+		secretsPolicy("delete-eagerly", "Old Secrets go when a rollout starts, except on AWS (before PR 8581)", secrets.DefaultGrace,
+			func(grace time.Duration) policy.Secrets { return secrets.ByPlatform{Grace: grace} }),
+		secretsPolicy("keep-by-platform", "KubeVirt keeps them too, for good (PR 8581; HyperShift today)", secrets.DefaultGrace,
+			func(grace time.Duration) policy.Secrets { return secrets.ByPlatform{Grace: grace, KubeVirt: true} }),
+		secretsPolicy("keep-while-referenced", "User data stays while a Machine names it (the review of PR 8581)", secrets.DefaultGrace,
+			func(grace time.Duration) policy.Secrets { return secrets.WhileReferenced{Grace: grace} }),
+		secretsPolicy("reference-counted", "Both stay while anything names them, and go as soon as nothing does", 0,
+			func(grace time.Duration) policy.Secrets { return secrets.ReferenceCounted{Grace: grace} }),
+
+		completionPolicy("legacy-counters", "The v1beta1 counters", completion.Counters(completion.Legacy)),
+		completionPolicy("conversion-annotation", "Those, and the conversion-data annotation (before PR 8821)", completion.Counters(completion.Conversion)),
+		completionPolicy("template-crosscheck", "Both families of counters, and a MachineSet with the template (PR 8827)", completion.Crosscheck{}),
+		completionPolicy("template-crosscheck-reviewed", "The same, returning a failed List and wanting that set full", completion.Crosscheck{Reviewed: true}),
+		completionPolicy("native-counters", "Both families of counters (PR 8821; HyperShift today)", completion.Counters(completion.Native)),
+		completionPolicy("observed-machines", "The Machines themselves", completion.Observed{}),
+
+		plannerPolicy("classic", "A Kubernetes Deployment's algorithm (Cluster API up to 1.11)", planner.Classic{}),
+		plannerPolicy("guarded", "Allows for scale-downs still under way (Cluster API 1.13)", planner.Guarded{}),
+
+		mirrorPolicy("delete-when-absent", "A copy goes when its source is absent (below 4.23)",
+			func() policy.Mirror { return mirror.DeleteWhenAbsent{} }),
+		mirrorPolicy("keep-mirrored", "A copy never goes (PR 8672)",
+			func() policy.Mirror { return mirror.KeepMirrored{} }),
+		mirrorPolicy("keep-while-pool-exists", "A copy goes with its pool (the review of PR 8672)",
+			func() policy.Mirror { return mirror.WhilePoolExists{} }),
+		mirrorPolicy("keep-while-pool-has-source", "A copy goes when its pool has no source at all (PR 8890; from 4.23)",
+			func() policy.Mirror { return mirror.WhilePoolHasSource{} }),
+		mirrorPolicy("declared-intent", "A copy goes when the operator says that it is unwanted",
+			func() policy.Mirror { return &mirror.DeclaredIntent{} }),
+
+		inPlacePolicy("count-updating", "Counts only the nodes being updated (HyperShift today)", inplace.CountUpdating{}),
+		inPlacePolicy("count-unavailable", "Counts every replica that is not serving", inplace.CountUnavailable{}),
+
+		windowsPolicy("per-machineset", "One deletion in each MachineSet, beside one upgrade (WMCO today)",
+			func(o windows.Options) policy.Windows { return &windows.PerMachineSet{Options: o} }),
+		windowsPolicy("cluster-label", "Deletions take the upgrade label too (WMCO PR 4155 as first reviewed)",
+			func(o windows.Options) policy.Windows {
+				return &windows.ClusterLabel{PerMachineSet: windows.PerMachineSet{Options: o}}
+			}),
+		windowsPolicy("cluster-label-rollback", "The same, returning the label after a failure (PR 4155 at e34fe90e8c)",
+			func(o windows.Options) policy.Windows {
+				return &windows.ClusterLabel{PerMachineSet: windows.PerMachineSet{Options: o}, Rollback: true}
+			}),
+		windowsPolicy("ledger", "One budget for every disruption in the cluster",
+			func(o windows.Options) policy.Windows { return windows.Ledger{Options: o} }),
+	}}
+}
+
+func rolloutPolicy(name, summary string, build func(policy.Formula) policy.Rollout) Policy {
+	return Policy{Rollout, name, summary, func(s *policy.Set, p Params) {
+		s.Rollout = func() policy.Rollout { return build(policy.Formula{Ignore: p.Ignore, Add: p.Add}) }
+	}}
+}
+
+func secretsPolicy(name, summary string, defaultGrace time.Duration, build func(time.Duration) policy.Secrets) Policy {
+	return Policy{Secrets, name, summary, func(s *policy.Set, p Params) {
+		grace := *cmp.Or(p.TokenGrace, &defaultGrace)
+		s.Secrets = func() policy.Secrets {
+			if p.Janitor == "" {
+				return build(grace)
+			}
+			return secrets.WithJanitor{Secrets: build(grace), Off: p.Janitor == "off", Grace: grace}
 		}
-	}
-	return r
+	}}
+}
+
+func completionPolicy(name, summary string, stateless policy.Completion) Policy {
+	build := func() policy.Completion { return stateless }
+	return Policy{Completion, name, summary, func(s *policy.Set, _ Params) { s.Completion = build }}
+}
+
+func plannerPolicy(name, summary string, stateless policy.Planner) Policy {
+	build := func() policy.Planner { return stateless }
+	return Policy{Planner, name, summary, func(s *policy.Set, _ Params) { s.Planner = build }}
+}
+
+func mirrorPolicy(name, summary string, build func() policy.Mirror) Policy {
+	return Policy{Mirror, name, summary, func(s *policy.Set, _ Params) { s.Mirror = build }}
+}
+
+func inPlacePolicy(name, summary string, stateless policy.InPlace) Policy {
+	build := func() policy.InPlace { return stateless }
+	return Policy{InPlace, name, summary, func(s *policy.Set, _ Params) { s.InPlace = build }}
+}
+
+func windowsPolicy(name, summary string, build func(windows.Options) policy.Windows) Policy {
+	return Policy{Windows, name, summary, func(s *policy.Set, p Params) {
+		s.Windows = func() policy.Windows {
+			return build(windows.Options{MaxParallel: cmp.Or(p.MaxParallel, 1), Cached: p.Reads == "cached"})
+		}
+	}}
 }

@@ -5,12 +5,33 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+
+	"github.com/rollsim/rollsim/sim"
 )
 
 // A Hash names a rendered config or a machine template. Zero means none.
 type Hash uint32
 
-func (h Hash) String() string { return fmt.Sprintf("%08x", uint32(h)) }
+// HashOf hashes some strings. The result is never zero.
+func HashOf(parts ...string) Hash {
+	var s sim.Seed
+	for _, part := range parts {
+		s = s.Key(part)
+	}
+	return max(Hash(s>>32), 1)
+}
+
+func (h Hash) String() string {
+	digits := h.digits()
+	return string(digits[:])
+}
+
+func (h Hash) digits() (digits [8]byte) {
+	for i := range digits {
+		digits[i] = "0123456789abcdef"[h>>(28-4*i)&15]
+	}
+	return digits
+}
 
 // A Platform is where a cluster's machines run, in lower case.
 type Platform string

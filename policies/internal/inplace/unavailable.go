@@ -1,0 +1,79 @@
+package inplace
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// CountUnavailable counts every replica that is not serving, whatever the
+// reason, and judges progress from the nodes and not from the MachineSet.
+type CountUnavailable struct{}
+
+// Watches follows Machines, whose coming and going changes the count.
+func (CountUnavailable) Watches(policy.Host) []kube.Watch {
+	return []kube.Watch{api.Machines.WatchScope()}
+}
+
+// Stage is busy while any node is off the target, or is booting from another config.
+func (CountUnavailable) Stage(u *policy.Upgrade) policy.Stage {
+	marks := u.Set.Marks
+	switch {
+	case !allOnTarget(u), u.Set.Status.ObservedGeneration != u.Set.Generation && !marks.Paused && marks.Current != marks.Target,
+		slices.ContainsFunc(u.Machines, func(m *api.Machine) bool {
+			return !m.Status.HasNode && !m.Deleting && m.Spec.Template.UserData != marks.Target
+		}):
+		return policy.Busy
+	case marks.Current != marks.Target || marks.Upgrading:
+		return policy.Done
+	}
+	return policy.Idle
+}
+
+// Next chooses from the cache and, if that finds anything, again from the server,
+// since the cache may not show the nodes that it started last.
+func (CountUnavailable) Next(ctx context.Context, u *policy.Upgrade) ([]*api.Node, error) {
+	slices.SortFunc(u.Nodes, func(a, b *api.Node) int { return strings.Compare(a.Name, b.Name) })
+	if len(choose(u.Set, u.Machines, u.Nodes)) == 0 {
+		return nil, nil
+	}
+	set, err := api.MachineSets.GetLive(ctx, u.Set.Key)
+	if set == nil || set.Marks.Target != u.Set.Marks.Target {
+		return nil, err
+	}
+	machines, err := api.Machines.ListLive(ctx, set.Scope)
+	nodes, err2 := api.Nodes.ListLive(ctx, set.Scope)
+	if err = errors.Join(err, err2); err != nil {
+		return nil, err
+	}
+	return choose(set, machines, nodes), nil
+}
+
+// choose takes Machines and Nodes in order of name.
+func choose(set *api.MachineSet, machines []*api.Machine, nodes []*api.Node) []*api.Node {
+	var next, candidates []*api.Node
+	target, serving, updating := set.Marks.Target, int32(0), int32(0)
+	for _, n := range nodes {
+		i, ok := slices.BinarySearchFunc(machines, n.Name, func(m *api.Machine, name string) int { return strings.Compare(m.Name, name) })
+		if !ok || machines[i].Deleting {
+			continue
+		}
+		if !n.Marks.Settled() {
+			updating++
+		}
+		if n.Marks.Settled() && n.Status.Ready && !n.Spec.Unschedulable {
+			if serving++; n.Marks.Desired != target {
+				candidates = append(candidates, n)
+			}
+		} else if n.Marks.Desired != target && !n.Marks.Settled() {
+			next = append(next, n) // it is down already
+		}
+	}
+	capacity := set.Marks.MaxUnavailable - max(updating, set.Spec.Replicas-serving)
+	return append(next, candidates[:max(0, min(int(capacity), len(candidates)))]...)
+}

@@ -1,0 +1,143 @@
+package secrets
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// ReferenceCounted keeps both Secrets for as long as anything names them or may
+// yet make a Machine that does, on every platform, and deletes them then.
+//
+// It deletes in the NodePool controller's own pass, and not in the janitor, so
+// that a deletion cannot race with a revert which makes that hash the target again.
+type ReferenceCounted struct {
+	// Grace, if positive, leaves an unreferenced token to expire after that long.
+	Grace time.Duration
+}
+
+// Watches wakes the pool when a reference goes.
+func (ReferenceCounted) Watches(host policy.Host) []kube.Watch {
+	if host != policy.NodePoolHost {
+		return nil
+	}
+	return []kube.Watch{api.Machines.Watch(func(q *kube.Queue, e kube.Event[api.Machine]) {
+		if e.New == nil {
+			q.Add(e.Old.Scope.Key())
+		}
+	})}
+}
+
+// CleanUp deletes what nothing names, once the server has confirmed it.
+func (p ReferenceCounted) CleanUp(ctx context.Context, pool *policy.Pool, t *policy.Target) error {
+	scope := pool.NodePool.Scope
+	tokens, err := api.Tokens.List(ctx, scope)
+	userData, err2 := api.UserDatas.List(ctx, scope)
+	if err = errors.Join(err, err2); err != nil {
+		return err
+	}
+	refs := references{scope: scope, hashes: []api.Hash{t.Secrets, t.Template.UserData}}
+	for _, token := range tokens {
+		switch unused, err := refs.unused(ctx, token.Marks.Hash); {
+		case err != nil:
+			return err
+		case !unused && token.Marks.Expiring && refs.has(token.Marks.Hash) && token.Marks.Hash != t.Secrets:
+			reprieved := *token // another operator expired it while machines still need it
+			reprieved.Marks.Expiring, reprieved.Marks.ExpiresAt = false, 0
+			err2 = api.Tokens.Update(ctx, &reprieved)
+		case unused && p.Grace > 0:
+			err2 = api.ExpireToken(ctx, token, p.Grace)
+		case unused:
+			err2 = api.Tokens.Delete(ctx, token.Key)
+		}
+		if err := kube.IgnoreNotFound(err2); err != nil {
+			return err
+		}
+	}
+	for _, secret := range userData {
+		unused, err := refs.unused(ctx, secret.Marks.Hash)
+		if unused {
+			err = kube.IgnoreNotFound(api.UserDatas.Delete(ctx, secret.Key))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sweep leaves the janitor only the Secrets of pools that are gone.
+func (ReferenceCounted) Sweep(_ context.Context, l policy.Leftover) (policy.Disposal, error) {
+	return policy.Disposal{Delete: l.NodePool == nil}, nil
+}
+
+// references finds the hashes in use, reading no more than a question needs.
+type references struct {
+	scope        *kube.Scope
+	hashes       []api.Hash
+	cached, live bool // which have been read
+	unsettled    bool // a controller has yet to act on a spec, and may add references
+}
+
+func (r *references) has(h api.Hash) bool { return slices.Contains(r.hashes, h) }
+
+func (r *references) unused(ctx context.Context, h api.Hash) (bool, error) {
+	if !r.has(h) && !r.cached {
+		r.cached = true
+		sets, err := api.MachineSets.List(ctx, r.scope)
+		machines, err2 := api.Machines.List(ctx, r.scope)
+		if err = errors.Join(err, err2); err != nil {
+			return false, err
+		}
+		r.add(api.MachineDeployments.Get(ctx, r.scope.Key()), sets, machines)
+	}
+	if !r.has(h) && !r.unsettled && !r.live {
+		r.live = true
+		if err := r.readLive(ctx); err != nil {
+			return false, err
+		}
+	}
+	return !r.has(h) && !r.unsettled, nil
+}
+
+// readLive reads from owner to owned, the way that references are handed down,
+// so that none can slip between two reads.
+func (r *references) readLive(ctx context.Context) error {
+	deployment, err := api.MachineDeployments.GetLive(ctx, r.scope.Key())
+	if err != nil {
+		return err
+	}
+	sets, err := api.MachineSets.ListLive(ctx, r.scope)
+	if err != nil {
+		return err
+	}
+	machines, err := api.Machines.ListLive(ctx, r.scope)
+	r.add(deployment, sets, machines)
+	return err
+}
+
+func (r *references) add(deployment *api.MachineDeployment, sets []*api.MachineSet, machines []*api.Machine) {
+	name := func(t *api.MachineTemplate) {
+		if !r.has(t.UserData) {
+			r.hashes = append(r.hashes, t.UserData)
+		}
+	}
+	if d := deployment; d != nil {
+		name(&d.Spec.Template)
+		r.unsettled = r.unsettled || d.Status.ObservedGeneration != d.Generation && !d.Status.Paused
+	}
+	for _, s := range sets {
+		if s.Spec.Replicas > 0 || deployment == nil {
+			name(&s.Spec.Template)
+		}
+		r.unsettled = r.unsettled || s.Status.ObservedGeneration != s.Generation && !s.Status.Paused
+	}
+	for _, m := range machines {
+		name(&m.Spec.Template)
+	}
+}
