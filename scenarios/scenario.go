@@ -44,7 +44,10 @@ type Variant struct {
 }
 
 // A SweepPoint is the value that one swept key has in a variant.
-type SweepPoint struct{ Key, Value string }
+type SweepPoint struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
 
 // An Expectation is a range in which a metric must lie.
 type Expectation struct {

@@ -1,0 +1,54 @@
+// Package simcmd is the sim command as a package, so that a program of your own
+// can be sim with more policies:
+//
+//	func main() { simcmd.Main(policies.Builtin().With(mine)) }
+package simcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/rollsim/rollsim/policies"
+)
+
+// errFailed ends a command with status 1, once its output has said why. Any
+// other error is printed, and gives status 2.
+var errFailed = errors.New("failed")
+
+// Main runs the command that the program's arguments name, with the policies of
+// the registry, and exits: with 0 on success; 1 if an expectation failed, a
+// violation was found or the work was interrupted; and 2 for bad input or usage.
+func Main(registry policies.Registry) {
+	pacer := ballast()
+	root := newRootCommand(registry)
+	root.SetArgs(withImpliedRun(root, os.Args[1:]))
+	err := root.ExecuteContext(context.Background())
+	runtime.KeepAlive(pacer)
+
+	switch {
+	case err == nil:
+		os.Exit(0)
+	case errors.Is(err, errFailed):
+		os.Exit(1)
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "sim: interrupted")
+		os.Exit(1)
+	default:
+		fmt.Fprintln(os.Stderr, "sim:", printable(err.Error()))
+		os.Exit(2)
+	}
+}
+
+// interruptible returns a context that the first Ctrl-C or SIGTERM cancels, for
+// work that has something to save. A second one ends the program, as does any
+// that comes outside such work.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
