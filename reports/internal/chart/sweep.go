@@ -1,0 +1,81 @@
+package chart
+
+import (
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A Curve is one variant along a sweep. Each of its measures has a value for each
+// point, whose mean is NaN if the point did not run.
+type Curve struct {
+	Variant
+	// Dash tells apart the curves of one variant at different values of other keys.
+	Dash     int
+	Measures []Measure
+}
+
+var dashes = [][]vg.Length{nil, {5, 2}, {1.5, 1.5}, {7, 2, 1.5, 2}, {3, 4}}
+
+func (c Curve) pen(width vg.Length) draw.LineStyle {
+	return pen(c.colour(), width, dashes[c.Dash%len(dashes)]...)
+}
+
+// Sweep draws a panel for each measure, with the swept key's values evenly spaced along it.
+func Sweep(title, caption, sweptKey string, values []string, curves []Curve) *Figure {
+	figure := &Figure{title: title, caption: caption, height: 240}
+	for _, curve := range curves {
+		figure.legend = append(figure.legend, key{curve.Name, func(c draw.Canvas, at vg.Point) {
+			c.StrokeLine2(curve.pen(1.4), at.X-9, at.Y, at.X+10, at.Y)
+			curve.mark(c, at, 2.6)
+		}})
+	}
+	figure.body = func(c draw.Canvas) {
+		for i, cell := range columns(c, len(curves[0].Measures)) {
+			var high float64
+			for _, curve := range curves {
+				for _, e := range curve.Measures[i].Values {
+					if !math.IsNaN(e.Mean) {
+						high = max(high, e.High, e.Mean)
+					}
+				}
+			}
+			m := curves[0].Measures[i]
+			y := fromZero("mean per run", m.Unit, high*1.1, 5).padded()
+			panel(cell, m.Name, categories(sweptKey, values, cell.Size().X-60), y, func(f frame) {
+				for j, curve := range curves {
+					// Earlier curves are wider, so that they show beside those that cover them.
+					paintCurve(f, curve, curve.Measures[i].Values, vg.Length(len(curves)-1-j)/vg.Length(len(curves)))
+				}
+			})
+		}
+	}
+	return figure
+}
+
+// categories spaces values evenly, and labels as many as there is room for.
+func categories(label string, values []string, width vg.Length) axis {
+	every := (len(values)-1)/int(width/34) + 1
+	room := width / vg.Length(len(values)) * vg.Length(every)
+	a := axis{label: small.fit(label, width), low: -0.5, high: float64(len(values)) - 0.5}
+	for i := 0; i < len(values); i += every {
+		a.ticks = append(a.ticks, plot.Tick{Value: float64(i), Label: small.fit(values[i], room-4)})
+	}
+	return a
+}
+
+func paintCurve(f frame, curve Curve, values []Estimate, weight vg.Length) {
+	var line []vg.Point
+	for i, e := range values {
+		if x := float64(i); !math.IsNaN(e.Mean) {
+			line = append(line, f.at(x, e.Mean))
+			f.StrokeLines(pen(curve.colour(), 0.9), []vg.Point{f.at(x, max(0, e.Low)), f.at(x, e.High)})
+		}
+	}
+	f.StrokeLines(curve.pen(1.3+2*weight), line)
+	for _, at := range line {
+		curve.mark(f.Canvas, at, 2.6+3*weight)
+	}
+}

@@ -1,0 +1,189 @@
+package chart
+
+import (
+	"image/color"
+	"slices"
+	"time"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/rollsim/rollsim/model/record"
+)
+
+// States differ in lightness as well as in hue, and keep clear of the variants' colours.
+var states = []struct {
+	state  record.State
+	colour color.RGBA
+}{
+	{record.Starting, rgb(0xcfe3e0)}, {record.Current, rgb(0x3d7f7a)}, {record.Outdated, rgb(0xddc37e)},
+	{record.Down, rgb(0x882255)}, {record.Deleting, rgb(0x9aa1a9)},
+	{record.InUse, rgb(0xb4bfe3)}, {record.Orphaned, rgb(0x6b5ca5)}, {record.Missing, rgb(0xf08a7c)},
+}
+
+// A lane is the life of one machine or Secret.
+type lane struct {
+	name        string
+	spans       []record.Span
+	top, height vg.Length // measured down from the top of the frame
+}
+
+const (
+	laneHeight  vg.Length = 13
+	laneLegible vg.Length = 9.5 // a thinner lane has no room for its name
+	groupGap    vg.Length = 17
+)
+
+// A group is the lanes of one kind of object.
+type group struct {
+	name  string
+	lanes []lane
+	top   vg.Length
+}
+
+// Timeline draws one run, with a lane for each machine and Secret.
+func Timeline(title, caption string, h History) *Figure {
+	groups, height := layOut(h.Spans)
+	clock := newClock(h.moments())
+	labels := []string{"Machines"}
+	for _, g := range groups {
+		for _, l := range g.lanes {
+			if l.height >= laneLegible {
+				labels = append(labels, l.name)
+			}
+		}
+	}
+	room := labelWidth(small, labels) + 8
+	figure := &Figure{title: title, caption: caption, height: height + axisHeight + 26, notes: marks(h.Marks).notes(), legend: h.keys()}
+	figure.body = func(c draw.Canvas) {
+		panel(draw.Crop(c, room, -4, 0, -20), "", clock.axis(bodyWidth-room), axis{high: 1}, func(f frame) {
+			clock.shadeFolds(f)
+			for _, g := range groups {
+				g.paint(f, clock, room)
+			}
+			marks(h.Marks).paint(f, clock)
+			marks(h.Marks).number(f, clock)
+			paintFindings(f, clock, groups, h.Findings)
+		})
+	}
+	return figure
+}
+
+func (h History) moments() []time.Duration {
+	moments := marks(h.Marks).moments()
+	for _, s := range h.Spans {
+		for _, t := range []time.Duration{s.From, s.To} {
+			if t > 0 && t < h.End {
+				moments = append(moments, t)
+			}
+		}
+	}
+	for _, f := range h.Findings {
+		moments = append(moments, f.At)
+	}
+	return moments
+}
+
+func (h History) keys() []key {
+	var keys []key
+	for _, s := range states {
+		if slices.ContainsFunc(h.Spans, func(span record.Span) bool { return span.State == s.state }) {
+			keys = append(keys, swatch(string(s.state), s.colour))
+		}
+	}
+	for _, m := range record.Metrics() {
+		if slices.ContainsFunc(h.Findings, func(f record.Finding) bool { return f.Metric == m }) {
+			keys = append(keys, key{m.String(), func(c draw.Canvas, at vg.Point) { cross(c, at) }})
+		}
+	}
+	return keys
+}
+
+// layOut gives each object a lane, and thins the lanes of a group that would outgrow the page.
+func layOut(spans []record.Span) ([]group, vg.Length) {
+	groups := []group{{name: "Machines"}, {name: "Secrets"}}
+	index := map[string]int{}
+	for _, s := range spans {
+		g := &groups[0]
+		if s.State.IsSecret() {
+			g = &groups[1]
+		}
+		id := g.name + s.Pool + "/" + s.Object
+		if _, seen := index[id]; !seen {
+			index[id] = len(g.lanes)
+			g.lanes = append(g.lanes, lane{name: s.Object})
+		}
+		g.lanes[index[id]].spans = append(g.lanes[index[id]].spans, s)
+	}
+	groups = slices.DeleteFunc(groups, func(g group) bool { return len(g.lanes) == 0 })
+	var top vg.Length
+	for i := range groups {
+		g := &groups[i]
+		g.top, top = top, top+groupGap
+		height := min(laneHeight, 400/vg.Length(len(g.lanes)))
+		for j := range g.lanes {
+			g.lanes[j].top, g.lanes[j].height = top, height
+			top += height
+		}
+	}
+	return groups, max(top, groupGap)
+}
+
+func (g group) paint(f frame, clock clock, room vg.Length) {
+	strong.left(f.Canvas, margin, f.Max.Y-g.top-groupGap/2, g.name)
+	if first := g.lanes[0]; first.height < laneLegible {
+		small.left(f.Canvas, margin, f.Max.Y-first.top-6, Count.Format(float64(len(g.lanes)))+" lanes")
+	}
+	// One path for each state keeps a pool of 500 quick to draw, and its SVG small.
+	paths := map[record.State]vg.Path{}
+	for _, l := range g.lanes {
+		top, bottom := f.Max.Y-l.top, f.Max.Y-l.top-l.height
+		if l.height >= laneLegible {
+			small.left(f.Canvas, margin, (top+bottom)/2, small.fit(l.name, room-12))
+		}
+		if l.height > 4 {
+			top, bottom = top-l.height*0.12, bottom+l.height*0.12
+		}
+		for _, s := range l.spans {
+			left, right := f.x(clock.place(s.From)), f.x(clock.place(s.To))
+			bar := vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}
+			paths[s.State] = append(paths[s.State], bar.Path()...)
+		}
+	}
+	for _, s := range states {
+		if path := paths[s.state]; path != nil {
+			f.SetColor(s.colour)
+			f.Fill(path)
+		}
+	}
+}
+
+// paintFindings marks each finding on its object's lane, or above the lanes if it has none.
+func paintFindings(f frame, clock clock, groups []group, findings []record.Finding) {
+	middles := map[string]vg.Length{}
+	for _, g := range groups {
+		for _, l := range g.lanes {
+			middles[l.name] = l.top + l.height/2
+		}
+	}
+	drawn := map[[2]int]bool{}
+	for _, finding := range findings {
+		down, ok := middles[finding.Object]
+		if !ok {
+			down = groupGap / 2
+		}
+		at := vg.Point{X: f.x(clock.place(finding.At)), Y: f.Max.Y - down}
+		if spot := [2]int{int(at.X / 5), int(at.Y / 5)}; !drawn[spot] {
+			drawn[spot] = true
+			cross(f.Canvas, at)
+		}
+	}
+}
+
+func cross(c draw.Canvas, at vg.Point) {
+	for _, style := range []draw.LineStyle{pen(color.White, 3.8), pen(alarm, 2)} {
+		r := 3 + style.Width/4
+		c.StrokeLine2(style, at.X-r, at.Y-r, at.X+r, at.Y+r)
+		c.StrokeLine2(style, at.X-r, at.Y+r, at.X+r, at.Y-r)
+	}
+}
