@@ -133,7 +133,7 @@ type marks []record.Mark
 
 const mostMarks = 10
 
-func markColour(m record.Mark) draw.LineStyle {
+func markPen(m record.Mark) draw.LineStyle {
 	if m.Fault {
 		return pen(rgb(0x8a4b08), 0.8, 1.5, 1.5)
 	}
@@ -142,7 +142,7 @@ func markColour(m record.Mark) draw.LineStyle {
 
 func badge(m record.Mark, number int) func(draw.Canvas, vg.Point) {
 	return func(c draw.Canvas, at vg.Point) {
-		style := draw.GlyphStyle{Color: markColour(m).Color, Radius: 6, Shape: draw.CircleGlyph{}}
+		style := draw.GlyphStyle{Color: markPen(m).Color, Radius: 6, Shape: draw.CircleGlyph{}}
 		if m.Fault {
 			style.Shape, style.Radius = draw.BoxGlyph{}, 6.6
 		}
@@ -163,15 +163,22 @@ func (ms marks) notes() []note {
 		notes = append(notes, note{badge(m, i+1), text})
 	}
 	if rest := len(ms) - mostMarks; rest > 0 {
-		notes = append(notes, note{nil, fmt.Sprintf("Not marked: %s later changes and faults", human.Count(rest))})
+		notes = append(notes, note{nil, fmt.Sprintf("Ticks along the top: %s later changes and faults", human.Count(rest))})
 	}
 	return notes
 }
 
 // paint draws a line for each mark and, along the top, a bar for as long as a fault lasts.
 func (ms marks) paint(f frame, c clock) {
+	last := f.Min.X
+	for _, m := range ms[len(ms.shown()):] {
+		if x := f.x(c.place(m.From)); x >= last+1.5 {
+			f.StrokeLine2(pen(markPen(m).Color, 0.8), x, f.Max.Y-4, x, f.Max.Y+2)
+			last = x
+		}
+	}
 	for _, m := range ms.shown() {
-		from, style := f.x(c.place(m.From)), markColour(m)
+		from, style := f.x(c.place(m.From)), markPen(m)
 		f.StrokeLine2(style, from, f.Min.Y, from, f.Max.Y+2)
 		if m.To > m.From {
 			f.StrokeLine2(pen(style.Color, 2), from, f.Max.Y+1, f.x(c.place(m.To)), f.Max.Y+1)
@@ -187,7 +194,7 @@ func (ms marks) number(f frame, c clock) {
 	for i, m := range shown {
 		line := f.x(c.place(m.From))
 		x := min(max(line, next), f.Max.X-vg.Length(len(shown)-1-i)*pitch)
-		f.StrokeLine2(pen(markColour(m).Color, 0.8), line, f.Max.Y+2, x, f.Max.Y+7)
+		f.StrokeLine2(pen(markPen(m).Color, 0.8), line, f.Max.Y+2, x, f.Max.Y+7)
 		badge(m, i+1)(f.Canvas, vg.Point{X: x, Y: f.Max.Y + 12})
 		next = x + pitch
 	}

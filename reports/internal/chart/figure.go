@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	plotfont "gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
@@ -65,9 +66,21 @@ func (f *Figure) SVG() string {
 // PNG writes the figure as a PNG image.
 func (f *Figure) PNG(w io.Writer) error {
 	canvas := vgimg.NewWith(vgimg.UseWH(pageWidth, f.pageHeight()), vgimg.UseDPI(dpi))
-	f.draw(canvas)
+	f.draw(raster{canvas})
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
 	return encoder.Encode(w, canvas.Image())
+}
+
+// raster draws a box for each letter that the font lacks, which would otherwise vanish.
+type raster struct{ *vgimg.Canvas }
+
+func (r raster) FillString(face plotfont.Face, at vg.Point, s string) {
+	r.Canvas.FillString(face, at, strings.Map(func(letter rune) rune {
+		if glyph, _ := face.Face.GlyphIndex(nil, letter); glyph == 0 {
+			return '□'
+		}
+		return letter
+	}, s))
 }
 
 func (f *Figure) pageHeight() vg.Length {

@@ -104,15 +104,29 @@ func (c count) paint(f frame, clock clock, h History) {
 	}
 }
 
-// stairs returns the corners of a value that holds until it changes.
+// stairs returns the corners of a value that holds until it changes. Changes too
+// close to tell apart share one upright, which still reaches their extremes.
 func stairs(f frame, clock clock, levels []record.Level, value func(record.Level) int32) []vg.Point {
-	last := value(levels[0])
-	points := []vg.Point{f.at(clock.place(levels[0].At), float64(last))}
-	for _, l := range levels[1:] {
-		if v := value(l); v != last {
-			x := clock.place(l.At)
-			points, last = append(points, f.at(x, float64(last)), f.at(x, float64(v))), v
+	const resolution = 1.5
+	place := func(i int) vg.Point { return f.at(clock.place(levels[i].At), float64(value(levels[i]))) }
+	points := []vg.Point{place(0)}
+	for i := 1; i < len(levels); {
+		x, before := place(i).X, points[len(points)-1].Y
+		low, high, after := before, before, before
+		for ; i < len(levels) && place(i).X < x+resolution; i++ {
+			after = place(i).Y
+			low, high = min(low, after), max(high, after)
 		}
+		if low == high {
+			continue
+		}
+		points = append(points, vg.Point{X: x, Y: before})
+		for _, extreme := range []vg.Length{low, high} {
+			if extreme != before && extreme != after {
+				points = append(points, vg.Point{X: x, Y: extreme})
+			}
+		}
+		points = append(points, vg.Point{X: x, Y: after})
 	}
-	return append(points, f.at(1, float64(last)))
+	return append(points, vg.Point{X: f.x(1), Y: points[len(points)-1].Y})
 }

@@ -19,8 +19,8 @@ type Curve struct {
 
 var dashes = [][]vg.Length{nil, {5, 2}, {1.5, 1.5}, {7, 2, 1.5, 2}, {3, 4}}
 
-func (c Curve) pen(width vg.Length) draw.LineStyle {
-	return pen(c.colour(), width, dashes[c.Dash%len(dashes)]...)
+func (c Curve) pen() draw.LineStyle {
+	return pen(c.colour(), 1.4, dashes[c.Dash%len(dashes)]...)
 }
 
 // Sweep draws a panel for each measure, with the swept key's values evenly spaced along it.
@@ -28,7 +28,7 @@ func Sweep(title, caption, sweptKey string, values []string, curves []Curve) *Fi
 	figure := &Figure{title: title, caption: caption, height: 240}
 	for _, curve := range curves {
 		figure.legend = append(figure.legend, key{curve.Name, func(c draw.Canvas, at vg.Point) {
-			c.StrokeLine2(curve.pen(1.4), at.X-9, at.Y, at.X+10, at.Y)
+			c.StrokeLine2(curve.pen(), at.X-8, at.Y, at.X+9, at.Y)
 			curve.mark(c, at, 2.6)
 		}})
 	}
@@ -46,8 +46,9 @@ func Sweep(title, caption, sweptKey string, values []string, curves []Curve) *Fi
 			y := fromZero("mean per run", m.Unit, high*1.1, 5).padded()
 			panel(cell, m.Name, categories(sweptKey, values, cell.Size().X-60), y, func(f frame) {
 				for j, curve := range curves {
-					// Earlier curves are wider, so that they show beside those that cover them.
-					paintCurve(f, curve, curve.Measures[i].Values, vg.Length(len(curves)-1-j)/vg.Length(len(curves)))
+					// Curves often coincide, so each stands a little to the side of the last.
+					pitch := min(float64(6/(f.x(1)-f.x(0))), 0.6/float64(len(curves)))
+					paintCurve(f, curve, curve.Measures[i].Values, pitch*(float64(j)-float64(len(curves)-1)/2))
 				}
 			})
 		}
@@ -66,16 +67,16 @@ func categories(label string, values []string, width vg.Length) axis {
 	return a
 }
 
-func paintCurve(f frame, curve Curve, values []Estimate, weight vg.Length) {
+func paintCurve(f frame, curve Curve, values []Estimate, aside float64) {
 	var line []vg.Point
 	for i, e := range values {
-		if x := float64(i); !math.IsNaN(e.Mean) {
+		if x := float64(i) + aside; !math.IsNaN(e.Mean) {
 			line = append(line, f.at(x, e.Mean))
 			f.StrokeLines(pen(curve.colour(), 0.9), []vg.Point{f.at(x, max(0, e.Low)), f.at(x, e.High)})
 		}
 	}
-	f.StrokeLines(curve.pen(1.3+2*weight), line)
+	f.StrokeLines(curve.pen(), line)
 	for _, at := range line {
-		curve.mark(f.Canvas, at, 2.6+3*weight)
+		curve.mark(f.Canvas, at, 3)
 	}
 }

@@ -1,0 +1,166 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/reports/internal/human"
+	"github.com/rollsim/rollsim/reports/internal/narrate"
+	"github.com/rollsim/rollsim/reports/internal/perfetto"
+	"github.com/rollsim/rollsim/reports/internal/safe"
+	"github.com/rollsim/rollsim/reports/internal/terminal"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+// WriteTrace writes a replay in Chrome's trace event format, which Perfetto opens.
+func WriteTrace(w io.Writer, replay scenarios.Replay) error { return perfetto.Write(w, replay.Outcome) }
+
+// WriteExplanation tells, for a terminal, how each kind of finding of one run came about.
+func WriteExplanation(w io.Writer, e *scenarios.Explanation, options Options) error {
+	a := account{terminal.New(w, options.Width, options.Colour), e}
+	a.Paragraph(text(fmt.Sprintf("%s, variant %s, seed %d: %s", e.Scenario.Name, e.Variant.Name, e.Seed,
+		tally(e.Outcome.Findings)), terminal.Bold))
+	if e.Story != nil {
+		a.story()
+	} else if len(e.Groups) == 0 {
+		a.Paragraph(text("Try another --seed or --variant, or --object NAME for the story of a pool, machine or Secret.", terminal.Plain))
+	}
+	for _, g := range e.Groups {
+		a.group(g)
+	}
+	return a.Flush()
+}
+
+func tally(findings []record.Finding) string {
+	if len(findings) == 0 {
+		return "no finding"
+	}
+	return human.Plural(len(findings), "finding")
+}
+
+func text(words string, style terminal.Style) terminal.Text {
+	return terminal.Text{Words: words, Style: style}
+}
+
+// An account writes one explanation.
+type account struct {
+	*terminal.Page
+	*scenarios.Explanation
+}
+
+func (a account) story() {
+	a.Line()
+	a.Paragraph(text("The story of "+a.Story.Object, terminal.Bold))
+	if len(a.Story.Events) == 0 {
+		a.Paragraph(text("Nothing happened to it in this run.", terminal.Plain), terminal.Indent(2))
+	}
+	a.links(a.Story.Events)
+	if len(a.Story.Fate) > 0 {
+		a.Line()
+		fate := a.Outcome.Trace.Steps[a.Story.Fate[len(a.Story.Fate)-1].Step]
+		a.Line(text(fmt.Sprintf("Why it was %sd", fate.Verb), terminal.Bold))
+		a.links(a.Story.Fate)
+	}
+}
+
+func (a account) group(g scenarios.Group) {
+	first, style := g.Findings[0], terminal.Bad
+	if !first.Metric.IsViolation() {
+		style = terminal.Wary
+	}
+	title := fmt.Sprintf("%s: %s", first.Metric, first.Object)
+	if more := len(g.Findings) - 1; more > 0 {
+		title += fmt.Sprintf(", and %s more like it", human.Count(more))
+		if pools := countPools(g.Findings); pools > 1 {
+			title += " (" + human.Plural(pools, "pool") + ")"
+		}
+	}
+	a.Line()
+	a.Paragraph(text(title, terminal.Bold))
+	a.links(g.Chain)
+	a.Paragraph(text(first.Message, style), a.time(human.Instant(first.At)))
+	a.Paragraph(text(confirmation(g), terminal.Plain), terminal.Indent(2))
+}
+
+func countPools(findings []record.Finding) int {
+	pools := map[string]bool{}
+	for _, f := range findings {
+		pools[f.Pool] = true
+	}
+	return len(pools)
+}
+
+// time returns the column of times, which is as wide as the run's last.
+func (a account) time(instant string) terminal.Text {
+	return text(human.PadLeft(instant, len(human.Instant(a.Outcome.End))+1)+"  ", terminal.Faint)
+}
+
+func (a account) links(links []scenarios.Link) {
+	for _, line := range narrate.Links(a.Outcome.Trace.Steps, links) {
+		lead, style := a.time(human.Instant(line.At)), terminal.Plain
+		switch line.Role {
+		case narrate.Origin:
+			style = terminal.Wary
+		case narrate.Aside:
+			lead, style = a.time(""), terminal.Faint
+		}
+		// A write may change a dozen fields. The trace has them all.
+		const most = 2
+		lines := human.Wrap(safe.Line(line.Text), a.Width-len(lead.Words)-1)
+		if len(lines) > most {
+			lines = append(lines[:most-1], lines[most-1]+"…")
+		}
+		for _, words := range lines {
+			a.Line(lead, text(words, style))
+			lead = a.time("")
+		}
+	}
+}
+
+// confirmation says what the runs without each change and fault showed.
+func confirmation(g scenarios.Group) string {
+	var gone, fewer, stays, invalid []string
+	for _, r := range g.Removals {
+		switch name := r.Mark.Label; {
+		case r.Err != nil:
+			invalid = append(invalid, name)
+		case r.Left == 0:
+			gone = append(gone, name)
+		case r.Left < len(g.Findings):
+			fewer = append(fewer, fmt.Sprintf("%s (%s left)", name, human.Count(r.Left)))
+		default:
+			stays = append(stays, name)
+		}
+	}
+	var sentences []string
+	say := func(format string, names []string) {
+		if len(names) > 0 {
+			sentences = append(sentences, fmt.Sprintf(format, oneOf(names)))
+		}
+	}
+	say("Confirmed: run again without %s, it is gone.", gone)
+	say("There are fewer without %s.", fewer)
+	switch {
+	case len(g.Removals) == 0:
+		sentences = append(sentences, "Not confirmed: the run has no change or fault to remove.")
+	case len(gone)+len(fewer) == 0:
+		sentences = append(sentences, "Not confirmed: no single removal makes it vanish.")
+	}
+	say("It stays without %s.", stays)
+	say("Inconclusive: the scenario cannot run without %s.", invalid)
+	if g.Untried > 0 {
+		sentences = append(sentences, fmt.Sprintf("Not tried: %s more.", human.Count(g.Untried)))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func oneOf(names []string) string {
+	const most = 5
+	if len(names) > most {
+		names = append(slices.Clone(names[:most-1]), fmt.Sprintf("any of %s more", human.Count(len(names)-most+1)))
+	}
+	return strings.Join(names, ", or ")
+}

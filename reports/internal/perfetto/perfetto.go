@@ -1,0 +1,175 @@
+// Package perfetto writes a traced run in Chrome's trace event format, which
+// Perfetto opens. Each simulated process and each pool is a process there.
+package perfetto
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+type event struct {
+	Name     string `json:"name"`
+	Category string `json:"cat,omitempty"`
+	Phase    phase  `json:"ph"`
+	At       int64  `json:"ts"` // microseconds
+	Duration *int64 `json:"dur,omitempty"`
+	track
+	ID        kube.StepID `json:"id,omitempty"`
+	Binding   string      `json:"bp,omitempty"`
+	Arguments arguments   `json:"args,omitzero"`
+}
+
+type phase string
+
+const (
+	slice     phase = "X"
+	instant   phase = "i"
+	counter   phase = "C"
+	metadata  phase = "M"
+	flowStart phase = "s"
+	flowEnd   phase = "f"
+)
+
+type arguments struct {
+	Name   string      `json:"name,omitempty"`
+	Value  *int32      `json:"value,omitempty"`
+	Step   kube.StepID `json:"step,omitempty"`
+	Cause  kube.StepID `json:"cause,omitempty"`
+	Detail string      `json:"detail,omitempty"`
+	Stale  string      `json:"stale_reads,omitempty"`
+}
+
+type track struct {
+	Process int `json:"pid"`
+	Thread  int `json:"tid"`
+}
+
+type writer struct {
+	out       *bufio.Writer // keeps its first error
+	separator string
+	processes map[string]int
+	tracks    map[[2]string]track
+}
+
+// Write writes a traced outcome.
+func Write(to io.Writer, outcome *record.Outcome) error {
+	w := &writer{out: bufio.NewWriter(to), processes: map[string]int{}, tracks: map[[2]string]track{}}
+	w.out.WriteString(`{"displayTimeUnit":"ms","traceEvents":[`)
+	trace := outcome.Trace
+	for _, m := range trace.Marks {
+		w.span(event{Name: m.Label, Category: "scenario", track: w.track("scenario", m.Label)}, m.From, min(m.To, outcome.End))
+	}
+	for _, f := range outcome.Findings {
+		w.emit(event{Name: f.Metric.String(), Category: "finding", Phase: instant, At: f.At.Microseconds(),
+			track: w.track("scenario", "findings"), Arguments: arguments{Name: f.Object, Detail: f.Message, Cause: f.Cause}})
+	}
+	for _, s := range trace.Spans {
+		w.span(event{Name: string(s.State), Category: "state", track: w.track("pool "+s.Pool, s.Object)}, s.From, min(s.To, outcome.End))
+	}
+	for _, l := range trace.Levels {
+		for i, value := range []int32{l.Available, l.Surge, l.Outdated} {
+			w.emit(event{Name: [...]string{"available", "surge", "outdated"}[i], Phase: counter, At: l.At.Microseconds(),
+				track: w.track("pool "+l.Pool, "counts"), Arguments: arguments{Value: &value}})
+		}
+	}
+	w.steps(trace.Steps)
+	w.out.WriteString("\n]}\n")
+	return w.out.Flush()
+}
+
+func (w *writer) steps(steps []kube.Step) {
+	tracks := make([]track, len(steps))
+	for i := 1; i < len(steps); i++ {
+		id, step := kube.StepID(i), &steps[i]
+		e := describe(step)
+		e.Arguments = arguments{Step: id, Cause: step.Cause, Detail: step.Detail, Stale: staleReads(step)}
+		if steps[step.Cause].Kind == kube.StepReconcile && (step.Kind == kube.StepWrite || step.Kind == kube.StepFailure) {
+			e.track = tracks[step.Cause]
+		} else {
+			e.track = w.place(step)
+		}
+		tracks[id] = e.track
+		w.span(e, step.At, step.End)
+		if step.Kind == kube.StepReconcile && step.Cause > 0 {
+			w.flow(steps, tracks, id)
+		}
+	}
+}
+
+// flow draws an arrow to a reconcile from the write that woke it, or from whatever else did.
+func (w *writer) flow(steps []kube.Step, tracks []track, id kube.StepID) {
+	from := steps[id].Cause
+	if steps[from].Kind == kube.StepEvent && steps[from].Cause > 0 {
+		from = steps[from].Cause
+	}
+	w.emit(event{Name: "cause", Category: "cause", Phase: flowStart, ID: id, At: steps[from].At.Microseconds(), track: tracks[from]})
+	w.emit(event{Name: "cause", Category: "cause", Phase: flowEnd, Binding: "e", ID: id, At: steps[id].At.Microseconds(), track: tracks[id]})
+}
+
+func describe(step *kube.Step) event {
+	category := [...]string{"change", "fault", "start", "resync", "event", "reconcile", "write", "failure", "physical"}[step.Kind]
+	words := []string{category, string(step.Verb), step.Resource, step.Name}
+	if step.Kind == kube.StepWrite {
+		words = words[1:]
+	}
+	return event{Name: strings.Join(strings.Fields(strings.Join(words, " ")), " "), Category: category}
+}
+
+// place gives each key of a controller a track, since reconciles of one key never overlap.
+func (w *writer) place(step *kube.Step) track {
+	switch {
+	case step.Kind == kube.StepReconcile:
+		return w.track(step.Process, step.Controller+" "+step.Scope+" "+step.Name)
+	case step.Process != "":
+		return w.track(step.Process, "watches")
+	case step.Scope != "":
+		return w.track("pool "+step.Scope, "outside the controllers")
+	}
+	return w.track("scenario", "steps")
+}
+
+func staleReads(step *kube.Step) string {
+	var reads []string
+	for _, read := range step.Reads {
+		if read.Missed > 0 {
+			reads = append(reads, read.Resource+" "+read.Name+" by "+read.Stale.String())
+		}
+	}
+	return strings.Join(reads, ", ")
+}
+
+func (w *writer) track(process, thread string) track {
+	key := [2]string{process, thread}
+	if t, ok := w.tracks[key]; ok {
+		return t
+	}
+	if w.processes[process] == 0 {
+		w.processes[process] = len(w.processes) + 1
+		w.emit(event{Name: "process_name", Phase: metadata, track: track{Process: w.processes[process]}, Arguments: arguments{Name: process}})
+	}
+	// Viewers take a thread whose number is a process's for that process's main thread.
+	const firstThread = 1 << 24
+	t := track{w.processes[process], firstThread + len(w.tracks)}
+	w.tracks[key] = t
+	w.emit(event{Name: "thread_name", Phase: metadata, track: t, Arguments: arguments{Name: thread}})
+	return t
+}
+
+func (w *writer) span(e event, from, to time.Duration) {
+	e.Phase, e.At = slice, from.Microseconds()
+	e.Duration = new(max(0, to.Microseconds()-e.At))
+	w.emit(e)
+}
+
+func (w *writer) emit(e event) {
+	line, _ := json.Marshal(e) // strings and integers cannot fail
+	w.out.WriteString(w.separator + "\n")
+	w.out.Write(line)
+	w.separator = ","
+}

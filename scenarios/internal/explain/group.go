@@ -1,0 +1,66 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rollsim/rollsim/model/record"
+)
+
+// A kind is what like findings share: a metric, and a sentence without its names and figures.
+type kind struct {
+	metric  record.Metric
+	pattern string
+}
+
+func kindOf(f record.Finding) kind {
+	words := strings.Fields(strings.NewReplacer(f.Pool, "/", f.Object, "/").Replace(f.Message))
+	words = slices.DeleteFunc(words, func(word string) bool { return strings.ContainsAny(word, "0123456789/-") })
+	for i, word := range words {
+		words[i] = strings.TrimSuffix(word, "s") // "1 node" is like "2 nodes"
+	}
+	return kind{f.Metric, strings.Join(words, " ")}
+}
+
+// Group puts like findings together: violations before blocked pools, and else in order of time.
+func Group(findings []record.Finding) [][]record.Finding {
+	var groups [][]record.Finding
+	index := map[kind]int{}
+	for _, violations := range []bool{true, false} {
+		for _, f := range findings {
+			if f.Metric.IsViolation() != violations {
+				continue
+			}
+			k := kindOf(f)
+			if _, seen := index[k]; !seen {
+				index[k] = len(groups)
+				groups = append(groups, nil)
+			}
+			groups[index[k]] = append(groups[index[k]], f)
+		}
+	}
+	return groups
+}
+
+// Left counts, for each group, the findings of another run that are like it. A
+// finding that is like none counts for every group of its metric: a harm that only
+// changed its form has not gone.
+func Left(groups [][]record.Finding, findings []record.Finding) []int {
+	index := map[kind]int{}
+	for i, group := range groups {
+		index[kindOf(group[0])] = i
+	}
+	left := make([]int, len(groups))
+	for _, f := range findings {
+		if i, ok := index[kindOf(f)]; ok {
+			left[i]++
+			continue
+		}
+		for i, group := range groups {
+			if group[0].Metric == f.Metric {
+				left[i]++
+			}
+		}
+	}
+	return left
+}
