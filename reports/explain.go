@@ -20,7 +20,7 @@ func WriteTrace(w io.Writer, replay scenarios.Replay) error { return perfetto.Wr
 
 // WriteExplanation tells, for a terminal, how each kind of finding of one run came about.
 func WriteExplanation(w io.Writer, e *scenarios.Explanation, options Options) error {
-	a := account{terminal.New(w, options.Width, options.Colour), e}
+	a := account{newPage(w, options), e}
 	a.Paragraph(text(fmt.Sprintf("%s, variant %s, seed %d: %s", e.Scenario.Name, e.Variant.Name, e.Seed,
 		tally(e.Outcome.Findings)), terminal.Bold))
 	if e.Story != nil {
@@ -39,10 +39,6 @@ func tally(findings []record.Finding) string {
 		return "no finding"
 	}
 	return human.Plural(len(findings), "finding")
-}
-
-func text(words string, style terminal.Style) terminal.Text {
-	return terminal.Text{Words: words, Style: style}
 }
 
 // An account writes one explanation.

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"image/png"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +21,7 @@ import (
 // figures returns one figure of each kind, for variants of these names and a pool of this size.
 func figures(variantNames []string, machines int) map[string]*Figure {
 	var variants []Variant
-	var samples [][]float64
+	var samples []Samples
 	var curves []Curve
 	var histories []History
 	measure := func(name string, unit Unit, scale float64, n int) Measure {
@@ -40,7 +38,7 @@ func figures(variantNames []string, machines int) map[string]*Figure {
 		for j := range 300 {
 			times = append(times, 1500+200*float64(i)+300*math.Sin(float64(j))*math.Sin(float64(j*j)))
 		}
-		variants, samples, histories = append(variants, v), append(samples, times), append(histories, rollout(v, machines))
+		variants, samples, histories = append(variants, v), append(samples, Samples{times, times[0], times[1]}), append(histories, rollout(v, machines))
 		curves = append(curves, Curve{v, i / 4, []Measure{measure("violations", Count, float64(i), 12), measure("rollout time", Seconds, 900, 12)}})
 	}
 	n := len(variants)
@@ -132,13 +130,6 @@ func TestTextNeitherOverlapsNorLeavesThePage(t *testing.T) {
 					}
 				}
 				assert.NotContains(t, figure.SVG(), "NaN")
-				if dir := os.Getenv("PREVIEW"); dir != "" {
-					var b bytes.Buffer
-					start := time.Now()
-					figure.PNG(&b)
-					t.Log(time.Since(start))
-					os.WriteFile(filepath.Join(dir, size+"-"+kind+".png"), b.Bytes(), 0o666)
-				}
 			})
 		}
 	}

@@ -83,15 +83,19 @@ func whisker(c draw.Canvas, colour color.Color, left, right, y vg.Length) {
 	c.StrokeLine2(style, right, y-3, right, y+3)
 }
 
-// Spread draws each variant's samples of a time as a box over their histogram.
-// It sorts the samples.
-func Spread(title, caption, label string, variants []Variant, samples [][]float64) *Figure {
+// Samples holds a time from each run, and the quantiles that the tables give for it.
+type Samples struct {
+	Values   []float64
+	P50, P95 float64
+}
+
+// Spread draws each variant's samples as a box under their histogram. It sorts them.
+func Spread(title, caption, label string, variants []Variant, samples []Samples) *Figure {
 	const row = 40
 	var high float64
 	for _, s := range samples {
-		slices.Sort(s)
-		if len(s) > 0 {
-			high = max(high, s[len(s)-1])
+		if slices.Sort(s.Values); len(s.Values) > 0 {
+			high = max(high, s.Values[len(s.Values)-1])
 		}
 	}
 	labels := labelWidth(plain, names(variants))
@@ -99,7 +103,8 @@ func Spread(title, caption, label string, variants []Variant, samples [][]float6
 	body := func(c draw.Canvas) {
 		panel(draw.Crop(c, labels, -92, 0, 0), "", x, rows(len(variants)), func(f frame) {
 			nameRows(f, variants, labels)
-			for i, s := range samples {
+			for i, sample := range samples {
+				s := sample.Values
 				if len(s) == 0 {
 					continue
 				}
@@ -108,9 +113,9 @@ func Spread(title, caption, label string, variants []Variant, samples [][]float6
 				paintHistogram(f, tint(variants[i].colour(), 0.45), s, x.high, y-2)
 				whisker(f.Canvas, variants[i].colour(), f.x(s[0]), f.x(s[len(s)-1]), y-9)
 				box(f.Canvas, variants[i].colour(), f.x(quantile(0.25)), y-13, f.x(quantile(0.75)), y-5)
-				f.StrokeLine2(pen(ink, 1.6), f.x(quantile(0.5)), y-14.5, f.x(quantile(0.5)), y-3.5)
-				plain.left(f.Canvas, c.Max.X-80, y+6, "p50  "+Seconds.Format(quantile(0.5)))
-				plain.left(f.Canvas, c.Max.X-80, y-7, "p95  "+Seconds.Format(quantile(0.95)))
+				f.StrokeLine2(pen(ink, 1.6), f.x(sample.P50), y-14.5, f.x(sample.P50), y-3.5)
+				plain.left(f.Canvas, c.Max.X-80, y+6, "p50  "+Seconds.Format(sample.P50))
+				plain.left(f.Canvas, c.Max.X-80, y-7, "p95  "+Seconds.Format(sample.P95))
 			}
 		})
 	}

@@ -121,3 +121,6 @@ func List(items []string, limit int) string {
 	}
 	return strings.Join(items, "")
 }
+
+// Prose joins the lines of a description into one.
+func Prose(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -8,8 +8,6 @@ import (
 // A Table is rows of cells under a header. The first column names the row, and the rest are figures.
 type Table [][]Text
 
-const gutter = 2
-
 func (t Table) widths() []int {
 	widths := make([]int, len(t[0]))
 	for _, row := range t {
@@ -20,18 +18,35 @@ func (t Table) widths() []int {
 	return widths
 }
 
-// Fits reports whether the page can show the table's columns side by side.
-func (p *Page) Fits(t Table) bool {
+func (t Table) width(gutter int) int {
 	total := -gutter
 	for _, width := range t.widths() {
 		total += width + gutter
 	}
-	return total <= p.Width
+	return total
+}
+
+const usualGutter = 2
+
+// Fits reports whether the page has room for the table's columns side by side.
+func (p *Page) Fits(t Table) bool { return t.width(usualGutter) <= p.Width }
+
+// Narrow shortens the names of a table's rows, if that makes it fit, and returns it.
+func (p *Page) Narrow(t Table) Table {
+	const leastRoom = 16
+	room := max(leastRoom, p.Width-t.width(usualGutter)+t.widths()[0])
+	for _, row := range t {
+		row[0].Words = human.Fit(safe.Line(row[0].Words), room)
+	}
+	return t
 }
 
 // Table writes a table, in several bands of columns if it does not fit.
 func (p *Page) Table(t Table) {
-	widths := t.widths()
+	widths, gutter := t.widths(), usualGutter
+	if !p.Fits(t) && t.width(1) <= p.Width {
+		gutter = 1
+	}
 	for first := 1; first < len(widths); {
 		end, used := first+1, widths[0]+gutter+widths[first]
 		for ; end < len(widths) && used+gutter+widths[end] <= p.Width; end++ {

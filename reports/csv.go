@@ -1,0 +1,63 @@
+package reports
+
+import (
+	"encoding/csv"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/reports/internal/safe"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+func writeCSV(w io.Writer, r *scenarios.Result) error {
+	out := csv.NewWriter(w)
+	metrics, keys := record.Metrics(), sweptKeys(r)
+	row := []string{"scenario", "variant", "seed", "digest"}
+	for _, m := range metrics {
+		row = append(row, m.String())
+	}
+	row = append(row, "partial")
+	for _, key := range keys {
+		row = append(row, safe.Cell(key))
+	}
+	if err := out.Write(row); err != nil {
+		return err
+	}
+	for _, s := range r.Scenarios {
+		for _, v := range s.Variants {
+			head, tail := []string{safe.Cell(s.Name), safe.Cell(v.Name)}, make([]string, 1+len(keys))
+			tail[0] = strconv.FormatBool(r.Partial)
+			for _, point := range v.Sweep {
+				tail[1+slices.Index(keys, point.Key)] = safe.Cell(point.Value)
+			}
+			for i := range v.Runs {
+				run := &v.Runs[i]
+				row = append(append(row[:0], head...), strconv.FormatUint(run.Seed, 10), run.Digest)
+				for _, m := range metrics {
+					row = append(row, strconv.FormatFloat(run.Metrics.Float(m), 'f', -1, 64))
+				}
+				if err := out.Write(append(row, tail...)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func sweptKeys(r *scenarios.Result) []string {
+	var keys []string
+	for _, s := range r.Scenarios {
+		for _, v := range s.Variants {
+			for _, point := range v.Sweep {
+				if !slices.Contains(keys, point.Key) {
+					keys = append(keys, point.Key)
+				}
+			}
+		}
+	}
+	return keys
+}

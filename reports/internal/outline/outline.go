@@ -1,0 +1,245 @@
+// Package outline decides what a report says about a result, in plain text that
+// the terminal, Markdown and HTML each lay out and escape in their own way.
+package outline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/reports/internal/human"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+// A Tone says whether words bring good news or bad.
+type Tone string
+
+// The tones.
+const (
+	Neutral Tone = ""
+	Good    Tone = "good"
+	Bad     Tone = "bad"
+	Wary    Tone = "wary"
+	Quiet   Tone = "quiet"
+)
+
+// A Phrase is words with a tone.
+type Phrase struct {
+	Text string
+	Tone Tone
+}
+
+// Caveat says that a result does not hold all of its seeds, or is empty if it does.
+func Caveat(r *scenarios.Result) string {
+	switch {
+	case r.Partial && len(r.Scenarios) == 0:
+		return "Partial result: interrupted before any seed finished."
+	case r.Partial:
+		return "Partial result: the run was interrupted, and only the finished seeds are counted."
+	case r.Shard.Count > 1:
+		return fmt.Sprintf("Shard %d/%d only: \"sim merge\" joins the shards and judges all the seeds.", r.Shard.Index, r.Shard.Count)
+	}
+	return ""
+}
+
+// Conclusion sums up the expectations of the whole result. It is empty if there are none.
+func Conclusion(r *scenarios.Result) Phrase {
+	var total, failed int
+	var where []string
+	for _, s := range r.Scenarios {
+		before := failed
+		for _, v := range s.Variants {
+			total += len(v.Expectations)
+			for _, e := range v.Expectations {
+				if !e.Passed {
+					failed++
+				}
+			}
+		}
+		if failed > before {
+			where = append(where, s.Name)
+		}
+	}
+	all := human.Plural(total, "expectation")
+	switch {
+	case total == 0:
+		return Phrase{}
+	case failed > 0:
+		return Phrase{fmt.Sprintf("%s of %s failed, in %s.", human.Count(failed), all, human.List(where, 5)), Bad}
+	case Caveat(r) != "":
+		return Phrase{fmt.Sprintf("None of %s has failed so far.", all), Wary}
+	}
+	return Phrase{fmt.Sprintf("%s of %s met.", human.Count(total), all), Good}
+}
+
+// Seeds says which seeds the scenario's variants ran.
+func Seeds(s *scenarios.ScenarioResult) string {
+	if len(s.Variants) == 0 {
+		return "no seed"
+	}
+	bySeeds := func(a, b scenarios.VariantResult) int { return a.Seeds - b.Seeds }
+	least, most := slices.MinFunc(s.Variants, bySeeds), slices.MaxFunc(s.Variants, bySeeds)
+	switch {
+	case least.Seeds != most.Seeds:
+		return human.Count(least.Seeds) + " to " + human.Plural(most.Seeds, "seed")
+	case most.Seeds < most.PlannedSeeds:
+		return human.Count(most.Seeds) + " of " + human.Plural(most.PlannedSeeds, "seed")
+	case most.Seeds == 1:
+		return fmt.Sprintf("seed %d", most.FirstSeed)
+	}
+	return human.Plural(most.Seeds, "seed")
+}
+
+// Status says how a variant's expectations fared. It is empty if there are none.
+func Status(v *scenarios.VariantResult) Phrase {
+	switch {
+	case !v.Passed:
+		return Phrase{"FAILED", Bad}
+	case len(v.Expectations) == 0 || v.Seeds == 0:
+		return Phrase{}
+	case v.Seeds < v.PlannedSeeds:
+		return Phrase{"ok so far", Wary}
+	}
+	return Phrase{"as expected", Quiet}
+}
+
+// Verdict says in a line which harm a variant does, naming at most so many kinds.
+func Verdict(v *scenarios.VariantResult, kinds int) Phrase {
+	if v.Seeds == 0 {
+		return Phrase{"no seed ran", Quiet}
+	}
+	var harms []string
+	for _, m := range record.Metrics() {
+		if m.IsViolation() && v.Metrics[m].Max > 0 {
+			harms = append(harms, m.String())
+		}
+	}
+	affected, blocked := v.Metrics[record.Violations].Affected, v.Metrics[record.Blocked].Affected
+	of := func(n int) string { return "in " + human.Count(n) + " of " + human.Plural(v.Seeds, "seed") }
+	switch {
+	case len(harms) > 0:
+		return Phrase{human.List(harms, kinds) + " " + of(affected.Seeds), Bad}
+	case blocked.Seeds > 0:
+		return Phrase{"no violation, but blocked " + of(blocked.Seeds), Wary}
+	case v.Seeds == 1:
+		return Phrase{"no violation in this one seed", Good}
+	}
+	return Phrase{fmt.Sprintf("no violation in %s (95%% bound: %s)", human.Plural(v.Seeds, "seed"), human.Percent(affected.Interval.High)), Good}
+}
+
+// An Item is something that went wrong, and the command that shows more of it.
+type Item struct {
+	Title, Text string
+	Command     []string
+}
+
+func command(verb string, s *scenarios.ScenarioResult, v *scenarios.VariantResult, seed uint64) []string {
+	args := s.Replay(v, seed)
+	args[0] = cmp.Or(args[0], s.Name) // a stored result has no path
+	return append([]string{"sim", verb}, args...)
+}
+
+// Wanted words an expectation, exactly.
+func Wanted(e *scenarios.ExpectationResult) string {
+	var text string
+	switch {
+	case e.Max == nil:
+		text = fmt.Sprintf("%s at least %s", e.Metric, exact(e.Metric, e.Min))
+	case *e.Max == e.Min:
+		text = fmt.Sprintf("%s = %s", e.Metric, exact(e.Metric, e.Min))
+	case e.Min <= 0:
+		text = fmt.Sprintf("%s at most %s", e.Metric, exact(e.Metric, *e.Max))
+	default:
+		text = fmt.Sprintf("%s from %s to %s", e.Metric, exact(e.Metric, e.Min), exact(e.Metric, *e.Max))
+	}
+	if e.Pools != "" {
+		text += " in each pool of " + e.Pools
+	}
+	if e.Share < 1 {
+		text += " in at least " + strconv.FormatFloat(e.Share*100, 'g', 6, 64) + "% of seeds"
+	}
+	return text
+}
+
+// exact never rounds, since "wanted 30m, got 30m" would help nobody.
+func exact(m record.Metric, x float64) string {
+	text := strconv.FormatFloat(x, 'f', -1, 64)
+	if m.IsSeconds() && x >= 60 {
+		text += " (" + human.Seconds(x) + ")"
+	}
+	return text
+}
+
+// Failure words an expectation that failed.
+func Failure(s *scenarios.ScenarioResult, v *scenarios.VariantResult, e *scenarios.ExpectationResult) Item {
+	got := fmt.Sprintf("got %s in seed %d", exact(e.Metric, e.Miss.Got), e.Miss.Seed)
+	if e.Miss.Pool != "" {
+		got += ", pool " + e.Miss.Pool
+	}
+	if v.Seeds > 1 {
+		got += fmt.Sprintf("; met in %s of %s", human.Count(e.Met), human.Plural(v.Seeds, "seed"))
+	}
+	return Item{v.Name + ": wanted " + Wanted(e), got, command("run", s, v, e.Miss.Seed)}
+}
+
+// Failures lists the expectations that failed.
+func Failures(s *scenarios.ScenarioResult) []Item {
+	var items []Item
+	for i := range s.Variants {
+		v := &s.Variants[i]
+		for _, e := range v.Expectations {
+			if !e.Passed {
+				items = append(items, Failure(s, v, &e))
+			}
+		}
+	}
+	return items
+}
+
+// Findings returns at most limit findings, each the first of its metric in its variant, and how
+// many such are left. Metrics that have not been seen come first, then variants that have not.
+func Findings(s *scenarios.ScenarioResult, limit int) (items []Item, rest int) {
+	type candidate struct {
+		Item
+		order, staleness int
+	}
+	var all []candidate
+	byMetric, byVariant := map[record.Metric]int{}, map[string]int{}
+	for i := range s.Variants {
+		v, seen := &s.Variants[i], map[record.Metric]bool{}
+		for _, f := range v.Findings {
+			if seen[f.Metric] {
+				continue
+			}
+			at := human.Clock(time.Duration(f.AtSeconds * float64(time.Second)))
+			item := Item{fmt.Sprintf("%s: %s at %s, %s", v.Name, f.Metric, at, f.Object), f.Message, command("explain", s, v, f.Seed)}
+			all = append(all, candidate{item, len(all), 2*byMetric[f.Metric] + byVariant[v.Base]})
+			seen[f.Metric] = true
+			byMetric[f.Metric]++
+			byVariant[v.Base]++
+		}
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int { return a.staleness - b.staleness })
+	chosen := all[:min(limit, len(all))]
+	slices.SortFunc(chosen, func(a, b candidate) int { return a.order - b.order })
+	for _, c := range chosen {
+		items = append(items, c.Item)
+	}
+	return items, len(all) - len(chosen)
+}
+
+// Notes names what the result leans on.
+func Notes(s *scenarios.ScenarioResult) []string {
+	var notes []string
+	if len(s.Assumptions) > 0 {
+		notes = append(notes, "Assumes "+strings.Join(s.Assumptions, ", ")+", which upstream's source does not bear out.")
+	}
+	if len(s.GuessedTiming) > 0 {
+		notes = append(notes, "Guessed durations, which [timing] can set: "+strings.Join(s.GuessedTiming, ", ")+".")
+	}
+	return notes
+}

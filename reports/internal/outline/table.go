@@ -1,0 +1,226 @@
+package outline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/reports/internal/human"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+// A Table is a header and rows, whose first cell names them.
+type Table struct {
+	Header []string
+	Rows   [][]Cell
+	// Caption says how to read the table, and what was folded away.
+	Caption string
+}
+
+// A Cell is a figure, and a qualification that a narrow table may drop.
+type Cell struct {
+	Phrase
+	Aside string
+}
+
+// Full returns the figure with its qualification.
+func (c Cell) Full() string {
+	if c.Aside == "" {
+		return c.Text
+	}
+	return c.Text + " " + c.Aside
+}
+
+func plain(text string) Cell { return Cell{Phrase: Phrase{Text: text}} }
+func quiet(text string) Cell { return Cell{Phrase: Phrase{text, Quiet}} }
+
+func value(m record.Metric, x float64) string {
+	if m.IsSeconds() {
+		return human.Seconds(x)
+	}
+	return human.Number(x)
+}
+
+func signed(m record.Metric, x float64) string {
+	if x > 0 {
+		return "+" + value(m, x)
+	}
+	return value(m, x)
+}
+
+// MostSideBySide is the most variants that [Comparison] gives a column each.
+const MostSideBySide = 8
+
+// Occurs reports whether a metric is ever above zero.
+func Occurs(s *scenarios.ScenarioResult, m record.Metric) bool {
+	return slices.ContainsFunc(s.Variants, func(v scenarios.VariantResult) bool { return v.Metrics[m].Max > 0 })
+}
+
+// differs reports whether the variants' means lie more than a fiftieth apart.
+func differs(s *scenarios.ScenarioResult, m record.Metric) bool {
+	first := s.Variants[0].Metrics[m].Mean
+	return slices.ContainsFunc(s.Variants, func(v scenarios.VariantResult) bool {
+		return v.Metrics[m].Mean > first*1.02 || v.Metrics[m].Mean < first*0.98
+	})
+}
+
+var mainCosts = []record.Metric{record.Rollouts, record.NodesDisrupted, record.RolloutSeconds, record.PeakUnavailable, record.PeakSurge}
+
+// Comparison sets the variants side by side, violations first. It folds the rows that are
+// all zero and, if brief, the lesser costs in which the variants hardly differ.
+func Comparison(s *scenarios.ScenarioResult, brief bool) Table {
+	t := Table{Header: []string{"mean per run"}}
+	for _, v := range s.Variants {
+		t.Header = append(t.Header, v.Name)
+	}
+	row := func(label Cell, m record.Metric, cell func(record.Metric, scenarios.Summary) Cell) {
+		cells := []Cell{label}
+		for _, v := range s.Variants {
+			if v.Seeds == 0 {
+				cells = append(cells, quiet("-"))
+			} else {
+				cells = append(cells, cell(m, v.Metrics[m]))
+			}
+		}
+		t.Rows = append(t.Rows, cells)
+	}
+	var zero, alike int
+	for _, m := range record.Metrics() {
+		cost := m > record.Blocked
+		switch {
+		case m == record.Reconciles || m == record.Events:
+			continue
+		case m != record.Violations && !Occurs(s, m):
+			zero++
+			continue
+		case brief && cost && len(s.Variants) > 1 && !slices.Contains(mainCosts, m) && !differs(s, m):
+			alike++
+			continue
+		}
+		row(plain(m.String()), m, mean)
+		if m == record.RolloutSeconds && s.Variants[0].Seeds > 1 {
+			row(quiet("  p95"), m, func(m record.Metric, sum scenarios.Summary) Cell { return quiet(value(m, sum.P95)) })
+		}
+		if (m == record.Violations || m == record.RolloutSeconds) && len(s.Variants) > 1 && Occurs(s, m) {
+			row(quiet("  against the first"), m, difference)
+		}
+	}
+	t.Caption = folded(zero, alike)
+	return t
+}
+
+func folded(zero, alike int) string {
+	text := fmt.Sprintf("Folded: %d metrics that are zero in every run", zero)
+	if alike > 0 {
+		text += fmt.Sprintf(", and %d within 2%% in all variants", alike)
+	}
+	return text + "."
+}
+
+// Key explains the table's asides, or is empty if it has none.
+func (t Table) Key() string {
+	var parts []string
+	for _, key := range [][2]string{{"(", "(%) is the share of seeds affected"}, {"±", "± is the 95% interval on paired seeds"}} {
+		if slices.ContainsFunc(slices.Concat(t.Rows...), func(c Cell) bool { return strings.HasPrefix(c.Aside, key[0]) }) {
+			parts = append(parts, key[1])
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return strings.Join(parts, "; ") + "."
+}
+
+func mean(m record.Metric, sum scenarios.Summary) Cell {
+	cell := plain(value(m, sum.Mean))
+	if m <= record.Blocked && sum.Max > 0 {
+		if cell.Tone = Bad; m == record.Blocked {
+			cell.Tone = Wary
+		}
+		if sum.Affected.Share < 1 {
+			cell.Aside = "(" + human.Percent(sum.Affected.Share) + ")"
+		}
+	}
+	return cell
+}
+
+func difference(m record.Metric, sum scenarios.Summary) Cell {
+	d := sum.Difference
+	if d == nil {
+		return quiet("")
+	}
+	cell := quiet(signed(m, d.Mean))
+	if d.Interval != nil && d.Interval.High > d.Interval.Low {
+		cell.Aside = "±" + value(m, max(d.Interval.High-d.Mean, d.Mean-d.Interval.Low))
+	}
+	return cell
+}
+
+// ByVariant gives each variant a row, for when there are too many to stand side by side.
+func ByVariant(s *scenarios.ScenarioResult) Table {
+	t := Table{Header: []string{"mean per run", "violations", "rollout", "nodes", "surge", "expect"}}
+	for _, v := range s.Variants {
+		name := v.Base
+		for _, point := range v.Sweep {
+			name += " " + point.Value
+		}
+		row := []Cell{plain(name)}
+		for _, m := range []record.Metric{record.Violations, record.RolloutSeconds, record.NodesDisrupted, record.PeakSurge} {
+			if v.Seeds == 0 {
+				row = append(row, quiet("-"))
+			} else {
+				row = append(row, mean(m, v.Metrics[m]))
+			}
+		}
+		t.Rows = append(t.Rows, append(row, Cell{Phrase: Status(&v)}))
+	}
+	t.Caption = "The columns are rollout_seconds, nodes_disrupted and peak_surge."
+	var keys []string
+	for _, point := range s.Variants[0].Sweep {
+		keys = append(keys, point.Key)
+	}
+	if len(keys) > 0 {
+		t.Caption = "Each name ends with its " + human.List(keys, len(keys)) + ". " + t.Caption
+	}
+	return t
+}
+
+// Statistics gives every figure of each metric that occurs, in a row for each variant.
+func Statistics(s *scenarios.ScenarioResult) Table {
+	t := Table{
+		Header:  []string{"metric", "variant", "mean", "p50", "p95", "range", "seeds affected", "against the first"},
+		Caption: "Brackets hold 95% intervals. Differences are paired by seed.",
+	}
+	for _, m := range record.Metrics() {
+		if m != record.Violations && !Occurs(s, m) {
+			continue
+		}
+		label := m.String()
+		for _, v := range s.Variants {
+			if v.Seeds == 0 {
+				continue
+			}
+			sum := v.Metrics[m]
+			format := func(x float64) string { return value(m, x) }
+			against := plain("")
+			if d := sum.Difference; d != nil {
+				against = estimate(d.Mean, d.Interval, func(x float64) string { return signed(m, x) })
+			}
+			t.Rows = append(t.Rows, []Cell{
+				plain(label), plain(v.Name), estimate(sum.Mean, sum.Interval, format), plain(format(sum.P50)), plain(format(sum.P95)),
+				plain(format(sum.Min) + " to " + format(sum.Max)), estimate(sum.Affected.Share, &sum.Affected.Interval, human.Percent), against,
+			})
+			label = ""
+		}
+	}
+	return t
+}
+
+func estimate(x float64, interval *scenarios.Interval, format func(float64) string) Cell {
+	cell := plain(format(x))
+	if interval != nil && interval.High > interval.Low {
+		cell.Aside = "[" + format(interval.Low) + ", " + format(interval.High) + "]"
+	}
+	return cell
+}

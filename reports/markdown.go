@@ -1,0 +1,114 @@
+package reports
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/rollsim/rollsim/reports/internal/human"
+	"github.com/rollsim/rollsim/reports/internal/outline"
+	"github.com/rollsim/rollsim/reports/internal/safe"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+// A comment writes Markdown. Its writer keeps the first error.
+type comment struct{ *bufio.Writer }
+
+const (
+	findingsInComment = 6
+	// A comment holds 65,536 characters, which the statistics of a wide sweep or a whole folder would fill.
+	mostVariantsWithStatistics = 12
+)
+
+func writeMarkdown(w io.Writer, r *scenarios.Result) error {
+	c := comment{bufio.NewWriter(w)}
+	if caveat := outline.Caveat(r); caveat != "" {
+		fmt.Fprintf(c, "> **%s**\n\n", safe.Markdown(caveat))
+	}
+	var variants int
+	for _, s := range r.Scenarios {
+		variants += len(s.Variants)
+	}
+	for i := range r.Scenarios {
+		c.scenario(&r.Scenarios[i], variants <= mostVariantsWithStatistics)
+	}
+	if conclusion := outline.Conclusion(r); conclusion.Text != "" {
+		fmt.Fprintf(c, "**%s**\n", safe.Markdown(conclusion.Text))
+	}
+	return c.Flush()
+}
+
+func (c comment) scenario(s *scenarios.ScenarioResult, statistics bool) {
+	fmt.Fprintf(c, "### %s (%s)\n\n", safe.Markdown(human.Prose(s.Name)), outline.Seeds(s))
+	c.paragraph(s.Description)
+	if len(s.Variants) > outline.MostSideBySide {
+		c.table(outline.ByVariant(s), 1)
+	} else if len(s.Variants) > 0 {
+		c.table(outline.Comparison(s, true), 1)
+		c.verdicts(s)
+	}
+	c.items("Failed expectations", outline.Failures(s))
+	findings, _ := outline.Findings(s, findingsInComment)
+	c.items("First findings", findings)
+	if statistics {
+		c.WriteString("<details><summary>Statistics</summary>\n\n")
+		c.table(outline.Statistics(s), 2)
+		c.WriteString("</details>\n\n")
+	}
+	for _, note := range append(outline.Notes(s), s.Warnings...) {
+		c.paragraph(note)
+	}
+}
+
+func (c comment) paragraph(words string) {
+	if words = human.Prose(words); words != "" {
+		c.WriteString(safe.Markdown(words) + "\n\n")
+	}
+}
+
+func bold(words string) string { return "**" + safe.Markdown(strings.TrimSpace(words)) + "**" }
+
+func (c comment) verdicts(s *scenarios.ScenarioResult) {
+	for _, v := range s.Variants {
+		fmt.Fprintf(c, "- %s: %s", bold(v.Name), safe.Markdown(outline.Verdict(&v, 4).Text))
+		if status := outline.Status(&v); status.Tone == outline.Bad {
+			c.WriteString("; " + bold(status.Text))
+		} else if status.Text != "" {
+			c.WriteString("; " + status.Text)
+		}
+		c.WriteString("\n")
+	}
+	c.WriteString("\n")
+}
+
+// table writes a table whose first columns hold labels, and the rest figures.
+func (c comment) table(t outline.Table, labels int) {
+	for _, name := range t.Header {
+		c.WriteString("| " + safe.Markdown(name) + " ")
+	}
+	c.WriteString("|\n" + strings.Repeat("|:--", labels) + strings.Repeat("|--:", len(t.Header)-labels) + "|\n")
+	for _, row := range t.Rows {
+		for _, cell := range row {
+			words := safe.Markdown(cell.Full())
+			if cell.Tone == outline.Bad {
+				words = bold(cell.Full())
+			} else if rest, indented := strings.CutPrefix(words, "  "); indented {
+				words = "&emsp;" + rest
+			}
+			c.WriteString("| " + words + " ")
+		}
+		c.WriteString("|\n")
+	}
+	c.WriteString("\n")
+	c.paragraph(t.Caption + " " + t.Key())
+}
+
+func (c comment) items(title string, items []outline.Item) {
+	if len(items) > 0 {
+		c.WriteString("#### " + title + "\n\n")
+	}
+	for _, item := range items {
+		fmt.Fprintf(c, "%s\\\n%s\n\n%s\n", bold(item.Title), safe.Markdown(human.Prose(item.Text)), safe.Fence("sh", safe.Command(item.Command...)))
+	}
+}

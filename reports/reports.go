@@ -1,0 +1,63 @@
+// Package reports words and draws results. It runs nothing.
+//
+// Whatever a user named stays text in every medium: a terminal, Markdown, CSV,
+// XML, HTML, SVG, a printed command and a file name.
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+// A Format is a way to write a result.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"     // one screen for each scenario
+	Markdown Format = "markdown" // for a pull-request comment
+	JSON     Format = "json"     // everything
+	CSV      Format = "csv"      // a row for each run
+	JUnit    Format = "junit"    // a case for each expectation
+)
+
+// Formats lists the formats.
+func Formats() []Format { return []Format{Text, Markdown, JSON, CSV, JUnit} }
+
+// ParseFormat returns the format of this name.
+func ParseFormat(name string) (Format, error) {
+	if f := Format(strings.ToLower(strings.TrimSpace(name))); slices.Contains(Formats(), f) {
+		return f, nil
+	}
+	return "", fmt.Errorf("unknown format %q: use text, markdown, json, csv or junit", name)
+}
+
+// NeedsRuns reports whether the format lists single runs, which the result must then have kept.
+func (f Format) NeedsRuns() bool { return f == JSON || f == CSV }
+
+// Options describes the terminal that text is written for.
+type Options struct {
+	Width int // in columns; zero means 80
+	Color bool
+}
+
+// Write writes a result in one format.
+func Write(w io.Writer, format Format, result *scenarios.Result, options Options) error {
+	switch format {
+	case Text:
+		return writeText(w, result, options)
+	case Markdown:
+		return writeMarkdown(w, result)
+	case JSON:
+		return result.WriteJSON(w)
+	case CSV:
+		return writeCSV(w, result)
+	case JUnit:
+		return writeJUnit(w, result)
+	}
+	return fmt.Errorf("unknown format %q", format)
+}

@@ -1,0 +1,171 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/rollsim/rollsim/reports/internal/human"
+	"github.com/rollsim/rollsim/reports/internal/outline"
+	"github.com/rollsim/rollsim/reports/internal/safe"
+	"github.com/rollsim/rollsim/reports/internal/terminal"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+var styles = map[outline.Tone]terminal.Style{
+	outline.Good: terminal.Good, outline.Bad: terminal.Bad, outline.Wary: terminal.Wary, outline.Quiet: terminal.Faint,
+}
+
+func text(words string, style terminal.Style) terminal.Text {
+	return terminal.Text{Words: words, Style: style}
+}
+
+func styled(p outline.Phrase) terminal.Text { return text(p.Text, styles[p.Tone]) }
+
+func newPage(w io.Writer, options Options) *terminal.Page {
+	const widest = 120 // longer lines of prose are hard to follow
+	return terminal.New(w, min(options.Width, widest), options.Color)
+}
+
+func writeText(w io.Writer, r *scenarios.Result, options Options) error {
+	page := newPage(w, options)
+	for i := range r.Scenarios {
+		if i > 0 {
+			page.Line()
+			page.Line()
+		}
+		screen{page, &r.Scenarios[i]}.write()
+	}
+	conclusion, caveat := outline.Conclusion(r), outline.Caveat(r)
+	if len(r.Scenarios) > 1 {
+		page.Line()
+	}
+	if conclusion.Text != "" {
+		page.Paragraph(styled(conclusion))
+	}
+	if caveat != "" {
+		page.Paragraph(text(caveat, terminal.Wary))
+	}
+	return page.Flush()
+}
+
+// A screen writes one scenario.
+type screen struct {
+	*terminal.Page
+	s *scenarios.ScenarioResult
+}
+
+const (
+	findingsOnScreen = 3
+	failuresOnScreen = 10
+)
+
+func (p screen) write() {
+	p.Paragraph(text(fmt.Sprintf("%s (%s)", p.s.Name, outline.Seeds(p.s)), terminal.Bold))
+	if p.s.Description != "" {
+		p.Paragraph(text(human.Prose(p.s.Description), terminal.Plain))
+	}
+	p.Line()
+	if len(p.s.Variants) > outline.MostSideBySide {
+		p.byVariant()
+	} else if len(p.s.Variants) > 0 {
+		p.sideBySide()
+	}
+	findings, rest := outline.Findings(p.s, findingsOnScreen)
+	p.items(findings, rest, "", terminal.Bold)
+	failures := outline.Failures(p.s)
+	p.items(failures[:min(len(failures), failuresOnScreen)], len(failures)-failuresOnScreen, "FAILED ", terminal.Bad)
+	p.Line()
+	for _, note := range outline.Notes(p.s) {
+		p.Paragraph(text(note, terminal.Faint))
+	}
+}
+
+// sideBySide gives up the variants' names for numbers, and then the cells' asides, to fit the page.
+func (p screen) sideBySide() {
+	comparison := outline.Comparison(p.s, true)
+	table, key := toTerminal(comparison, true), comparison.Key()
+	numbered := !p.Fits(table)
+	if numbered {
+		for i := range p.s.Variants {
+			comparison.Header[i+1] = "#" + strconv.Itoa(i+1)
+		}
+		if table = toTerminal(comparison, true); !p.Fits(table) {
+			table, key = toTerminal(comparison, false), ""
+		}
+	}
+	p.Table(table)
+	p.Paragraph(text(comparison.Caption+" "+key, terminal.Faint))
+	p.Line()
+	p.verdicts(numbered)
+}
+
+func (p screen) byVariant() {
+	rows := outline.ByVariant(p.s)
+	table := toTerminal(rows, true)
+	p.Table(p.Narrow(table))
+	p.Paragraph(text(rows.Caption+" "+rows.Key(), terminal.Faint))
+}
+
+func toTerminal(t outline.Table, asides bool) terminal.Table {
+	table := terminal.Table{nil}
+	for _, name := range t.Header {
+		table[0] = append(table[0], text(name, terminal.Bold))
+	}
+	for _, row := range t.Rows {
+		var cells []terminal.Text
+		for _, cell := range row {
+			if asides {
+				cell.Text = cell.Full()
+			}
+			cells = append(cells, styled(cell.Phrase))
+		}
+		table = append(table, cells)
+	}
+	return table
+}
+
+// verdicts writes a line for each variant. Names too long to share it get a line of their own.
+func (p screen) verdicts(numbered bool) {
+	var names []string
+	var nameWidth, statusWidth int
+	for i, v := range p.s.Variants {
+		name := safe.Line(v.Name)
+		if numbered {
+			name = fmt.Sprintf("#%d %s", i+1, name)
+		}
+		names, nameWidth = append(names, name), max(nameWidth, human.Width(name)+2)
+		if status := outline.Status(&v).Text; status != "" {
+			statusWidth = max(statusWidth, len(status)+2)
+		}
+	}
+	const leastRoom = 36
+	for i := range p.s.Variants {
+		v := &p.s.Variants[i]
+		name, status := text(human.PadRight(names[i], nameWidth), terminal.Bold), styled(outline.Status(v))
+		if p.Width-nameWidth-statusWidth < leastRoom {
+			p.Paragraph(name)
+			name = terminal.Indent(3)
+		}
+		status.Words = human.PadRight(status.Words, statusWidth)
+		verdict := outline.Verdict(v, 3)
+		for kinds := 2; kinds > 0 && len(verdict.Text) > p.Width-human.Width(name.Words)-statusWidth; kinds-- {
+			verdict = outline.Verdict(v, kinds)
+		}
+		p.Paragraph(styled(verdict), name, status)
+	}
+}
+
+func (p screen) items(items []outline.Item, rest int, prefix string, style terminal.Style) {
+	if len(items) > 0 {
+		p.Line()
+	}
+	for _, item := range items {
+		p.Paragraph(text(prefix+item.Title, style))
+		p.Paragraph(text(item.Text, terminal.Plain), terminal.Indent(2))
+		p.Command(2, item.Command)
+	}
+	if rest > 0 {
+		p.Paragraph(text(fmt.Sprintf("And %s more; --out DIR writes a report with them.", human.Count(rest)), terminal.Faint))
+	}
+}
