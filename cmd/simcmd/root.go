@@ -31,6 +31,7 @@ Try first:
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee \"%s --help\"", err, cmd.CommandPath())
 	})
+	root.AddCommand(newExplainCommand(registry))
 	return root
 }
 
