@@ -1,0 +1,172 @@
+package reports_test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	goldhtml "github.com/yuin/goldmark/renderer/html"
+
+	"github.com/rollsim/rollsim/reports"
+	"github.com/rollsim/rollsim/reports/internal/human"
+	"github.com/rollsim/rollsim/reports/internal/safe"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+func TestText(t *testing.T) {
+	assert.Equal(t, `leak (20 seeds)
+About leak
+
+mean per run             today        ours
+missing_secrets      0.5 (50%)           0
+violations           0.5 (50%)           0
+  against the first             -0.5 ±0.24
+rollout_seconds            25m         26m
+  p95                      25m         26m
+  against the first                    +1m
+Folded: 24 metrics that are zero in every run, and 1 within 2% in all variants.
+(%) is the share of seeds affected; ± is the 95% interval on paired seeds.
+
+today  FAILED       missing_secrets in 10 of 20 seeds
+ours   as expected  no violation in 20 seeds (95% bound: 17%)
+
+today: missing_secrets at 1h02m05s, token-today
+  today lost its token
+  sim explain leak.toml --variant today --seed 2
+
+FAILED today: wanted violations = 0
+  got 1 in seed 2; met in 10 of 20 seeds
+  sim run leak.toml --variant today --seed 2
+
+Assumes cached-reads-fail, which upstream's source does not bear out.
+Guessed durations, which [timing] can set: boot, drain.
+1 of 2 expectations failed, in leak.
+`, write(t, reports.Text, result("leak", "today", "ours"), reports.Options{}))
+}
+
+func TestTextKeepsTo80ColumnsAndOneScreen(t *testing.T) {
+	for _, count := range []int{1, 3, 8, 20} {
+		for _, pattern := range []string{"v%d", "split-hash-reviewed-%d", "日本語の長い名前-%d", "keep-while-pool-has-source-and-then-some-%d"} {
+			var names []string
+			for i := range count {
+				names = append(names, fmt.Sprintf(pattern, i))
+			}
+			got := write(t, reports.Text, result("s", names...), reports.Options{})
+			lines := strings.Split(got, "\n")
+			assert.Less(t, len(lines), 50, got)
+			for _, line := range lines {
+				assert.LessOrEqual(t, human.Width(line), 80, got)
+			}
+			if count <= 8 {
+				assert.Equal(t, 1, strings.Count(got, "mean per run"), "the table is in bands:\n%s", got)
+				assert.Contains(t, got, names[count-1])
+			}
+		}
+	}
+}
+
+func TestColourAddsNothingButColour(t *testing.T) {
+	r := result(awkward[3], awkward...)
+	plain, coloured := write(t, reports.Text, r, reports.Options{}), write(t, reports.Text, r, reports.Options{Color: true})
+	assert.Equal(t, plain, safe.Lines(plain), "a control character got through")
+	assert.Contains(t, coloured, "\x1b[31m")
+	bare := regexp.MustCompile(" +\n").ReplaceAllString(regexp.MustCompile("\x1b\\[[0-9]+m").ReplaceAllString(coloured, ""), "\n")
+	assert.Equal(t, plain, bare)
+}
+
+func TestMarkdownRendersNamesAsText(t *testing.T) {
+	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
+	render := func(r *scenarios.Result) (page string, tags []string) {
+		var out bytes.Buffer
+		require.NoError(t, markdown.Convert([]byte(write(t, reports.Markdown, r, reports.Options{})), &out))
+		return out.String(), regexp.MustCompile("<[^>]*>").FindAllString(out.String(), -1)
+	}
+	_, want := render(result("s", "a", "b"))
+	require.Contains(t, want, "<table>")
+	for _, name := range append(awkward, "# h", "- i", "1. j", "http://example.com", "k\\", "~~l~~", "```", "*") {
+		page, tags := render(result(name, name, "b"))
+		assert.Equal(t, want, tags, "%q changed the page's structure", name)
+		assert.Contains(t, strings.ReplaceAll(html.UnescapeString(page), "\u200b", ""), ">"+safe.Line(name)+"</th>")
+	}
+}
+
+func TestCSVHasARowPerRunAndNoFormula(t *testing.T) {
+	r := result("=s", awkward...)
+	r.Scenarios[0].Variants[1].Sweep = []scenarios.SweepPoint{{Key: "pool.max_surge", Value: "+3"}}
+	rows, err := csv.NewReader(strings.NewReader(write(t, reports.CSV, r, reports.Options{}))).ReadAll()
+	require.NoError(t, err)
+	require.Len(t, rows, 1+20*len(awkward))
+	row := map[string]string{}
+	for i, column := range rows[0] {
+		row[column] = rows[22][i]
+	}
+	assert.Subset(t, row, map[string]string{
+		"scenario": "'=s", "variant": awkward[1], "seed": "2", "rollout_seconds": "1560", "partial": "false", "pool.max_surge": "'+3",
+	})
+	for _, row := range rows {
+		for _, cell := range row {
+			assert.NotRegexp(t, `^\s*[=+@-]|[\x00-\x1f]`, cell)
+		}
+	}
+}
+
+func TestJUnitHasACasePerExpectation(t *testing.T) {
+	var file struct {
+		Tests    int `xml:"tests,attr"`
+		Failures int `xml:"failures,attr"`
+		Cases    []struct {
+			Name    string  `xml:"name,attr"`
+			Failure *string `xml:"failure"`
+		} `xml:"testsuite>testcase"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(write(t, reports.JUnit, result("s", append([]string{"it's"}, awkward...)...), reports.Options{})), &file))
+	require.Len(t, file.Cases, 9)
+	assert.Equal(t, [2]int{9, 1}, [2]int{file.Tests, file.Failures})
+	assert.Equal(t, "wanted violations = 0, got 1 in seed 2; met in 10 of 20 seeds\nsim run s.toml --variant 'it'\\''s' --seed 2", *file.Cases[0].Failure)
+	for i, name := range awkward {
+		assert.Equal(t, "s / "+safe.Line(name)+": violations = 0", file.Cases[i+1].Name)
+		assert.Nil(t, file.Cases[i+1].Failure)
+	}
+}
+
+func TestEveryFormatOwnsUpToAPartialResult(t *testing.T) {
+	r := result("s", "a", "b")
+	r.Partial = true
+	for _, format := range reports.Formats() {
+		assert.Regexp(t, `Partial result|"partial": ?true|,true\n`, write(t, format, r, reports.Options{}), format)
+		assert.Regexp(t, `(?i)partial`, write(t, format, &scenarios.Result{Partial: true}, reports.Options{}), format)
+	}
+}
+
+func TestAShardWithoutSeedsClaimsNothing(t *testing.T) {
+	r := result("s", "a")
+	r.Shard = scenarios.Shard{Index: 30, Count: 40}
+	r.Scenarios[0].Variants[0] = scenarios.VariantResult{Name: "a", Base: "a", Passed: true, PlannedSeeds: 20}
+	got := write(t, reports.Text, r, reports.Options{})
+	assert.Contains(t, got, "no seed ran")
+	assert.Contains(t, got, "Shard 30/40 only")
+	assert.NotContains(t, got, "no violation")
+	assert.NoError(t, reports.WriteFolder(t.Context(), t.TempDir(), r, nil))
+}
+
+type brokenPipe struct{}
+
+var errBroken = errors.New("broken pipe")
+
+func (brokenPipe) Write([]byte) (int, error) { return 0, errBroken }
+
+func TestEveryFormatReportsAFailedWrite(t *testing.T) {
+	for _, format := range reports.Formats() {
+		assert.ErrorIs(t, reports.Write(brokenPipe{}, format, result("s", "a"), reports.Options{}), errBroken, format)
+	}
+}

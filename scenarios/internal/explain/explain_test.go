@@ -1,0 +1,115 @@
+package explain
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// A history builds a trace, a second to each step.
+type history []kube.Step
+
+func (h *history) add(step kube.Step) kube.StepID {
+	if len(*h) == 0 {
+		*h = history{{}}
+	}
+	step.At = time.Duration(len(*h)) * time.Second
+	*h = append(*h, step)
+	return kube.StepID(len(*h) - 1)
+}
+
+func (h *history) then(kind kube.StepKind, cause kube.StepID) kube.StepID {
+	return h.add(kube.Step{Kind: kind, Cause: cause})
+}
+
+func ids(links []Link) []kube.StepID {
+	var all []kube.StepID
+	for _, link := range links {
+		all = append(all, link.Step)
+	}
+	return all
+}
+
+func TestALongChainKeepsItsEnds(t *testing.T) {
+	var h history
+	change := h.then(kube.StepChange, 0)
+	last := h.then(kube.StepWrite, change)
+	for range 100 {
+		last = h.then(kube.StepWrite, h.then(kube.StepReconcile, h.then(kube.StepEvent, last)))
+	}
+	chain := Chain(h, last)
+	assert.LessOrEqual(t, len(chain), 9)
+	assert.Equal(t, change, chain[0].Step)
+	assert.Equal(t, []kube.StepID{last - 2, last - 1, last}, ids(chain[len(chain)-3:]))
+	accounted := len(chain)
+	for _, link := range chain {
+		accounted += len(link.Skipped)
+	}
+	assert.Equal(t, len(h)-1, accounted)
+}
+
+func TestRetriesFoldAndKeepTheirFault(t *testing.T) {
+	var h history
+	fault, change := h.then(kube.StepFault, 0), h.then(kube.StepChange, 0)
+	first := h.then(kube.StepReconcile, change)
+	last := first
+	for range 20 {
+		h.add(kube.Step{Kind: kube.StepFailure, Cause: last, Fault: fault})
+		last = h.then(kube.StepReconcile, last)
+	}
+	write := h.then(kube.StepWrite, last)
+	assert.Equal(t, []Link{{Step: fault}, {Step: change}, {Step: first}, {Step: first + 1}, {Step: last, Repeats: 19}, {Step: write}}, Chain(h, write))
+}
+
+func TestAChainCrossesAResyncByWhatWasRead(t *testing.T) {
+	var h history
+	change := h.then(kube.StepChange, 0)
+	written := h.then(kube.StepWrite, change)
+	resync := h.then(kube.StepResync, 0)
+	reconcile := h.add(kube.Step{Kind: kube.StepReconcile, Cause: resync, Reads: []kube.Read{{Write: written}}})
+	assert.Equal(t, []kube.StepID{change, written, resync, reconcile}, ids(Chain(h, reconcile)))
+	assert.Empty(t, Chain(h, 0))
+}
+
+func TestAChainHoldsTheFaultBehindAStaleRead(t *testing.T) {
+	var h history
+	lag := h.then(kube.StepFault, 0)
+	missed, change := h.then(kube.StepWrite, 0), h.then(kube.StepChange, 0)
+	reconcile := h.add(kube.Step{Kind: kube.StepReconcile, Cause: change, Process: "hcco", Reads: []kube.Read{{Missed: missed}}})
+	h.add(kube.Step{Kind: kube.StepEvent, Cause: missed, Process: "hcco", Fault: lag})
+	assert.Equal(t, []kube.StepID{lag, change, reconcile}, ids(Chain(h, reconcile)))
+}
+
+func TestLikeFindings(t *testing.T) {
+	finding := func(m record.Metric, object, message string) record.Finding {
+		return record.Finding{Metric: m, Pool: "a/p", Object: object, Message: message}
+	}
+	blocked := finding(record.Blocked, "a/p", "a/p is paused")
+	one, two := finding(record.MissingSecrets, "x", "x broke 1 machine"), finding(record.MissingSecrets, "token-y", "token-y broke 12 machines")
+	other := finding(record.MissingSecrets, "z", "z expired")
+	groups := Group([]record.Finding{blocked, one, other, two})
+	require.Equal(t, [][]record.Finding{{one, two}, {other}, {blocked}}, groups)
+	assert.Equal(t, []int{1, 0, 0}, Left(groups, []record.Finding{two}))
+	assert.Equal(t, []int{1, 1, 0}, Left(groups, []record.Finding{finding(record.MissingSecrets, "x", "x is stale")}), "a harm in a new form has not gone")
+}
+
+func TestFind(t *testing.T) {
+	outcome := &record.Outcome{
+		Pools: []record.Pool{{Name: "a/workers"}, {Name: "b/workers"}, {Name: "b/gpu"}},
+		Trace: &record.Trace{Spans: []record.Span{{Pool: "a/workers", Object: "token"}, {Pool: "b/gpu", Object: "token"}, {Pool: "b/gpu", Object: "gpu-x1"}}},
+	}
+	for name, want := range map[string]string{"a/workers": "a/workers", "gpu": "b/gpu", "gpu-x1": "b/gpu/gpu-x1", "b/gpu/token": "b/gpu/token"} {
+		got, err := Find(outcome, name)
+		require.NoError(t, err)
+		assert.Equal(t, want, got.String())
+	}
+	for name, want := range map[string]string{"workers": `"a/workers", "b/workers"`, "token": "names 2 objects", "x1": `it has "b/gpu/gpu-x1"`} {
+		_, err := Find(outcome, name)
+		assert.ErrorContains(t, err, want)
+	}
+}
