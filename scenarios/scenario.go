@@ -8,6 +8,7 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/policies"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
 )
 
 // A Scenario is a file that has been checked and is ready to run.
@@ -22,6 +23,8 @@ type Scenario struct {
 	Variants []Variant
 	// Warnings are about things that are valid but look like slips. Each names its place.
 	Warnings []string
+
+	document *document.Document // as it was written
 }
 
 // A Variant is one world, and the code that runs in it.
@@ -39,8 +42,11 @@ type Variant struct {
 	Policies  policy.Source
 	Expect    []Expectation
 	Seeds     int
-	// GuessedTiming lists the keys of [timing] for which some pool uses the default.
+	// GuessedTiming lists the phases of machines, by their keys in [timing], for
+	// which some pool uses the default duration.
 	GuessedTiming []string
+
+	document *document.Document // resolved: this variant alone, with overrides and flags applied
 }
 
 // A SweepPoint is the value that one swept key has in a variant.

@@ -1,0 +1,166 @@
+package document
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model"
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/policies"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
+)
+
+// The defaults of the top-level keys.
+const (
+	DefaultSettle   = 24 * time.Hour
+	DefaultPatience = 30 * time.Minute
+	DefaultSeeds    = 20
+)
+
+// Compiled is one variant, ready to run.
+type Compiled struct {
+	World     *spec.World
+	Model     *model.Model
+	Selection policies.Selection
+	Policies  policy.Source
+	Expect    Expect
+	Seeds     int
+	// GuessedTiming lists the phases of machines for which some pool uses the default duration.
+	GuessedTiming []string
+	Warnings      []string
+	// Size counts the clusters, pools, changes and faults.
+	Size int
+}
+
+// Compile checks the document's first variant and builds its world. For
+// another variant, call [Document.Resolve] first. Only a variant with overrides
+// is slow to compile, and a resolved document has none.
+func (d *Document) Compile(registry policies.Registry) (*Compiled, error) {
+	one, err := d.Resolve(d.VariantNames()[0], Flags{})
+	if err != nil {
+		return nil, err
+	}
+	c := &compiler{doc: one, registry: registry, origins: map[spec.Section][]Table{}}
+	for _, step := range []func(){c.checkSize, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.expectations} {
+		if step(); c.err != nil {
+			return nil, c.err
+		}
+	}
+	return &c.out, nil
+}
+
+// A compiler keeps the first error, so that each step reads as a list of rules.
+type compiler struct {
+	doc      *Document
+	registry policies.Registry
+	out      Compiled
+	// origins holds the table behind each entry of the world's lists.
+	origins map[spec.Section][]Table
+	err     error
+}
+
+func (c *compiler) fail(t Table, key, format string, args ...any) {
+	if c.err == nil {
+		c.err = t.Errorf(key, format, args...)
+	}
+}
+
+func (c *compiler) warn(t Table, key, format string, args ...any) {
+	c.out.Warnings = append(c.out.Warnings, t.Errorf(key, format, args...).Error())
+}
+
+// or returns what p points to, or else a default.
+func or[T any](p *T, otherwise T) T {
+	if p == nil {
+		return otherwise
+	}
+	return *p
+}
+
+func (c *compiler) top() {
+	d := c.doc
+	c.out.Seeds = cmp.Or(d.Seeds, DefaultSeeds)
+	c.out.World = &spec.World{
+		Duration: d.Duration,
+		Settle:   or(d.Settle, DefaultSettle),
+		Patience: or(d.Patience, DefaultPatience),
+		Assume:   slices.Compact(slices.Sorted(slices.Values(d.Assume))),
+		Timing:   d.Timing.resolve(),
+	}
+	c.inputRows()
+	c.out.World.Operator = c.inputMap(d.Table, d.Inputs, spec.OperatorScope)
+}
+
+// model maps an error of the world back to the table that it came from.
+func (c *compiler) model() {
+	var err error
+	if c.out.Model, err = model.New(c.out.World); err == nil {
+		return
+	}
+	if bad, ok := errors.AsType[*spec.Error](err); ok && bad.Index >= 0 && bad.Index < len(c.origins[bad.Section]) {
+		if table := c.origins[bad.Section][bad.Index]; table.origin != nil {
+			err = table.Errorf(bad.Key, "%s", bad.Cause)
+			c.err = fmt.Errorf("%w%s", err, c.nearestSelected(bad))
+			return
+		}
+	}
+	c.fail(c.doc.Table, "", "%w", err)
+}
+
+// nearestSelected suggests a name for a selector that matches nothing.
+func (c *compiler) nearestSelected(bad *spec.Error) string {
+	var selector spec.Selector
+	switch bad.Section {
+	case spec.InChanges:
+		selector = c.out.World.Changes[bad.Index].Selector
+	case spec.InFaults:
+		selector = c.out.World.Faults[bad.Index].Selector
+	}
+	var names []string
+	for cluster, pools := range takeCensus(c.out.World).clusters {
+		if bad.Key == "clusters" {
+			names = append(names, cluster)
+		}
+		for pool := range pools {
+			if bad.Key == "pools" {
+				names = append(names, cluster+"/"+pool)
+			}
+		}
+	}
+	slices.Sort(names)
+	if bad.Key == "clusters" {
+		return suggest(selector.Clusters, names)
+	}
+	return suggest(selector.Pools, names)
+}
+
+func suggest(glob string, names []string) string {
+	nearest := text.Nearest(glob, names)
+	if nearest == "" || slices.ContainsFunc(names, func(name string) bool { return matches(glob, name) }) {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", nearest)
+}
+
+func (c *compiler) expectations() {
+	c.out.Expect = c.doc.Variants[0].Expect
+	var names []string
+	for _, b := range c.out.Expect {
+		if b.Pools == "" {
+			continue
+		}
+		if names == nil {
+			for _, p := range c.out.Model.Pools() {
+				names = append(names, p.Name)
+			}
+		}
+		if !slices.ContainsFunc(names, func(name string) bool { return matches(b.Pools, name) }) {
+			c.err = b.place.Errorf("%q matches no pool%s", b.Pools, suggest(b.Pools, names))
+			return
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package document
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+var (
+	builtinInputs = sync.OnceValue(spec.BuiltinInputs)
+	inputName     = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
+	// reserved names mean something else in a where, or among a rollout's causes.
+	reserved = []string{"platform", "wmco", api.InputGeneratedKubelet}
+	// homes says where an input of each scope gets its starting value.
+	homes = map[spec.Scope]string{
+		spec.OperatorScope: "an input of the operator; it belongs in the top-level inputs",
+		spec.ClusterScope:  "an input of a cluster; it belongs in the inputs of a [[cluster]]",
+		spec.PoolScope:     "an input of a pool; it belongs in the inputs of a [[cluster.pool]]",
+		spec.WindowsScope:  "an input of a Windows cluster; it belongs in the inputs of a [[windows]]",
+	}
+)
+
+func (c *compiler) inputRows() {
+	world := c.out.World
+	if world.Inputs = builtinInputs(); len(c.doc.InputRows) > 0 {
+		world.Inputs = slices.Clone(world.Inputs)
+	}
+	for n, row := range c.doc.InputRows {
+		if slices.ContainsFunc(c.doc.InputRows[:n], func(earlier Input) bool { return earlier.Name == row.Name }) {
+			c.fail(row.Table, "name", "two inputs are named %q", row.Name)
+		}
+		i := c.inputIndex(row.Name)
+		if i < 0 {
+			i, world.Inputs = len(world.Inputs), append(world.Inputs, c.newInput(row))
+		}
+		c.overrideInput(&world.Inputs[i], row)
+	}
+	for _, row := range c.doc.InputRows {
+		if row.Where != nil {
+			c.where(row.Table, *row.Where)
+		}
+	}
+}
+
+// newInput returns an input that behaves like a pool's config.
+func (c *compiler) newInput(row Input) spec.Input {
+	if !inputName.MatchString(row.Name) {
+		c.fail(row.Table, "name", "an input's name is a letter, then letters, digits, \"_\" or \"-\"")
+	}
+	if slices.Contains(reserved, row.Name) {
+		c.fail(row.Table, "name", "the name %q is reserved", row.Name)
+	}
+	if row.Scope == "" { // so it may have been meant to override a row
+		if nearest := text.Nearest(row.Name, namesOf(builtinInputs())); nearest != "" {
+			c.warn(row.Table, "name", "%q is a new input of pools; did you mean the built-in %q?", row.Name, nearest)
+		}
+	}
+	return spec.Input{Name: row.Name, Scope: spec.PoolScope, Feeds: api.FullHash | api.ShortHash | api.RolloutHash, MustRoll: spec.Must}
+}
+
+func (c *compiler) overrideInput(input *spec.Input, row Input) {
+	scope := cmp.Or(row.Scope, input.Scope)
+	switch {
+	case scope == input.Scope:
+	case input.Scope == spec.WindowsScope || input.Name == api.InputRelease:
+		c.fail(row.Table, "scope", "the scope of %q cannot be changed", input.Name)
+	case scope == spec.WindowsScope:
+		c.fail(row.Table, "scope", "WMCO reads only its built-in inputs; choose from operator, cluster, pool")
+	}
+	input.Scope, input.MustRoll, input.Where = scope, or(row.MustRoll, input.MustRoll), or(row.Where, input.Where)
+	if row.Hashes != nil {
+		input.Feeds = 0
+		for i, hash := range Hashes() {
+			if slices.Contains(row.Hashes, hash) {
+				input.Feeds |= 1 << i
+			}
+		}
+	}
+}
+
+func namesOf(inputs []spec.Input) []string {
+	names := make([]string, len(inputs))
+	for i := range inputs {
+		names[i] = inputs[i].Name
+	}
+	return names
+}
+
+func (c *compiler) inputIndex(name string) int {
+	for i := range c.out.World.Inputs {
+		if c.out.World.Inputs[i].Name == name {
+			return i
+		}
+	}
+	return -1
+}
+
+// scopeOf checks that the input which a key names exists.
+func (c *compiler) scopeOf(t Table, key, name string, more ...string) spec.Scope {
+	if i := c.inputIndex(name); i >= 0 {
+		return c.out.World.Inputs[i].Scope
+	}
+	names := append(namesOf(c.out.World.Inputs), more...)
+	advice := ""
+	if text.Nearest(name, names) == "" {
+		advice = `; "sim list inputs" shows the built-in ones, and [[input]] adds one`
+	}
+	c.fail(t, key, "%w%s", text.Unknown("input", name, names), advice)
+	return ""
+}
+
+// inputMap returns a table's starting values, other than a pool's release.
+func (c *compiler) inputMap(t Table, values Values, scope spec.Scope) kube.Map {
+	var inputs kube.Map
+	for _, v := range values {
+		if actual := c.scopeOf(t, "inputs."+v.Name, v.Name); actual != scope {
+			c.fail(t, "inputs."+v.Name, "%q is %s", v.Name, homes[actual])
+		}
+		if v.Name != api.InputRelease {
+			inputs = inputs.With(v.Name, v.Value)
+		}
+	}
+	return inputs
+}
+
+// release returns the release that a table gives by its own key, or among the values under key.
+func (c *compiler) release(t Table, own api.Release, key string, values Values) api.Release {
+	for _, v := range values {
+		if v.Name != api.InputRelease {
+			continue
+		}
+		release, err := ParseRelease(v.Value)
+		if err != nil {
+			c.fail(t, key+".release", "%w", err)
+		}
+		if own != (api.Release{}) && own != release {
+			c.fail(t, key+".release", "%s contradicts release = %q", release, own)
+		}
+		return release
+	}
+	return own
+}
+
+// values checks the values under key, and spells a release as the model does.
+func (c *compiler) values(t Table, own api.Release, key string, values Values) Values {
+	for _, v := range values {
+		c.scopeOf(t, key+"."+v.Name, v.Name)
+	}
+	if release := c.release(t, own, key, values); release != (api.Release{}) {
+		return values.With(api.InputRelease, release.String())
+	}
+	return values
+}
+
+func (c *compiler) where(t Table, where spec.Where) {
+	for _, v := range where.Inputs {
+		c.scopeOf(t, "where."+v.Name, v.Name, "platform")
+	}
+}

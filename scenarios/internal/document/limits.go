@@ -1,0 +1,193 @@
+package document
+
+import (
+	"cmp"
+	"path"
+	"time"
+
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
+)
+
+// The limits of a scenario. Nesting and durations have theirs in packages tree and text.
+const (
+	MaxBytes    = 64 << 20
+	MaxCount    = 1_000_000 // any whole number, such as seeds
+	MaxMachines = 1_000_000
+	MaxPools    = 100_000 // Windows sets included; also the most clusters
+	MaxChanges  = 100_000
+	MaxFaults   = 10_000
+	MaxInputs   = 1_000
+	MaxVariants = 1_000 // times the points of a sweep
+	MaxName     = 512
+	MaxFactor   = 10_000
+	// MaxLoaded bounds the memory of a loaded scenario: its variants times their [Compiled.Size].
+	MaxLoaded = 5_000_000
+)
+
+func times(count *int) int {
+	if count == nil {
+		return 1
+	}
+	return *count
+}
+
+func (p *Pool) size() int {
+	switch {
+	case p.Replicas != nil:
+		return int(*p.Replicas)
+	case p.Autoscale != nil:
+		return int(p.Autoscale.Min)
+	}
+	return 0
+}
+
+// checkSize works on counts that have not been expanded, so it allocates nothing.
+// No factor is above [MaxCount], so a product of three fits in 64 bits.
+func (c *compiler) checkSize() {
+	var clusters, pools, machines int64
+	add := func(t Table, copies, size int) {
+		if c.err != nil {
+			return
+		}
+		pools += int64(copies)
+		machines += int64(copies) * int64(size)
+		c.limit(t, "clusters", clusters, MaxPools)
+		c.limit(t, "pools", pools, MaxPools)
+		c.limit(t, "machines", machines, MaxMachines)
+	}
+	for _, cluster := range c.doc.Clusters {
+		clusters += int64(times(cluster.Count))
+		add(cluster.Table, 0, 0)
+		for _, p := range cluster.Pools {
+			add(p.Table, times(cluster.Count)*times(p.Count), p.size())
+		}
+	}
+	for _, w := range c.doc.Windows {
+		clusters += int64(times(w.Count))
+		add(w.Table, times(w.Count), int(w.BYOH))
+		for _, set := range w.Sets {
+			add(w.Table, times(w.Count), int(set.Replicas))
+		}
+	}
+	var changes int64
+	for _, change := range c.doc.Changes {
+		if changes++; change.Create != nil {
+			changes += int64(max(0, times(change.Create.Count)-1))
+		}
+	}
+	c.limit(c.doc.Table, "changes", changes, MaxChanges)
+	c.limit(c.doc.Table, "faults", int64(len(c.doc.Faults)), MaxFaults)
+	c.limit(c.doc.Table, "inputs", int64(len(c.doc.InputRows)), MaxInputs)
+	c.out.Size = int(clusters+pools+changes) + len(c.doc.Faults)
+}
+
+func (c *compiler) limit(t Table, what string, n, most int64) {
+	if n > most {
+		c.fail(t, "", "%d %s are more than the limit of %d", n, what, most)
+	}
+}
+
+// A census holds the largest size that each pool reaches. It selects by globs
+// alone, so it may count too many.
+type census struct {
+	clusters map[string]map[string]int64 // machines, by cluster and pool
+	pools    int64
+	machines int64
+}
+
+func takeCensus(world *spec.World) *census {
+	c := &census{clusters: map[string]map[string]int64{}}
+	for _, cluster := range world.Clusters {
+		c.clusters[cluster.Name] = map[string]int64{}
+		for _, p := range cluster.Pools {
+			c.grow(c.clusters[cluster.Name], p.Name, int64(p.Replicas))
+		}
+	}
+	for _, w := range world.Windows {
+		c.clusters[w.Name] = map[string]int64{}
+		for _, set := range w.Sets {
+			c.grow(c.clusters[w.Name], set.Name, int64(set.Replicas))
+		}
+		if w.BYOH > 0 {
+			c.grow(c.clusters[w.Name], spec.BYOHSet, int64(w.BYOH))
+		}
+	}
+	return c
+}
+
+func (c *census) grow(pools map[string]int64, name string, size int64) {
+	old, exists := pools[name]
+	if !exists {
+		c.pools++
+	}
+	pools[name] = max(old, size)
+	c.machines += pools[name] - old
+}
+
+// apply counts one change, and returns how many things it selects.
+func (c *census) apply(change *spec.Change) (selected int64) {
+	clusterGlob, poolGlob := path.Split(cmp.Or(change.Pools, "*/*"))
+	clusterGlob = path.Clean(clusterGlob)
+	candidates := c.clusters
+	if pools, ok := c.clusters[clusterGlob]; ok { // an import names thousands of pools one by one
+		candidates = map[string]map[string]int64{clusterGlob: pools}
+	}
+	for cluster, pools := range candidates {
+		if !matches(cmp.Or(change.Clusters, "*"), cluster) || !matches(clusterGlob, cluster) {
+			continue
+		}
+		if change.Create != nil {
+			c.grow(pools, change.Create.Name, int64(change.Create.Replicas))
+		}
+		for name := range pools {
+			if matches(poolGlob, name) {
+				c.grow(pools, name, int64(askedSize(change)))
+				selected++
+			}
+		}
+	}
+	return selected
+}
+
+func askedSize(change *spec.Change) (size int32) {
+	for _, asked := range []*int32{change.Edit.Replicas, change.Demand} {
+		if asked != nil {
+			size = max(size, *asked)
+		}
+	}
+	if change.Edit.Autoscale != nil {
+		size = max(size, change.Edit.Autoscale.Min)
+	}
+	return size
+}
+
+func matches(glob, name string) bool {
+	ok, _ := path.Match(glob, name) // a bad glob matches nothing
+	return ok
+}
+
+// checkGrowth applies the limits to what the changes make of the fleet.
+func (c *compiler) checkGrowth() {
+	var fleet *census
+	for i := range c.out.World.Changes {
+		change, table := &c.out.World.Changes[i], c.origins[spec.InChanges][i]
+		if change.Create == nil && askedSize(change) == 0 && change.Batch == 0 {
+			continue
+		}
+		if fleet == nil {
+			fleet = takeCensus(c.out.World)
+		}
+		selected := fleet.apply(change)
+		c.limit(table, "pools", fleet.pools, MaxPools)
+		c.limit(table, "machines", fleet.machines, MaxMachines)
+		if change.Batch > 0 && change.Stagger > 0 {
+			if later := (selected - 1) / int64(change.Batch); time.Duration(later) > (text.MaxDuration-change.At)/change.Stagger {
+				c.fail(table, "stagger", "the last of %d waves would come after the limit of ten years", later+1)
+			}
+		}
+		if c.err != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Fold drops what varies between spellings of one name: case, spaces, "-" and "_".
+func Fold(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r == '_' || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, s)
+}
+
+// Choose returns the name that s is a spelling of, such as "in-place" for "InPlace".
+func Choose[S ~string](what, s string, names []S) (S, error) {
+	if slices.Contains(names, S(s)) {
+		return S(s), nil
+	}
+	folded := Fold(s)
+	for _, name := range names {
+		if Fold(string(name)) == folded {
+			return name, nil
+		}
+	}
+	return "", Unknown(what, s, names)
+}
+
+// Nearest returns the name that s is most likely a slip for, or "".
+func Nearest[S ~string](s string, names []S) S {
+	const longest = 100 // the distance takes quadratic time
+	if s = Fold(s); s == "" || len(s) > longest {
+		return ""
+	}
+	var best S
+	least := max(2, len(s)/3) + 1
+	for _, name := range names {
+		folded := Fold(string(name))
+		distance := levenshtein.ComputeDistance(s, folded)
+		if distance >= min(len(s), len(folded)) {
+			distance = longest // nothing in common
+		}
+		if len(s) >= 4 && len(folded) >= 4 && (strings.Contains(folded, s) || strings.Contains(s, folded)) {
+			distance = min(distance, max(2, len(s)/3))
+		}
+		if distance < least {
+			best, least = name, distance
+		}
+	}
+	return best
+}
+
+// Unknown is the error for a name that is not among names. It suggests the
+// nearest, or else lists them if they are few.
+func Unknown[S ~string](what, s string, names []S) error {
+	const most = 32
+	message := fmt.Sprintf("unknown %s %s", what, Quote(s))
+	if nearest := Nearest(s, names); nearest != "" {
+		return fmt.Errorf("%s; did you mean %q?", message, nearest) //nolint:revive,staticcheck // It is a question.
+	}
+	if len(names) == 0 || len(names) > most {
+		return fmt.Errorf("%s", message)
+	}
+	return fmt.Errorf("%s; choose from %s", message, Join(names))
+}
+
+// Join lists names, separated by commas.
+func Join[S ~string](names []S) string {
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = string(name)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Quote quotes s for a message, and shortens it if it is long.
+func Quote(s string) string {
+	const longest = 80
+	if len(s) > longest {
+		s = strings.ToValidUTF8(s[:longest], "") + "..."
+	}
+	return fmt.Sprintf("%q", s)
+}
+
+// Count returns n and its noun, as in "1 pool" and "2 pools".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
