@@ -14,6 +14,8 @@ import (
 	"github.com/rollsim/rollsim/sim"
 )
 
+const maxSeeds = 1_000_000
+
 // RunOptions says which seeds to run, and how. The zero value runs each
 // scenario's own seeds on every core.
 type RunOptions struct {
@@ -49,8 +51,8 @@ func (o *RunOptions) seeds(v *Variant) int {
 
 func (o *RunOptions) check() error {
 	switch {
-	case o.Seeds < 0 || o.Seeds > math.MaxInt32:
-		return fmt.Errorf("cannot run %d seeds", o.Seeds)
+	case o.Seeds < 0 || o.Seeds > maxSeeds:
+		return fmt.Errorf("cannot run %d seeds: the limit is %d", o.Seeds, maxSeeds)
 	case o.Seeds > 0 && o.firstSeed() > math.MaxUint64-uint64(o.Seeds-1):
 		return fmt.Errorf("%d seeds from %d run past the last seed", o.Seeds, o.firstSeed())
 	case o.Shard != Shard{}:

@@ -23,7 +23,8 @@ variant that has a finding.`,
 		Example: `  sim explain kubevirt-userdata
   sim explain my.toml --variant ours --seed 7 --object aro-1/workers
   sim explain my.toml --trace run.json`,
-		Args: needs(1, 1, "one scenario: a file, a built-in name or -"),
+		Args:              needs(1, 1, "one scenario: a file, a built-in name or -"),
+		ValidArgsFunction: completeScenarios,
 	}
 	load := addLoadFlags(cmd, registry)
 	var options scenarios.ExplainOptions

@@ -18,6 +18,7 @@ func addLoadFlags(cmd *cobra.Command, registry policies.Registry) *loadFlags {
 	flags.StringVar(&f.Preset, "preset", "", "use the policies of a `PRESET`: upstream or recommended")
 	flags.StringArrayVar(&f.Policies, "policy", nil, "use one policy, as `POINT=NAME` (repeatable)")
 	flags.StringArrayVar(&f.Set, "set", nil, "edit the scenario, as `KEY=VALUE` (repeatable)")
+	completeLoadFlags(cmd, registry)
 	return f
 }
 

@@ -16,13 +16,13 @@ import (
 	"github.com/rollsim/rollsim/policies"
 )
 
-// errFailed ends a command with status 1, once its output has said why. Any
-// other error is printed, and gives status 2.
+// errFailed ends a command with status 1, once its output has said why.
+// context.Canceled gives status 130. Any other error is printed, and gives 2.
 var errFailed = errors.New("failed")
 
 // Main runs the command that the program's arguments name, with the policies of
-// the registry, and exits: with 0 on success; 1 if an expectation failed, a
-// violation was found or the work was interrupted; and 2 for bad input or usage.
+// the registry, and exits: with 0 on success; 1 if an expectation failed or a
+// violation was found; 2 for bad input or usage; and 130 if it was interrupted.
 func Main(registry policies.Registry) {
 	pacer := ballast()
 	root := newRootCommand(registry)
@@ -37,7 +37,7 @@ func Main(registry policies.Registry) {
 		os.Exit(1)
 	case errors.Is(err, context.Canceled):
 		fmt.Fprintln(os.Stderr, "sim: interrupted")
-		os.Exit(1)
+		os.Exit(130)
 	default:
 		fmt.Fprintln(os.Stderr, "sim:", printable(err.Error()))
 		os.Exit(2)

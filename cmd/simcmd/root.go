@@ -31,6 +31,8 @@ Try first:
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee \"%s --help\"", err, cmd.CommandPath())
 	})
+	root.AddCommand(newRunCommand(registry))
+	root.AddCommand(newMergeCommand())
 	root.AddCommand(newExplainCommand(registry))
 	return root
 }
@@ -42,10 +44,11 @@ func withImpliedRun(root *cobra.Command, args []string) []string {
 	if len(args) == 0 || strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		return args
 	}
-	if found, _, _ := root.Find(args); found != root || !slices.ContainsFunc(args, isScenario) {
-		return args
+	flagsFirst := strings.HasPrefix(args[0], "--") && slices.ContainsFunc(args, isScenario)
+	if found, _, _ := root.Find(args); found == root && (isScenario(args[0]) || flagsFirst) {
+		return append([]string{"run"}, args...)
 	}
-	return append([]string{"run"}, args...)
+	return args
 }
 
 // isScenario tells a scenario from a mistyped command.

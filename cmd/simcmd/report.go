@@ -1,0 +1,124 @@
+package simcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollsim/rollsim/reports"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+// reportFlags holds the flags that say what becomes of a result.
+type reportFlags struct {
+	format       reports.Format
+	out          string
+	baselineFile string
+	baseline     *scenarios.Result // once prepare has read it
+
+	// write prints the result. A command with a table of its own replaces it.
+	write func(io.Writer, reports.Format, *scenarios.Result, reports.Options) error
+}
+
+func addReportFlags(cmd *cobra.Command, format reports.Format) *reportFlags {
+	f, flags := &reportFlags{write: reports.Write}, cmd.Flags()
+	flags.StringVar((*string)(&f.format), "format", string(format), "print in this `FORMAT`: text, markdown, json, csv or junit")
+	flags.StringVar(&f.out, "out", "", "also write result.json, plots and report.html to `DIR`")
+	flags.StringVar(&f.baselineFile, "baseline", "", "fail on a changed outcome, or over 10% more work, since `RESULT`")
+	var formats []string
+	for _, format := range reports.Formats() {
+		formats = append(formats, string(format))
+	}
+	completeFlag(cmd, "format", formats...)
+	_, _ = cmd.MarkFlagDirname("out"), cmd.MarkFlagFilename("baseline", "json") // both exist
+	return f
+}
+
+// prepare finds what could go wrong with the report before the work starts. The
+// baseline is narrowed to the variants, if any are named.
+func (f *reportFlags) prepare(cmd *cobra.Command, variants []string) (err error) {
+	if f.format, err = reports.ParseFormat(string(f.format)); err != nil {
+		return fmt.Errorf("--format: %w", err)
+	}
+	for name, value := range map[string]string{"out": f.out, "baseline": f.baselineFile} {
+		if value == "" && cmd.Flags().Changed(name) { // as from a shell variable that is not set
+			return fmt.Errorf("--%s: the path is empty", name)
+		}
+	}
+	if f.baselineFile != "" {
+		if f.baseline, err = readBaseline(f.baselineFile, variants); err != nil {
+			return err
+		}
+	}
+	if f.out != "" {
+		if err := reports.PrepareFolder(f.out); err != nil {
+			return fmt.Errorf("--out: %w", err)
+		}
+	}
+	return nil
+}
+
+func (f *reportFlags) needsRuns() bool {
+	return f.format.NeedsRuns() || f.out != "" || f.baseline != nil
+}
+
+// report writes a result, and returns the error that gives its exit status.
+// Plots of single runs are drawn only for the scenarios in loaded.
+func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *scenarios.Result, loaded []*scenarios.Scenario) error {
+	// The folder comes first, since a closed pipe on standard output ends the program.
+	saveErr := f.save(ctx, result, loaded)
+	out := cmd.OutOrStdout()
+	printErr := f.write(out, f.format, result, reports.Options{Width: terminalWidth(out), Color: wantsColor(out)})
+	for _, s := range result.Scenarios {
+		for _, warning := range s.Warnings {
+			warn(cmd, s.Name+": "+warning)
+		}
+	}
+	if f.out != "" && saveErr == nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Wrote", printable(filepath.Join(f.out, "report.html")))
+	}
+	if err := errors.Join(saveErr, printErr); err != nil {
+		return err
+	}
+	if result.Partial || ctx.Err() != nil {
+		return context.Canceled
+	}
+
+	passed := result.Passed()
+	if !passed && f.format.NeedsRuns() {
+		noteFailures(cmd.ErrOrStderr(), result)
+	}
+	if f.baseline != nil {
+		passed = meetsBaseline(cmd.ErrOrStderr(), f.baselineFile, f.baseline, result) && passed
+	}
+	if !passed {
+		return errFailed
+	}
+	return nil
+}
+
+func (f *reportFlags) save(ctx context.Context, result *scenarios.Result, loaded []*scenarios.Scenario) error {
+	if f.out == "" {
+		return nil
+	}
+	replays, err := scenarios.Replays(ctx, loaded, result)
+	return errors.Join(err, reports.WriteFolder(ctx, f.out, result, replays))
+}
+
+// noteFailures gives the reason for status 1 where standard output holds only data.
+func noteFailures(w io.Writer, result *scenarios.Result) {
+	for _, s := range result.Scenarios {
+		for i := range s.Variants {
+			for _, e := range s.Variants[i].Expectations {
+				if !e.Passed {
+					fmt.Fprintln(w, printable(fmt.Sprintf("%s, variant %s: the expectation on %s failed, first in seed %d",
+						s.Name, s.Variants[i].Name, e.Metric, e.Miss.Seed)))
+				}
+			}
+		}
+	}
+}

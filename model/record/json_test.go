@@ -1,0 +1,22 @@
+package record
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestValuesSurviveJSON(t *testing.T) {
+	values := Values{Stuck: 2, RolloutSeconds: 1001, SurgeNodeSeconds: 31_536_000_000_007}
+	data, err := json.Marshal(values)
+	require.NoError(t, err)
+	assert.Contains(t, string(data), `"stuck":2,`)
+	assert.Contains(t, string(data), `"rollout_seconds":1.001,`)
+
+	var read Values
+	require.NoError(t, json.Unmarshal(data, &read))
+	assert.Equal(t, values, read)
+	assert.ErrorContains(t, json.Unmarshal([]byte(`{"stuk":1}`), &read), `unknown metric "stuk"`)
+}

@@ -1,0 +1,233 @@
+package scenarios
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/policies"
+	"github.com/rollsim/rollsim/sim"
+)
+
+const twoPools = `
+name = "two-pools"
+seeds = 20
+
+[[cluster]]
+name = "c"
+platform = "aws"
+release = "4.20.8"
+pool = [{ name = "a", replicas = 3 }, { name = "b", replicas = 2 }]
+
+[[change]]
+at = "1h"
+operator = "v2"
+
+[[fault]]
+name = "rare"
+kind = "api-error"
+at = "1h"
+
+[[variant]]
+name = "first"
+
+[[variant]]
+name = "second"
+operator.v2.policies = { rollout = { use = "split-hash", ignore = ["config"] } }
+`
+
+// parseTwoPools adds lines to the second variant.
+func parseTwoPools(t *testing.T, more string) []*Scenario {
+	t.Helper()
+	s, err := Parse("two-pools.toml", []byte(twoPools+more), LoadOptions{})
+	require.NoError(t, err)
+	return []*Scenario{s}
+}
+
+// formula stands in for the model, with outcomes whose statistics can be worked
+// out by hand. Pool a takes the seed in seconds to roll, and 1.5 s more in the
+// second variant. Pool b is stuck in every fourth seed. The fault strikes only in
+// seed 7 of the first variant.
+func formula(_ context.Context, v *Variant, seed uint64) (*record.Outcome, error) {
+	o := &record.Outcome{Digest: seed, Pools: []record.Pool{{Name: "c/a"}, {Name: "c/b"}}, Strikes: make([]int, len(v.World.Faults))}
+	a, b := &o.Pools[0], &o.Pools[1]
+	a.Metrics[record.RolloutSeconds], a.Metrics[record.APIWrites] = int64(seed)*1000, 100
+	a.Causes = []string{[]string{"release", "config"}[seed%2]}
+	if v.Name == "second" {
+		a.Metrics[record.RolloutSeconds] += 1500
+	} else if seed == 7 {
+		o.Strikes[0] = 5
+	}
+	if seed%4 == 0 {
+		b.Metrics[record.Stuck], b.Metrics[record.Violations] = 1, 1
+		o.Findings = []record.Finding{{Metric: record.Stuck, At: time.Hour + time.Duration(seed)*1234567, Pool: "c/b", Object: "c/b", Message: fmt.Sprint("seed ", seed)}}
+		o.Extra = []record.Extra{{InstanceType: "large", Machines: 2}}
+	}
+	o.Metrics.Include(&a.Metrics)
+	o.Metrics.Include(&b.Metrics)
+	return o, nil
+}
+
+func runFormula(t *testing.T, scenarios []*Scenario, options RunOptions) *Result {
+	t.Helper()
+	result, err := runWith(t.Context(), scenarios, options, formula)
+	require.NoError(t, err)
+	return result
+}
+
+func jsonOf(t *testing.T, r *Result) string {
+	t.Helper()
+	var out bytes.Buffer
+	require.NoError(t, r.WriteJSON(&out))
+	return out.String()
+}
+
+func TestRunSumsUpTheSeeds(t *testing.T) {
+	s := runFormula(t, parseTwoPools(t, ""), RunOptions{}).Scenarios[0]
+	first, second := s.Variants[0], s.Variants[1]
+
+	rollout := first.Metrics[record.RolloutSeconds]
+	assert.Equal(t, Range{10.5, 1, 20}, rollout.Range)
+	assert.Equal(t, Quantiles{10, 19}, rollout.Quantiles)
+	assert.InDelta(t, 10.5+2.7688, rollout.Interval.High, 0.001)
+	assert.Nil(t, rollout.Difference)
+	assert.Equal(t, &Difference{20, 1.5, &Interval{1.5, 1.5}}, second.Metrics[record.RolloutSeconds].Difference, "pairing removes the seeds' spread")
+	assert.Equal(t, Affected{5, 0.25, Interval{0.0865715, 0.491046}}, first.Metrics[record.Stuck].Affected)
+
+	assert.Equal(t, Quantiles{11.5, 20.5}, second.Pools[0].Rollout)
+	assert.Equal(t, []string{"config", "release"}, first.Pools[0].Causes)
+	assert.Equal(t, Range{0.25, 0, 1}, first.Pools[1].Metrics[record.Stuck])
+	assert.Equal(t, "seed 4", first.Pools[1].Blocked)
+	assert.Equal(t, []ExtraMachines{{"large", Range{0.5, 0, 2}}}, first.Extra)
+
+	require.Len(t, first.Findings, keptFindings)
+	assert.Equal(t, Finding{4, record.Stuck, 3600.004, "c/b", "c/b", "seed 4"}, first.Findings[0])
+	assert.Empty(t, first.Runs)
+
+	assert.Equal(t, "full-hash", second.Policies[policies.Rollout])
+	assert.Equal(t, []PolicyLayer{{Operator: "v2", Policies: []PolicyChoice{{Point: policies.Rollout, Name: "split-hash", Ignore: []string{"config"}}}}}, second.Layers)
+	assert.Equal(t, []string{}, s.Assumptions)
+	assert.Contains(t, s.GuessedTiming, "boot")
+}
+
+func TestRunWarnsOfAFaultThatNeverStruck(t *testing.T) {
+	for seeds, want := range map[int]string{6: `fault "rare" never struck in any seed,`, 7: `never struck in any seed of "second",`} {
+		warnings := runFormula(t, parseTwoPools(t, ""), RunOptions{Seeds: seeds}).Scenarios[0].Warnings
+		require.Len(t, warnings, 1)
+		assert.Contains(t, warnings[0], want)
+	}
+}
+
+func TestAStaleStatusFaultInOneVariantIsAnAssumption(t *testing.T) {
+	source := `assume = ["cached-reads-fail"]` + twoPools + "[[fault]]\nkind = 'stale-status'\nat = '1h'\nvariants = ['second']"
+	s, err := Parse("assumed.toml", []byte(source), LoadOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"cached-reads-fail", "stale-status"}, runFormula(t, []*Scenario{s}, RunOptions{}).Scenarios[0].Assumptions)
+}
+
+func TestExpectations(t *testing.T) {
+	for _, c := range []struct {
+		expect string
+		passed bool
+		met    int
+		miss   *Miss
+	}{
+		{`expect = { stuck = { max = 1 } }`, true, 20, nil},
+		{`expect = { stuck = 0 }`, false, 15, &Miss{4, "", 1}},
+		{`expect = { rollout_seconds = { min = 2.5, max = 20.5 } }`, false, 19, &Miss{20, "", 21.5}},
+		{`expect = { stuck = { min = 1, share = 0.25 } }`, true, 5, &Miss{1, "", 0}},
+		{`expect = { stuck = { min = 1, share = 0.26 } }`, false, 5, &Miss{1, "", 0}},
+		{`expect.pools."c/a" = { stuck = 0 }`, true, 20, nil},
+		{`expect.pools."c/*" = { stuck = 0 }`, false, 15, &Miss{4, "c/b", 1}},
+		{`expect.pools."c/*" = { stuck = { min = 1, share = 0.25 } }`, false, 0, &Miss{1, "c/a", 0}},
+	} {
+		result := runFormula(t, parseTwoPools(t, c.expect), RunOptions{})
+		got := result.Scenarios[0].Variants[1].Expectations[0]
+		assert.Equal(t, []any{c.passed, c.passed, c.met, c.miss}, []any{result.Passed(), got.Passed, got.Met, got.Miss}, c.expect)
+	}
+}
+
+func TestReplayRepeatsEveryFlagThatMatters(t *testing.T) {
+	s, err := Parse("a.toml", []byte(twoPools), LoadOptions{Sweeps: []string{"pool.max_surge=2,3"}})
+	require.NoError(t, err)
+	got := runFormula(t, []*Scenario{s}, RunOptions{Flags: []string{"--preset", "recommended"}}).Scenarios[0]
+	assert.Equal(t, "a.toml --variant second --seed 9 --preset recommended --set pool.max_surge=3", strings.Join(got.Replay(&got.Variants[3], 9), " "))
+}
+
+func TestVariantsMayHaveDifferentSeeds(t *testing.T) {
+	variants := runFormula(t, parseTwoPools(t, "override = { seeds = 30 }"), RunOptions{}).Scenarios[0].Variants
+	assert.Equal(t, []int{20, 30, 20}, []int{variants[0].Seeds, variants[1].Seeds, variants[1].Metrics[record.Stuck].Difference.Seeds})
+}
+
+func TestRunGivesEqualBytesWhateverTheJobsAndLeavesNoGoroutine(t *testing.T) {
+	scenarios := parseTwoPools(t, "[[change]]\nat = '2h'\nset = { config = 'b' }")
+	synctest.Test(t, func(t *testing.T) {
+		var want string
+		for _, jobs := range []int{1, 2, 7} {
+			result, err := Run(t.Context(), scenarios, RunOptions{Jobs: jobs, KeepRuns: true})
+			require.NoError(t, err)
+			if jobs == 1 {
+				want = jsonOf(t, result)
+			}
+			assert.Equal(t, want, jsonOf(t, result))
+		}
+	})
+}
+
+func TestAnInterruptedRunReportsItsWholeSeeds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	scenarios := append(parseTwoPools(t, ""), parseTwoPools(t, "")...)
+	result, err := runWith(ctx, scenarios, RunOptions{Jobs: 1, KeepRuns: true, Progress: func(done, total int) {
+		assert.Equal(t, 80, total)
+		if done == 7 {
+			cancel()
+		}
+	}}, formula)
+	require.NoError(t, err)
+	assert.True(t, result.Partial)
+	assert.False(t, result.Passed())
+	require.Len(t, result.Scenarios, 1)
+	for _, v := range result.Scenarios[0].Variants {
+		assert.Equal(t, []int{3, 3, 20}, []int{len(v.Runs), v.Seeds, v.PlannedSeeds})
+	}
+}
+
+func TestAFailedRunNamesItsVariantAndSeed(t *testing.T) {
+	failing := func(fail func() error) error {
+		_, err := runWith(t.Context(), parseTwoPools(t, ""), RunOptions{Jobs: 4}, func(ctx context.Context, v *Variant, seed uint64) (*record.Outcome, error) {
+			if seed >= 5 && v.Name == "second" {
+				return nil, fail()
+			}
+			return formula(ctx, v, seed)
+		})
+		require.ErrorContains(t, err, `two-pools.toml: variant "second", seed 5: `)
+		return err
+	}
+	require.ErrorIs(t, failing(func() error { return sim.ErrSpin }), sim.ErrSpin)
+	var panicked *sim.PanicError
+	require.ErrorAs(t, failing(func() error { panic("oops") }), &panicked)
+	assert.Contains(t, panicked.Stack, "run_test.go")
+}
+
+func TestMemoryStaysFlatWithoutRuns(t *testing.T) {
+	var live []uint64
+	runFormula(t, parseTwoPools(t, ""), RunOptions{Seeds: 100_000, Progress: func(done, total int) {
+		if done == total/10 || done == total {
+			var memory runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&memory)
+			live = append(live, memory.HeapAlloc)
+		}
+	}})
+	assert.Less(t, live[1], live[0]+1<<20, "eight bytes kept for each run would be more")
+}
