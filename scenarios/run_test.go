@@ -50,6 +50,7 @@ func parseTwoPools(t *testing.T, more string) []*Scenario {
 	t.Helper()
 	s, err := Parse("two-pools.toml", []byte(twoPools+more), LoadOptions{})
 	require.NoError(t, err)
+	require.Len(t, s.Variants[0].Model.Pools(), 2)
 	return []*Scenario{s}
 }
 
@@ -131,7 +132,7 @@ func TestAStaleStatusFaultInOneVariantIsAnAssumption(t *testing.T) {
 	source := `assume = ["cached-reads-fail"]` + twoPools + "[[fault]]\nkind = 'stale-status'\nat = '1h'\nvariants = ['second']"
 	s, err := Parse("assumed.toml", []byte(source), LoadOptions{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"cached-reads-fail", "stale-status"}, runFormula(t, []*Scenario{s}, RunOptions{}).Scenarios[0].Assumptions)
+	assert.Equal(t, []string{"cached-reads-fail", "stale-status"}, describe(s, &RunOptions{}).Assumptions)
 }
 
 func TestExpectations(t *testing.T) {
@@ -159,7 +160,7 @@ func TestExpectations(t *testing.T) {
 func TestReplayRepeatsEveryFlagThatMatters(t *testing.T) {
 	s, err := Parse("a.toml", []byte(twoPools), LoadOptions{Sweeps: []string{"pool.max_surge=2,3"}})
 	require.NoError(t, err)
-	got := runFormula(t, []*Scenario{s}, RunOptions{Flags: []string{"--preset", "recommended"}}).Scenarios[0]
+	got := describe(s, &RunOptions{Flags: []string{"--preset", "recommended"}})
 	assert.Equal(t, "a.toml --variant second --seed 9 --preset recommended --set pool.max_surge=3", strings.Join(got.Replay(&got.Variants[3], 9), " "))
 }
 
