@@ -143,7 +143,8 @@ func TestASeparateModuleAddsAPolicy(t *testing.T) {
 	root, dir := repositoryRoot(t), t.TempDir()
 	writeFile(t, dir, "go.mod", strings.Replace(readFile(t, root, "go.mod"), module, "example.com/mysim", 1))
 	writeFile(t, dir, "go.sum", readFile(t, root, "go.sum"))
-	writeFile(t, dir, "main.go", readFile(t, "testdata/ownpolicy/main.go"))
+	asMain := strings.NewReplacer("package simcmd_test", "package main", "func ExampleMain", "func main")
+	writeFile(t, dir, "main.go", asMain.Replace(readFile(t, root, "cmd/simcmd/example_test.go")))
 	output(t, goCommand(dir, nil, "mod", "edit", "-require="+module+"@v0.0.0", "-replace="+module+"="+root))
 	output(t, goCommand(dir, nil, "build", "-buildvcs=false", "-o", dir, "."))
 

@@ -1,5 +1,4 @@
-// Command mysim is sim with one more policy.
-package main
+package simcmd_test
 
 import (
 	"context"
@@ -17,7 +16,8 @@ func (keepForever) Sweep(context.Context, policy.Leftover) (policy.Disposal, err
 	return policy.Disposal{}, nil
 }
 
-func main() {
+// This main is sim with one more policy, which "--policy secrets=keep-forever" picks.
+func ExampleMain() {
 	simcmd.Main(policies.Builtin().With(policies.Policy{
 		Point: policies.Secrets, Name: "keep-forever", Summary: "Never deletes a Secret",
 		Install: func(set *policy.Set, _ policies.Params) {
