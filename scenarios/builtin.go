@@ -3,6 +3,8 @@ package scenarios
 import (
 	"embed"
 	"strings"
+
+	"github.com/rollsim/rollsim/scenarios/internal/text"
 )
 
 //go:embed *.toml
@@ -16,4 +18,13 @@ func Builtin() []string {
 		names[i] = strings.TrimSuffix(file.Name(), ".toml")
 	}
 	return names
+}
+
+// LoadBuiltin reads a built-in scenario, even if a file has its name.
+func LoadBuiltin(name string, options LoadOptions) (*Scenario, error) {
+	source, err := builtin.ReadFile(name + ".toml")
+	if err != nil {
+		return nil, text.Unknown("built-in scenario", name, Builtin())
+	}
+	return Parse(name, source, options)
 }
