@@ -1,26 +1,37 @@
-// Package model builds and runs one world.
+// Package model builds and runs one world: HyperShift, Cluster API and WMCO as
+// controllers on simulated API servers, with observers that measure the outcome.
 package model
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"runtime/debug"
 	"time"
 
+	"github.com/rollsim/rollsim/model/internal/script"
+	"github.com/rollsim/rollsim/model/internal/world"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
 )
 
 // A Model is a world that has been checked and is ready to run. It is
 // immutable, so any number of goroutines may run it at once.
-type Model struct{ world *spec.World }
+type Model struct{ script *script.Script }
 
 // New checks a world and resolves its selectors. An error is a [*spec.Error].
 // The caller must not change the world afterwards.
-func New(world *spec.World) (*Model, error) { return &Model{world}, nil }
+func New(w *spec.World) (*Model, error) {
+	s, err := script.New(w)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{s}, nil
+}
 
 // Duration returns when faults stop: the world's, or else its default.
-func (m *Model) Duration() time.Duration { return m.world.Duration }
+func (m *Model) Duration() time.Duration { return m.script.Duration }
 
 // A Pool describes a pool or Windows set.
 type Pool struct {
@@ -29,7 +40,13 @@ type Pool struct {
 }
 
 // Pools lists the pools and Windows sets, those created later included, in the order of an outcome's.
-func (m *Model) Pools() []Pool { return nil }
+func (m *Model) Pools() []Pool {
+	pools := make([]Pool, len(m.script.Pools))
+	for i, p := range m.script.Pools {
+		pools[i] = Pool{p.Name, p.Replicas}
+	}
+	return pools
+}
 
 // Options says how to run a model.
 type Options struct {
@@ -41,6 +58,18 @@ type Options struct {
 
 // Run simulates the world once. It fails with ctx's error when cancelled, with a
 // [*sim.PanicError] when a policy panics, and with [sim.ErrSpin] when one spins.
-func (m *Model) Run(ctx context.Context, options Options) (*record.Outcome, error) {
-	return nil, errors.New("the controllers are not written yet")
+func (m *Model) Run(ctx context.Context, options Options) (outcome *record.Outcome, err error) {
+	w := world.New(m.script, world.Options{Seed: options.Seed, Policies: options.Policies, Trace: options.Trace})
+	defer w.Close()
+	defer func() {
+		// A policy's constructor and its watch handlers run outside any reconcile.
+		if r := recover(); r != nil {
+			outcome, err = nil, &sim.PanicError{Value: fmt.Sprint(r), Stack: string(debug.Stack())}
+		}
+	}()
+	w.Kernel.Interrupt = ctx.Err
+	if err := w.Start(); err != nil {
+		return nil, err
+	}
+	return w.Finish()
 }

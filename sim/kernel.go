@@ -19,7 +19,10 @@ const Never time.Duration = math.MaxInt64
 // ErrSpin reports that events keep scheduling each other while no time passes.
 var ErrSpin = errors.New("events keep firing while no time passes")
 
-const defaultInstantLimit = 1_000_000
+const (
+	defaultInstantLimit = 1_000_000
+	interruptEvery      = 4096
+)
 
 // A Kernel runs events in order of time. Events of one instant run in the
 // order in which they were scheduled.
@@ -27,6 +30,8 @@ type Kernel struct {
 	// InstantLimit is how many events one instant may hold before the run
 	// fails with ErrSpin. Zero means a million.
 	InstantLimit int
+	// Interrupt, if set, is asked now and then, and ends the run by returning an error.
+	Interrupt func() error
 
 	now     time.Duration
 	seq     uint64
@@ -94,7 +99,9 @@ func (k *Kernel) Run(until time.Duration) error {
 		if e.at != k.now {
 			k.now, k.instant = e.at, 0
 		}
-		k.events++
+		if k.events++; k.events%interruptEvery == 1 && k.Interrupt != nil {
+			k.Fail(k.Interrupt())
+		}
 		if k.instant++; k.instant > limit {
 			k.Fail(fmt.Errorf("%w: over %d at %s", ErrSpin, limit, k.now))
 			break

@@ -168,6 +168,7 @@ type MachineSetStatus struct {
 // MachineSpec is what is asked of a Machine.
 type MachineSpec struct {
 	Set          string
+	SetUID       kube.UID // its owner, at hand for counting
 	Template     MachineTemplate
 	DrainTimeout time.Duration
 }

@@ -42,8 +42,7 @@ const (
 
 // WindowsMachineStatus is a Machine's phase.
 type WindowsMachineStatus struct {
-	Phase   WindowsPhase
-	Drained bool
+	Phase WindowsPhase
 	// BootedFrom is the user data that the instance was created with. Upstream
 	// does not look, but could read it from the instance.
 	BootedFrom kube.Map

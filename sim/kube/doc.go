@@ -11,6 +11,6 @@
 //   - The API servers of a world share one store and one counter of resource
 //     versions. Their watches and outages are separate.
 //   - Watch events keep their order within a kind and a namespace.
-//   - A process resyncs all its kinds together, and only each controller's first watch.
+//   - A process resyncs all its kinds together, and only for the controllers that reconcile them.
 //   - The garbage collector has no cache and meets no faults.
 package kube

@@ -10,9 +10,10 @@ import (
 // A Controller reconciles the keys that its watches queue.
 type Controller struct {
 	Name string
-	// Watches feed the queue. The first is of the kind being reconciled, and is
-	// the one that a resync replays.
+	// Watches feed the queue. The first is of the kind being reconciled.
 	Watches []Watch
+	// Resyncs is how many of the watches a resync replays; zero means the first alone.
+	Resyncs int
 	// Reconcile is retried with back-off if it returns an error. One that makes no
 	// call and does not sleep must depend on its caches alone, or use RequeueAfter.
 	Reconcile func(context.Context, Key) error
@@ -136,7 +137,7 @@ func (p *Process) attach(controllers []Controller) {
 				p.startInformer(w.kind)
 			}
 			if w.handle != nil {
-				in.handlers = append(in.handlers, handler{q, w.handle, j == 0})
+				in.handlers = append(in.handlers, handler{q, w.handle, j < q.controller.Resyncs})
 			}
 		}
 	}
@@ -164,8 +165,9 @@ func (p *Process) tick() {
 	s.Note(Step{Kind: StepResync, Process: p.name})
 	for _, q := range p.queues {
 		if q.skipping = q.controller.Exact && !s.config.EveryResync; !q.skipping || q.busy > 0 {
-			w := q.controller.Watches[0]
-			p.replay(w.kind, handler{queue: q, handle: w.handle}, true)
+			for _, w := range q.controller.Watches[:q.controller.Resyncs] {
+				p.replay(w.kind, handler{queue: q, handle: w.handle}, true)
+			}
 		}
 		q.skipping = false
 	}

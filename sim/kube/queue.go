@@ -56,7 +56,7 @@ type fifo struct {
 }
 
 func newQueue(p *Process, c Controller) *Queue {
-	c.Workers = max(c.Workers, 1)
+	c.Workers, c.Resyncs = max(c.Workers, 1), max(c.Resyncs, 1)
 	return &Queue{
 		client:     client{Context: context.Background(), server: p.server, process: p, name: c.Name, view: p.view},
 		controller: c,

@@ -1,0 +1,84 @@
+// Package capi is Cluster API v1.13.4's MachineDeployment, MachineSet, Machine
+// and MachineHealthCheck controllers, and a stand-in for the cluster autoscaler.
+//
+// Upstream ends a reconcile with up to three writes: conditions, metadata and the
+// rest of the status. Nothing here reads a condition apart from its counters, so
+// the first and the last are one patch.
+package capi
+
+import (
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/model/internal/site"
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// Resync is how often the manager replays its caches.
+const Resync = 10 * time.Minute
+
+// A Manager is one start of a cluster's Cluster API manager.
+type Manager struct {
+	Site    *site.Site
+	Planner policy.Planner
+	// HealthChecks and Autoscaler start the controllers that few clusters need.
+	HealthChecks, Autoscaler bool
+
+	scaling policy.Scaling // no reconcile sleeps while it uses this
+}
+
+var (
+	deploymentWatches = []kube.Watch{api.MachineDeployments.WatchSelf(), api.MachineSets.WatchScope()}
+	setWatches        = []kube.Watch{
+		api.MachineSets.WatchSelf(),
+		api.Machines.Watch(func(q *kube.Queue, e kube.Event[api.Machine]) {
+			q.Add(kube.Key{Scope: e.Object().Scope, Name: e.Object().Spec.Set})
+		}),
+		api.MachineDeployments.Watch(func(q *kube.Queue, e kube.Event[api.MachineDeployment]) {
+			if e.Old != nil && e.New != nil && e.Old.Marks.Revision != e.New.Marks.Revision {
+				addAll(q, api.MachineSets, e.New.Scope)
+			}
+		}),
+	}
+	machineWatches = []kube.Watch{
+		api.Machines.WatchSelf(), objects.InfraMachines.WatchSelf(), api.Nodes.WatchSelf(),
+		// Only a new template concerns a Machine. Waking each on every write would make a pool quadratic.
+		api.MachineDeployments.Watch(func(q *kube.Queue, e kube.Event[api.MachineDeployment]) {
+			if e.Old == nil || e.New == nil || !e.Old.Spec.Template.Matches(&e.New.Spec.Template) {
+				addAll(q, api.Machines, e.Object().Scope)
+			}
+		}),
+	}
+)
+
+func addAll[M, S, T comparable](q *kube.Queue, kind *kube.Kind[M, S, T], scope *kube.Scope) {
+	list, _ := kind.List(q.Context(), scope) // a handler's list cannot fail
+	for _, object := range list {
+		q.Add(object.Key)
+	}
+}
+
+// Controllers returns the manager's controllers.
+func (m *Manager) Controllers() []kube.Controller {
+	controllers := append(make([]kube.Controller, 0, 4),
+		kube.Controller{Name: "machinedeployment", Watches: deploymentWatches, Reconcile: m.reconcileDeployment, Workers: 50},
+		kube.Controller{Name: "machineset", Watches: setWatches, Reconcile: reconcileSet, Workers: 50},
+		kube.Controller{Name: "machine", Watches: machineWatches, Reconcile: m.reconcileMachine, Workers: 100},
+	)
+	if m.HealthChecks {
+		controllers = append(controllers,
+			kube.Controller{Name: "health-check", Watches: healthWatches, Reconcile: checkHealth, Workers: 50, MinInterval: 15 * time.Second})
+	}
+	if m.Autoscaler {
+		controllers = append(controllers,
+			kube.Controller{Name: "autoscaler", Watches: autoscalerWatches, Reconcile: autoscale, MinInterval: 10 * time.Second})
+	}
+	for i := range controllers {
+		c := &controllers[i]
+		c.MinInterval, c.Exact = max(c.MinInterval, time.Second), true
+		c.BackOff = kube.BackOff{Floor: time.Second, First: 5 * time.Millisecond, Max: 1000 * time.Second}
+	}
+	return controllers
+}

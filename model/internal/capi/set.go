@@ -1,0 +1,157 @@
+package capi
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// reconcileSet leaves out upstream's look every 15 s, which can find nothing that a watch has not.
+func reconcileSet(ctx context.Context, key kube.Key) error {
+	old := api.MachineSets.Get(ctx, key)
+	if old == nil {
+		return nil
+	}
+	all, err := api.Machines.List(ctx, key.Scope)
+	switch {
+	case err != nil:
+		return err
+	case old.Deleting:
+		return deleteSet(ctx, old, all)
+	case old.Finalizers != objects.Finalizer:
+		return objects.SetFinalizers(ctx, api.MachineSets, old, objects.Finalizer)
+	}
+	s := *old
+	s.Status.Initialized, s.Status.Paused = true, s.Marks.Paused
+	if s.Marks.Paused || s.Status != old.Status {
+		return kube.IgnoreNotFound(api.MachineSets.PatchStatus(ctx, old, &s)) // the condition takes a reconcile of its own
+	}
+	// The status comes from the list taken at the start.
+	status := api.MachineSetStatus{Initialized: true, ObservedGeneration: s.Status.ObservedGeneration}
+	untended := false
+	for _, m := range all {
+		if m.Spec.SetUID == s.UID {
+			status.Replicas++
+			status.Available += count(m.Status.Ready)
+			status.UpToDate += count(m.Status.UpToDate)
+			status.LegacyAvailable += count(m.Status.NodeReady)
+			untended = untended || m.Status.Remediate || m.Spec.DrainTimeout != s.Spec.DrainTimeout
+		}
+	}
+	if untended {
+		err = tend(ctx, old, all)
+	}
+	if err == nil {
+		err = syncReplicas(ctx, old, all, status.Replicas)
+	}
+	if s.Status = status; err == nil {
+		s.Status.ObservedGeneration = s.Generation
+	}
+	if patchErr := api.MachineSets.PatchStatus(ctx, old, &s); err == nil {
+		err = kube.IgnoreNotFound(patchErr)
+	}
+	return err
+}
+
+func count(b bool) int32 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func deleteSet(ctx context.Context, s *api.MachineSet, all []*api.Machine) error {
+	empty := true
+	for _, m := range all {
+		if m.Spec.SetUID == s.UID {
+			empty = false
+			if err := objects.Remove(ctx, api.Machines, m); err != nil {
+				return err
+			}
+		}
+	}
+	if !empty {
+		return nil
+	}
+	return objects.SetFinalizers(ctx, api.MachineSets, s, kube.Finalizers{})
+}
+
+// tend deletes the Machines that a health check has failed, if the set is of the
+// current revision, and hands the drain timeout down.
+func tend(ctx context.Context, s *api.MachineSet, all []*api.Machine) error {
+	d := api.MachineDeployments.Get(ctx, s.Scope.Key())
+	for _, old := range all {
+		if old.Spec.SetUID != s.UID {
+			continue
+		}
+		if old.Status.Remediate && (d == nil || d.Marks.Revision == s.Marks.Revision) {
+			if err := objects.Remove(ctx, api.Machines, old); err != nil {
+				return err
+			}
+		}
+		m := *old
+		m.Spec.DrainTimeout = s.Spec.DrainTimeout
+		if err := kube.IgnoreNotFound(api.Machines.Patch(ctx, old, &m)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// syncReplicas counts deleting Machines, so one is replaced only when it is gone.
+func syncReplicas(ctx context.Context, s *api.MachineSet, all []*api.Machine, have int32) error {
+	var wrote bool
+	var err error
+	switch want := s.Spec.Replicas; {
+	case have < want && !s.Marks.NoCreate:
+		for ; have < want && err == nil; have++ {
+			infra, machine := NewMachine(s)
+			if err = objects.InfraMachines.Create(ctx, &infra); err == nil {
+				wrote, err = true, api.Machines.Create(ctx, &machine)
+			}
+		}
+	case have > want:
+		for _, m := range surplus(s, all, int(have-want)) {
+			if err == nil {
+				wrote, err = true, objects.Remove(ctx, api.Machines, m)
+			}
+		}
+	}
+	if !wrote || err != nil {
+		return err
+	}
+	return api.Machines.AwaitCache(ctx, s.Scope)
+}
+
+// NewMachine returns a set's next Machine, and the InfraMachine that goes before it.
+func NewMachine(s *api.MachineSet) (objects.InfraMachine, api.Machine) {
+	meta := kube.Meta{Key: kube.Key{Scope: s.Scope, Name: s.Scope.GenerateName(s.Name)}, Owners: kube.OwnedBy(s.UID), Finalizers: objects.Finalizer}
+	return objects.InfraMachine{Meta: meta, Spec: objects.InfraSpec{Template: s.Spec.Template}},
+		api.Machine{Meta: meta, Spec: api.MachineSpec{Set: s.Name, SetUID: s.UID, Template: s.Spec.Template, DrainTimeout: s.Spec.DrainTimeout}}
+}
+
+// surplus picks what to delete so that n Machines are on their way out: the
+// unhealthy first, and then by name, which is upstream's random order.
+func surplus(s *api.MachineSet, all []*api.Machine, n int) []*api.Machine {
+	for _, m := range all {
+		if m.Spec.SetUID == s.UID && m.Deleting {
+			n--
+		}
+	}
+	if n <= 0 {
+		return nil
+	}
+	healthy := func(m *api.Machine) int32 { return count(m.Status.NodeReady && !m.Status.Unhealthy) }
+	var chosen []*api.Machine
+	for _, m := range all {
+		if m.Spec.SetUID == s.UID && !m.Deleting && (len(chosen) < n || healthy(m) == 0) {
+			chosen = append(chosen, m)
+		}
+	}
+	slices.SortStableFunc(chosen, func(a, b *api.Machine) int { return cmp.Compare(healthy(a), healthy(b)) })
+	return chosen[:n]
+}

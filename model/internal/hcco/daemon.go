@@ -1,0 +1,56 @@
+package hcco
+
+import (
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/model/internal/site"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+var daemonStart = sim.Uniform(5*time.Second, 15*time.Second)
+
+// RunDaemons plays the machine config daemon of every node: it asks for a drain,
+// applies the desired config, reboots, reports, and asks for an uncordon.
+func RunDaemons(s *site.Site) {
+	api.Nodes.Observe(s.Server, func(e kube.Event[api.Node]) {
+		if n := e.New; n != nil && (n.Marks.Working || n.Marks.Desired != n.Marks.Current) && !n.Marks.Degraded && n.Status.Ready {
+			if i := s.Instance(n.Key); i != nil && !i.Updating {
+				step(s, i, n.Marks)
+			}
+		}
+	})
+}
+
+func step(s *site.Site, i *site.Instance, marks api.NodeMarks) {
+	report := func(edit func(*api.NodeMarks)) {
+		i.Updating = false
+		objects.Edit(s.Outside, api.Nodes, i.Key, func(n *api.Node) { edit(&n.Marks) })
+	}
+	switch {
+	case !marks.Working && !marks.DrainApplied:
+		i.Updating = true
+		s.After(s.Place(i.Scope).Draw(site.DaemonStart, daemonStart), i, "its daemon started", func() {
+			report(func(m *api.NodeMarks) { m.Working, m.DrainRequested = m.Desired != m.Current, m.Desired != m.Current })
+		})
+	case marks.Working && marks.DrainApplied:
+		i.Updating, i.Inputs = true, marks.Payload
+		update := s.Begin(i, spec.Update)
+		s.After(update.End-s.Kernel.Now(), i, "its daemon applied the config", func() {
+			if update.Failed {
+				report(func(m *api.NodeMarks) { m.Degraded = true })
+				return
+			}
+			s.Reboot(i, func() {
+				s.Observer.Runs(i.Key, marks.Payload)
+				report(func(m *api.NodeMarks) {
+					m.Current = marks.Desired // which may have moved on meanwhile
+					m.Working, m.DrainRequested = m.Desired != m.Current, m.Desired != m.Current
+				})
+			})
+		})
+	}
+}

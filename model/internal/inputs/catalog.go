@@ -1,0 +1,121 @@
+// Package inputs works out which inputs reach a pool.
+package inputs
+
+import (
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// A Catalog holds a world's inputs by name. It is immutable.
+type Catalog struct {
+	byName    map[string]*spec.Input
+	defaulted []*spec.Input
+}
+
+var generatedKubelet = spec.Input{
+	Name: api.InputGeneratedKubelet, Scope: spec.PoolScope, Feeds: api.FullHash | api.ShortHash | api.RolloutHash,
+}
+
+// NewCatalog indexes the definitions.
+func NewCatalog(definitions []spec.Input) *Catalog {
+	c := &Catalog{byName: make(map[string]*spec.Input, len(definitions)+1)}
+	c.byName[generatedKubelet.Name] = &generatedKubelet
+	for i := range definitions {
+		in := &definitions[i]
+		if c.byName[in.Name] = in; in.Default != "" {
+			c.defaulted = append(c.defaulted, in)
+		}
+	}
+	return c
+}
+
+// Input returns a definition, or nil.
+func (c *Catalog) Input(name string) *spec.Input { return c.byName[name] }
+
+// Describe tells a policy what it may know of an input.
+func (c *Catalog) Describe(name string) policy.Input {
+	if in := c.byName[name]; in != nil {
+		return policy.Input{Feeds: in.Feeds, Operator: in.Scope == spec.OperatorScope}
+	}
+	return policy.Input{}
+}
+
+// Resolve takes the operator's, the cluster's and the pool's values together,
+// and returns those that reach the pool, with its release among them.
+func (c *Catalog) Resolve(cluster *api.HostedClusterSpec, release api.Release, all kube.Map) kube.Map {
+	all = all.With(api.InputRelease, release.String())
+	if all.Get(api.InputProxy) != "" {
+		// The proxy's static pod runs the control-plane operator's image, which comes with the cluster's release.
+		all = all.With(api.InputCPOImage, all.Get(api.InputCPOImage)+"@"+cluster.Release.String())
+	}
+	values := all.Filter(func(name string) bool {
+		in := c.byName[name]
+		return in != nil && in.Where.Holds(cluster.Platform, release, all) && reaches(name, cluster.Platform, all)
+	})
+	for _, in := range c.defaulted {
+		if values.Get(in.Name) == "" && in.Where.Holds(cluster.Platform, release, all) {
+			values = values.With(in.Name, in.Default)
+		}
+	}
+	return values
+}
+
+// reaches follows upstream's rendering of the API server proxy and its choice of image.
+func reaches(name string, platform api.Platform, all kube.Map) bool {
+	set := func(name string) bool { return all.Get(name) != "" }
+	haproxy := func() bool { return !set(api.InputLegacyHAProxy) && !set(api.InputProxy) }
+	switch name {
+	case api.InputHAProxyAnnotation:
+		return haproxy()
+	case api.InputRegistryOverride:
+		return haproxy() && !set(api.InputHAProxyAnnotation)
+	case api.InputHAProxyImage:
+		return haproxy() && !set(api.InputHAProxyAnnotation) && set(api.InputSharedIngress)
+	case api.InputReleaseHAProxy:
+		return haproxy() && !set(api.InputHAProxyAnnotation) && !set(api.InputSharedIngress)
+	case api.InputSharedIngressAddress:
+		return set(api.InputSharedIngress)
+	case api.InputCPOImage:
+		return set(api.InputProxy) && !set(api.InputLegacyHAProxy)
+	case api.InputMachineNetwork:
+		return set(api.InputProxy) || set(api.InputHTTPProxy)
+	case api.InputSecurityGroup:
+		return platform == api.AWS
+	}
+	return true
+}
+
+// Content hashes what the ignition server checks before it renders.
+func Content(cluster *api.HostedCluster) api.Hash {
+	return api.HashOf(cluster.Spec.Inputs.Get(api.InputPullSecretContent), cluster.Spec.Inputs.Get(api.InputTrustBundleContent))
+}
+
+// Source returns the name and data of the KubeletConfig source that a pool implies, if any.
+func Source(pool string, values kube.Map) (name string, data api.MirrorData) {
+	if data.Config = values.Get(api.InputKubeletConfig); data.Config == "" {
+		return "", data
+	}
+	if name = values.Get(api.InputKubeletConfigName); name == "" {
+		name = "kubelet"
+	}
+	return name + "-" + pool, data
+}
+
+// Mirrors reports whether a release's config operator copies KubeletConfigs to the guest.
+func Mirrors(release api.Release) bool { return release.Stream() >= 18 }
+
+// Refusal is upstream's IsValidReleaseVersion: why the operator will not act on
+// a pool's release, or "".
+func Refusal(wanted, current, controlPlane api.Release) string {
+	switch {
+	case wanted.Stream() < 14:
+		return "its release is older than 4.14"
+	case wanted.Stream() > controlPlane.Stream():
+		return "its release is a minor version ahead of the control plane"
+	case current != api.Release{} && wanted.Stream() < current.Stream():
+		return "its release is a minor version below the one it has reached"
+	}
+	return ""
+}

@@ -1,0 +1,113 @@
+package nodepool
+
+import (
+	"context"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/ignition"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// secretNames remembers the keys of the last hash asked for, which is nearly always the next.
+type secretNames struct {
+	hash            api.Hash
+	token, userData kube.Key
+}
+
+func (n *secretNames) of(pool *kube.Scope, h api.Hash) (token, userData kube.Key) {
+	if n.hash != h || n.token.Scope == nil {
+		*n = secretNames{h, api.TokenKey(pool, h), api.UserDataKey(pool, h)}
+	}
+	return n.token, n.userData
+}
+
+// writeSecrets is the second half of Token.Reconcile: the token, then the user data that embeds it.
+func (p *pass) writeSecrets(ctx context.Context) error {
+	t := &p.target
+	if t.Secrets != 0 {
+		tokenKey, userDataKey := p.names.of(p.pool.Scope, t.Secrets)
+		token, err := fetch(ctx, api.Tokens, tokenKey, t.Confirm)
+		if err != nil {
+			return err
+		}
+		credential, err := p.writeToken(ctx, tokenKey, token)
+		if err != nil {
+			return err
+		}
+		userData, err := fetch(ctx, api.UserDatas, userDataKey, t.Confirm)
+		if err != nil {
+			return err
+		}
+		if userData == nil {
+			err = api.UserDatas.Create(ctx, &api.UserData{
+				Meta: kube.Meta{Key: userDataKey}, Marks: api.UserDataMarks{Hash: t.Secrets}, Spec: api.UserDataData{Token: credential},
+			})
+		} else {
+			err = embed(ctx, userData, credential)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if t.RefreshAll {
+		return p.refreshOthers(ctx)
+	}
+	return nil
+}
+
+func fetch[M, S, T comparable](ctx context.Context, kind *kube.Kind[M, S, T], key kube.Key, live bool) (*kube.Object[M, S, T], error) {
+	if live {
+		return kind.GetLive(ctx, key)
+	}
+	return kind.Get(ctx, key), nil
+}
+
+func (p *pass) writeToken(ctx context.Context, key kube.Key, old *api.Token) (api.Credential, error) {
+	t, now := &p.target, kube.Now(ctx)
+	if old == nil {
+		token := api.Token{
+			Meta:  kube.Meta{Key: key},
+			Marks: api.TokenMarks{Hash: t.Secrets, IssuedAt: now},
+			Spec:  api.TokenData{Token: ignition.NewCredential(t.Secrets, now), Config: t.Snapshot, Content: p.rendered.content},
+		}
+		return token.Spec.Token, api.Tokens.Create(ctx, &token)
+	}
+	if !old.Marks.Expiring && (!t.RefreshAll || old.Spec.Content == p.rendered.content) {
+		return old.Spec.Token, nil
+	}
+	token := *old
+	token.Marks.Expiring, token.Marks.ExpiresAt = false, 0
+	if t.RefreshAll {
+		token.Spec.Content = p.rendered.content
+	}
+	return token.Spec.Token, api.Tokens.Update(ctx, &token)
+}
+
+func embed(ctx context.Context, userData *api.UserData, credential api.Credential) error {
+	if userData.Spec.Token == credential {
+		return nil
+	}
+	next := *userData
+	next.Spec.Token = credential
+	return api.UserDatas.Update(ctx, &next)
+}
+
+// refreshOthers keeps usable the older pairs, from which an old MachineSet may still refill.
+func (p *pass) refreshOthers(ctx context.Context) error {
+	tokens, err := api.Tokens.List(ctx, p.pool.Scope)
+	for i := 0; i < len(tokens) && err == nil; i++ {
+		token := tokens[i]
+		if token.Marks.Hash == p.target.Secrets {
+			continue
+		}
+		if token.Spec.Content != p.rendered.content {
+			next := *token
+			next.Spec.Content = p.rendered.content
+			err = kube.IgnoreNotFound(api.Tokens.Update(ctx, &next))
+		}
+		if userData := api.UserDatas.Get(ctx, api.UserDataKey(token.Scope, token.Marks.Hash)); userData != nil && err == nil {
+			err = kube.IgnoreNotFound(embed(ctx, userData, token.Spec.Token))
+		}
+	}
+	return err
+}

@@ -1,0 +1,149 @@
+// Package provider is a Cluster API infrastructure provider, and the instances that it boots.
+package provider
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/ignition"
+	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/model/internal/site"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+var errNoUserData = errors.New("the user-data Secret is missing")
+
+// A Provider turns InfraMachines into instances. All need the user data to create
+// one; they differ in when else they read it.
+type Provider struct {
+	site     *site.Site
+	ignition *ignition.Server
+	// CAPK reads it on every pass. So did CAPA before v2.2.0, once the machine had a
+	// Node, and it could not delete the machine without it.
+	kubeVirt, oldAWS bool
+}
+
+// New returns the provider that a cluster of this platform and release runs.
+func New(s *site.Site, server *ignition.Server, platform api.Platform, release api.Release) *Provider {
+	return &Provider{s, server, platform == api.KubeVirt, platform == api.AWS && release.Stream() < 16}
+}
+
+var (
+	watches = []kube.Watch{objects.InfraMachines.WatchSelf(), api.UserDatas.Watch(nil)}
+	// Only a provider that reads the Secret of a running machine can tell that it also watches Machines.
+	machineWatches = append(watches[:2:2], api.Machines.WatchSelf())
+)
+
+// Controller returns the provider's machine controller.
+func (p *Provider) Controller() kube.Controller {
+	c := kube.Controller{Name: "provider", Watches: watches, Reconcile: p.reconcile, Workers: 10, Exact: true}
+	if p.kubeVirt || p.oldAWS {
+		c.Watches, c.Exact = machineWatches, false
+	}
+	return c
+}
+
+func (p *Provider) reconcile(ctx context.Context, key kube.Key) error {
+	infra := objects.InfraMachines.Get(ctx, key)
+	switch {
+	case infra == nil:
+		return nil
+	case infra.Deleting:
+		return p.delete(ctx, infra)
+	case !infra.Marks.Claimed || infra.Status.Failed:
+		return nil
+	case infra.Status.Provisioned:
+		return p.tend(ctx, infra)
+	}
+	instance := p.site.Instance(key)
+	if instance == nil {
+		userData, err := p.userData(ctx, infra, "create")
+		if err != nil {
+			return err
+		}
+		if instance, err = p.launch(ctx, infra, userData.Spec.Token); err != nil {
+			return err
+		}
+	}
+	if instance.Provision.Wait(ctx) {
+		return nil
+	}
+	next := *infra
+	next.Status = objects.InfraStatus{Provisioned: !instance.Provision.Failed, Failed: instance.Provision.Failed}
+	return kube.IgnoreNotFound(objects.InfraMachines.PatchStatus(ctx, infra, &next))
+}
+
+func (p *Provider) userData(ctx context.Context, infra *objects.InfraMachine, doing string) (*api.UserData, error) {
+	h := infra.Spec.Template.UserData
+	if userData := api.UserDatas.Get(ctx, api.UserDataKey(infra.Scope, h)); userData != nil {
+		return userData, nil
+	}
+	p.site.Observer.DeniedUserData(infra.Key, h, doing)
+	return nil, errNoUserData
+}
+
+func (p *Provider) tend(ctx context.Context, infra *objects.InfraMachine) error {
+	reads := p.kubeVirt
+	if p.oldAWS {
+		m := api.Machines.Get(ctx, infra.Key)
+		reads = m != nil && m.Status.HasNode
+	}
+	if !reads {
+		return nil
+	}
+	_, err := p.userData(ctx, infra, "manage")
+	return err
+}
+
+func (p *Provider) delete(ctx context.Context, infra *objects.InfraMachine) error {
+	if i := p.site.Instance(infra.Key); p.oldAWS && i != nil && i.Alive() {
+		if _, err := p.userData(ctx, infra, "delete"); err != nil {
+			return err
+		}
+	}
+	if !p.site.Shutdown(ctx, infra.Key) {
+		return nil
+	}
+	return objects.SetFinalizers(ctx, objects.InfraMachines, infra, kube.Finalizers{})
+}
+
+// launch creates the instance, which then boots whatever becomes of the provider.
+func (p *Provider) launch(ctx context.Context, infra *objects.InfraMachine, credential api.Credential) (*site.Instance, error) {
+	s, template := p.site, infra.Spec.Template
+	s.Observer.Served(infra.Key)
+	values := template.InfraInputs
+	if len(s.Machines) > 0 { // only faults ask what an instance is built from
+		if token := api.Tokens.Get(s.Outside, api.TokenKey(infra.Scope, template.UserData)); token != nil {
+			values = token.Spec.Config.Merge(values)
+		}
+	}
+	i, err := s.Launch(infra.Key, values)
+	if err == nil && !i.Provision.Failed {
+		s.After(i.Provision.End-kube.Now(ctx), i, "its instance started", func() { p.boot(i, template.UserData, credential) })
+	}
+	return i, err
+}
+
+// boot fetches the payload halfway through, and then registers the Node.
+func (p *Provider) boot(i *site.Instance, h api.Hash, credential api.Credential) {
+	s := p.site
+	whole := s.Begin(i, spec.Boot).End - s.Kernel.Now()
+	first := min(whole/2, s.Place(i.Scope).Timing.Boot.High()) // a boot that hangs does so after its fetch
+	join := func(config kube.Map) {
+		s.After(whole-first, i, "finished booting", func() { Join(s, i.Key, h, config, s.Kernel.Now()) })
+	}
+	s.After(first, i, "asked the ignition server for its payload", func() {
+		p.ignition.Fetch(ignition.Request{Instance: i, Hash: h, Credential: credential, Served: join})
+	})
+}
+
+// Join registers the Node of an instance that runs this config.
+func Join(s *site.Site, key kube.Key, h api.Hash, config kube.Map, now time.Duration) {
+	s.Observer.Runs(key, config)
+	objects.Add(s.Outside, api.Nodes, &api.Node{
+		Meta: kube.Meta{Key: key}, Marks: api.NodeMarks{Desired: h, Current: h}, Status: api.NodeStatus{Ready: true, Since: now},
+	})
+}

@@ -1,0 +1,130 @@
+package script
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
+)
+
+func matches(glob, name string) bool {
+	ok, _ := path.Match(glob, name) // a malformed glob matches nothing, which is reported
+	return ok || glob == "" || glob == "*"
+}
+
+func (r *resolver) holds(w *spec.Where, cluster int, pool *poolState) bool {
+	if w.Platform == "" && w.Release.String() == "" && len(w.Inputs) == 0 {
+		return true
+	}
+	c := &r.clusters[cluster]
+	release, values := c.Release, r.operator.Merge(c.Inputs)
+	if r.Clusters[cluster].Windows != nil && w.Release.String() != "" {
+		return false
+	}
+	if pool != nil {
+		release, values = pool.Release, values.Merge(pool.Inputs)
+	}
+	return w.Holds(c.Platform, release, values)
+}
+
+func (r *resolver) selects(s *spec.Selector, pool int) bool {
+	p := &r.Pools[pool]
+	return matches(s.Clusters, r.Clusters[p.Cluster].Name) && matches(s.Pools, p.Name) && r.holds(&s.Where, p.Cluster, &r.pools[pool])
+}
+
+func (r *resolver) selectPools(s *spec.Selector) []int {
+	var pools []int
+	// An imported fleet has a change for each pool, so a plain name must not cost a scan.
+	if s.Pools != "" && !strings.ContainsAny(s.Pools, `*?[\`) {
+		if i, ok := r.byName[s.Pools]; ok && r.pools[i].exists && r.selects(s, i) {
+			pools = append(pools, i)
+		}
+		return pools
+	}
+	for i := range r.Pools {
+		if r.pools[i].exists && r.selects(s, i) {
+			pools = append(pools, i)
+		}
+	}
+	return pools
+}
+
+// selectClusters goes by the clusters themselves, unless the selector speaks of pools.
+func (r *resolver) selectClusters(s *spec.Selector) []int {
+	var clusters []int
+	if s.Pools != "" || slices.ContainsFunc(s.Where.Inputs, func(v spec.Value) bool { return r.scopeOf(v.Name) == spec.PoolScope }) {
+		for _, p := range r.selectPools(s) {
+			clusters = append(clusters, r.Pools[p].Cluster)
+		}
+		slices.Sort(clusters)
+		return slices.Compact(clusters)
+	}
+	for i := range r.Clusters {
+		if matches(s.Clusters, r.Clusters[i].Name) && r.holds(&s.Where, i, nil) {
+			clusters = append(clusters, i)
+		}
+	}
+	return clusters
+}
+
+func (s *Script) scopeOf(input string) spec.Scope {
+	if in := s.Catalog.Input(input); in != nil {
+		return in.Scope
+	}
+	return ""
+}
+
+func selectsAll(s *spec.Selector) bool {
+	return s.Clusters == "" && s.Pools == "" && s.Where.Platform == api.Platform("") && s.Where.Release.String() == "" && len(s.Where.Inputs) == 0
+}
+
+func (r *resolver) reach(s *spec.Selector) Reach {
+	return Reach{All: selectsAll(s), Pools: r.selectPools(s), Clusters: r.selectClusters(s)}
+}
+
+// finishFaults extends each fault to the matching pools that were created after it began.
+func (r *resolver) finishFaults(known []int) error {
+	for i := range r.Faults {
+		reach, s := &r.Reach[i], &r.Faults[i].Selector
+		for p := known[i]; p < len(r.Pools); p++ {
+			if r.selects(s, p) {
+				reach.Pools = append(reach.Pools, p)
+				if c := r.Pools[p].Cluster; !slices.Contains(reach.Clusters, c) {
+					reach.Clusters = append(reach.Clusters, c)
+				}
+			}
+		}
+		if len(reach.Pools) == 0 && len(reach.Clusters) == 0 {
+			return r.nothing(spec.InFaults, i, s, "", "pool")
+		}
+	}
+	return nil
+}
+
+// nothing is the error for a selector that meets nothing to which key applies.
+func (r *resolver) nothing(section spec.Section, index int, s *spec.Selector, key, thing string) error {
+	var examples []string
+	what := "the fleet has"
+	switch {
+	case s.Pools != "":
+		key, what = "pools", fmt.Sprintf("%q matches", s.Pools)
+		for _, p := range r.Pools[:min(3, len(r.Pools))] {
+			examples = append(examples, p.Name)
+		}
+	case s.Clusters != "":
+		key, what = "clusters", fmt.Sprintf("%q matches", s.Clusters)
+		for _, c := range r.Clusters[:min(3, len(r.Clusters))] {
+			examples = append(examples, c.Name)
+		}
+	case !selectsAll(s):
+		key, what = "where", "the condition matches"
+	}
+	cause := fmt.Sprintf("%s no %s at that time", what, thing)
+	if len(examples) > 0 {
+		cause += "; names look like " + strings.Join(examples, ", ")
+	}
+	return &spec.Error{Section: section, Index: index, Key: key, Cause: cause}
+}

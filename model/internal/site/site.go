@@ -1,0 +1,161 @@
+// Package site is the world outside the API servers: instances, how long things
+// take them, and what goes wrong with them. It outlasts every process.
+package site
+
+import (
+	"context"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/model/internal/observe"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// A Site holds every pool's instances.
+type Site struct {
+	Kernel   *sim.Kernel
+	Server   *kube.Server
+	Outside  context.Context
+	Observer *observe.Observer
+	Faults
+
+	places []*Place // by scope
+}
+
+// A Place is where one pool's instances run, or one cluster's control plane.
+type Place struct {
+	Scope   *kube.Scope
+	Timing  *spec.Timing
+	Windows bool
+
+	seed      sim.Seed
+	draws     [purposes]uint32
+	instances map[string]*Instance
+}
+
+// A Purpose is something that a place draws random numbers for. The nth draw for
+// a purpose is the same in every variant, whatever else has happened.
+type Purpose uint8
+
+// The purposes.
+const (
+	provision Purpose = iota
+	boot
+	drain
+	terminate
+	update
+	configure
+	Reboot
+	Render
+	MirrorPass
+	ListOrder
+	DaemonStart
+	ControlPlane
+	Tuning
+	TokenAge
+	purposes
+)
+
+// AddPlace registers a scope, whose ID must be the next.
+func (s *Site) AddPlace(scope *kube.Scope, seed sim.Seed, timing *spec.Timing, windows bool) {
+	s.places = append(s.places, &Place{Scope: scope, Timing: timing, Windows: windows, seed: seed.Key(scope.Parent().Name()).Key(scope.Name())})
+}
+
+// Place returns a scope's place.
+func (s *Site) Place(scope *kube.Scope) *Place { return s.places[scope.ID()] }
+
+// Stream returns the next stream for a purpose.
+func (p *Place) Stream(purpose Purpose) sim.Stream {
+	p.draws[purpose]++
+	return p.seed.Index(uint64(purpose)<<32 | uint64(p.draws[purpose])).Stream()
+}
+
+// Draw returns the next duration for a purpose.
+func (p *Place) Draw(purpose Purpose, d sim.Distribution) time.Duration {
+	stream := p.Stream(purpose)
+	return d.Draw(&stream)
+}
+
+// An Instance is a virtual or physical machine. It has its Machine's and its Node's key.
+type Instance struct {
+	kube.Key
+	// Inputs is what it is being built from, for faults that depend on that.
+	Inputs kube.Map
+
+	Provision, Drain, Terminate Task
+	// LockedOut is true of a Windows instance that refuses every key.
+	LockedOut bool
+	// Updating is true while its node daemon has a step under way.
+	Updating bool
+
+	outages int // reasons for which its Node is not Ready
+}
+
+// Alive reports whether the instance has not begun to shut down.
+func (i *Instance) Alive() bool { return !i.Terminate.Started }
+
+// Instance returns the instance of a key, or nil.
+func (s *Site) Instance(key kube.Key) *Instance { return s.Place(key.Scope).instances[key.Name] }
+
+// Add registers an instance that is already running.
+func (s *Site) Add(key kube.Key, inputs kube.Map) *Instance {
+	p, i := s.Place(key.Scope), &Instance{Key: key, Inputs: inputs, Provision: Task{Started: true}}
+	if p.instances == nil {
+		p.instances = map[string]*Instance{}
+	}
+	p.instances[key.Name] = i
+	s.occupy(key.Scope, 1)
+	return i
+}
+
+// Remove forgets an instance that has been terminated.
+func (s *Site) Remove(i *Instance) {
+	delete(s.Place(i.Scope).instances, i.Name)
+	s.occupy(i.Scope, -1)
+}
+
+// After runs fn once d has passed, as something that happens to an instance
+// because of what is happening now.
+func (s *Site) After(d time.Duration, i *Instance, what string, fn func()) {
+	cause := s.Server.Cause()
+	s.Kernel.After(d, func() {
+		if i.Alive() {
+			s.Server.NoteOn("machine", i.Key, cause, what)
+			fn()
+		}
+	})
+}
+
+// SetDown adds or removes one reason for an instance's Node not to be Ready.
+func (s *Site) SetDown(i *Instance, down bool) {
+	if down {
+		i.outages++
+	} else {
+		i.outages--
+	}
+	set := func(status *api.NodeStatus) {
+		if ready := i.outages == 0; ready != status.Ready {
+			*status = api.NodeStatus{Ready: ready, Since: s.Kernel.Now()}
+		}
+	}
+	if s.Place(i.Scope).Windows {
+		objects.Edit(s.Outside, api.WindowsNodes, i.Key, func(n *api.WindowsNode) { set(&n.Status) })
+	} else {
+		objects.Edit(s.Outside, api.Nodes, i.Key, func(n *api.Node) { set(&n.Status) })
+	}
+}
+
+// Reboot takes an instance's Node down, and returns how long for. It calls back once it is up.
+func (s *Site) Reboot(i *Instance, up func()) time.Duration {
+	p := s.Place(i.Scope)
+	d := p.Draw(Reboot, p.Timing.Reboot)
+	s.SetDown(i, true)
+	s.After(d, i, "finished rebooting", func() {
+		s.SetDown(i, false)
+		up()
+	})
+	return d
+}

@@ -1,0 +1,196 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// ErrNoCapacity is a provider's refusal of one more instance.
+var ErrNoCapacity = errors.New("the provider has no capacity")
+
+// Faults holds the faults that strike outside the API machinery.
+type Faults struct {
+	Machines   []Fault
+	Capacities []*Capacity
+	Stale      []Fault
+}
+
+// A Fault is a scenario's fault, with what decides when it strikes.
+type Fault struct {
+	*spec.Fault
+	Trigger *kube.Trigger
+	Label   string
+}
+
+// A Capacity limits the instances of some scopes.
+type Capacity struct {
+	Fault
+	inUse int
+}
+
+// A Task is a phase that an instance has begun.
+type Task struct {
+	Started bool
+	Failed  bool          // it ends in failure
+	End     time.Duration // sim.Never if it hangs for good
+}
+
+// Wait reports whether the task has yet to end, and if so asks for the running
+// reconcile to be repeated when it does.
+func (t Task) Wait(ctx context.Context) bool {
+	left := t.End - kube.Now(ctx)
+	kube.RequeueAfter(ctx, left)
+	return left > 0
+}
+
+const (
+	firstRetry  = 10 * time.Second
+	longestWait = 5 * time.Minute
+	maxAttempts = 10_000
+)
+
+// Begin starts a phase. Its whole course is drawn now, retries included, so that
+// nobody has to poll an instance that will not move.
+func (s *Site) Begin(i *Instance, phase spec.Phase) Task {
+	p := s.Place(i.Scope)
+	var usual time.Duration
+	switch phase {
+	case spec.Provision:
+		usual = p.Draw(provision, p.Timing.Provision)
+	case spec.Boot:
+		usual = p.Draw(boot, p.Timing.Boot)
+	case spec.Drain:
+		usual = p.Draw(drain, p.Timing.Drain)
+	case spec.Terminate:
+		usual = p.Draw(terminate, p.Timing.Terminate)
+	case spec.Update:
+		usual = p.Draw(update, p.Timing.Update)
+	case spec.Configure:
+		usual = p.Draw(configure, p.Timing.Configure)
+	}
+	start, task := s.Kernel.Now(), Task{Started: true}
+	var struck *Fault
+	for n := range s.Machines {
+		f := &s.Machines[n]
+		if f.Phase != phase || slices.ContainsFunc(f.With, func(v spec.Value) bool { return i.Inputs.Get(v.Name) != v.Value }) ||
+			!f.Trigger.Strike(i.Scope, s.Kernel.Now()) {
+			continue
+		}
+		switch struck = f; f.Effect {
+		case spec.Retry:
+			start = max(start, f.retries(i.Scope, s.Kernel.Now()))
+		case spec.Fail:
+			task.Failed = true
+		case spec.Hang:
+			start = max(start, f.Trigger.To)
+		case spec.Slow:
+			if f.Factor > 0 {
+				usual = time.Duration(min(float64(usual)*f.Factor, float64(sim.Never/4)))
+			}
+			usual = sim.Add(usual, f.By)
+		}
+	}
+	task.End = sim.Add(start, usual)
+	if struck != nil {
+		until := task.End
+		if task.Failed {
+			until = sim.Never
+		}
+		s.Observer.Obstacle(i.Key, until, fmt.Sprintf("the %s of machine %s, struck by fault %s", phase, i.Name, struck.Label))
+		s.Server.NoteOn("machine", i.Key, struck.Trigger.Step, fmt.Sprintf("its %s was struck: %s", phase, struck.Effect))
+	}
+	if task.Failed && phase != spec.Provision && phase != spec.Update && phase != spec.Configure {
+		task.End = sim.Never // these phases have no way to report failure
+	}
+	return task
+}
+
+// retries returns when the first attempt that is not struck begins.
+func (f *Fault) retries(scope *kube.Scope, at time.Duration) time.Duration {
+	wait := firstRetry
+	for range maxAttempts {
+		if at += wait; !f.Trigger.Strike(scope, at) {
+			return at
+		}
+		wait = min(2*wait, longestWait)
+	}
+	return f.Trigger.To
+}
+
+// Launch asks the provider for an instance. One that is refused for good comes
+// back with its provisioning failed.
+func (s *Site) Launch(key kube.Key, inputs kube.Map) (*Instance, error) {
+	now := s.Kernel.Now()
+	for _, c := range s.Capacities {
+		if c.inUse < c.MaxMachines || !c.Trigger.Strike(key.Scope, now) {
+			continue
+		}
+		what := fmt.Sprintf("capacity for machine %s, refused by fault %s", key.Name, c.Label)
+		if c.Final {
+			s.Observer.Obstacle(key, sim.Never, what+"; it has failed, and waits for its user to delete it")
+			return &Instance{Key: key, Provision: Task{Started: true, Failed: true, End: now}}, nil
+		}
+		s.Observer.Obstacle(key, c.Trigger.To, what)
+		return nil, ErrNoCapacity
+	}
+	s.Observer.Obstacle(key, now, "")
+	i := s.Add(key, inputs)
+	i.Provision = s.Begin(i, spec.Provision)
+	return i, nil
+}
+
+func (s *Site) occupy(scope *kube.Scope, n int) {
+	for _, c := range s.Capacities {
+		if c.Trigger.Scopes == nil || c.Trigger.Scopes[scope.ID()] {
+			c.inUse += n
+		}
+	}
+}
+
+// Shutdown terminates the instance of a key, and reports whether it is gone. If
+// it is not, the running reconcile is repeated when it will be.
+func (s *Site) Shutdown(ctx context.Context, key kube.Key) bool {
+	i := s.Instance(key)
+	if i == nil {
+		return true
+	}
+	if !i.Terminate.Started {
+		i.Terminate = s.Begin(i, spec.Terminate)
+	}
+	if i.Terminate.Wait(ctx) {
+		return false
+	}
+	s.Remove(i)
+	return true
+}
+
+// Evict begins to drain a node unless that is under way, and returns when its last pod goes.
+func (s *Site) Evict(key kube.Key) time.Duration {
+	i := s.Instance(key)
+	if i == nil {
+		return s.Kernel.Now()
+	}
+	if !i.Drain.Started {
+		i.Drain = s.Begin(i, spec.Drain)
+	}
+	return i.Drain.End
+}
+
+// Refill notes that a node takes pods again, so that its next drain starts afresh.
+func (s *Site) Refill(key kube.Key) {
+	if i := s.Instance(key); i != nil {
+		i.Drain = Task{}
+	}
+}
+
+// StaleStatus reports whether a MachineDeployment's next status is to be stale.
+func (s *Site) StaleStatus(scope *kube.Scope) bool {
+	return slices.ContainsFunc(s.Stale, func(f Fault) bool { return f.Trigger.Strike(scope, s.Kernel.Now()) })
+}

@@ -1,0 +1,212 @@
+package world
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/model/internal/script"
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// apply makes one change, from outside and in one instant.
+func (w *World) apply(step *script.Step) {
+	if w.tracing {
+		label := label("change", step.Name, step.Index)
+		w.Server.Note(kube.Step{Kind: kube.StepChange, Name: label, Detail: describe(step.Change)})
+		w.marks = append(w.marks, record.Mark{Index: step.Index, Label: label, From: step.At, To: step.At})
+	}
+	o := &w.operator
+	redeployed := step.First && o.process != nil && (step.Operator != "" || w.script.Sets(step.Change, spec.OperatorScope))
+	if redeployed {
+		if o.inputs = w.script.Apply(step.Change, spec.OperatorScope, o.inputs); step.Operator != "" {
+			o.start(step.Operator)
+		}
+		w.restart(o.process, handOver)
+	}
+	for _, i := range step.Clusters {
+		if c := w.clusters[i]; c.Windows != nil {
+			w.changeWindows(c, step.Change)
+		} else {
+			w.changeCluster(c, step.Change)
+		}
+	}
+	for _, i := range step.Created {
+		cluster := api.HostedClusters.Get(w.Outside, w.pools[i].Parent().Key())
+		w.createPool(&api.NodePool{Meta: kube.Meta{Key: w.pools[i].Key()}, Spec: script.NodePoolSpec(step.Create, cluster.Spec.Release)})
+		if step.Create.Autoscale.Enabled() {
+			w.setDemand(w.pools[i], step.Create.Replicas)
+		}
+	}
+	for _, i := range step.Pools {
+		if w.script.Pools[i].Spec == nil {
+			w.changeWindowsSet(w.pools[i], step.Change)
+		} else {
+			w.changePool(w.pools[i], step.Change)
+		}
+	}
+	// Only now is the change whole, and so what the scenario wants.
+	switch {
+	case redeployed:
+		w.want(w.pools...)
+	default:
+		for _, i := range step.Clusters {
+			w.want(w.clusters[i].scope.Children()...)
+		}
+		for _, i := range step.Pools {
+			w.want(w.pools[i])
+		}
+	}
+}
+
+// want tells the observer what some NodePools' nodes should now be built from.
+func (w *World) want(pools ...*kube.Scope) {
+	for _, scope := range pools {
+		if pool := api.NodePools.Get(w.Outside, scope.Key()); pool != nil {
+			cluster := &api.HostedClusters.Get(w.Outside, scope.Parent().Key()).Spec
+			all := w.operator.inputs.Merge(cluster.Inputs).Merge(pool.Spec.Inputs)
+			w.Observer.Want(scope, w.script.Catalog.Resolve(cluster, pool.Spec.Release, all))
+		}
+	}
+}
+
+func (w *World) changeCluster(c *cluster, change *spec.Change) {
+	old := api.HostedClusters.Get(w.Outside, c.scope.Key())
+	cluster := *old
+	w.script.EditCluster(change, &cluster.Spec)
+	objects.Must(api.HostedClusters.Update(w.Outside, &cluster))
+	if cluster.Spec.Release != old.Spec.Release {
+		w.upgradeControlPlane(c, cluster.Spec.Release)
+	} else if !c.frozen {
+		w.renderCoreConfigs(c)
+	}
+}
+
+func (w *World) createPool(pool *api.NodePool) {
+	objects.Add(w.Outside, api.NodePools, pool)
+	w.writeTuningConfig(pool.Scope)
+	w.want(pool.Scope)
+}
+
+func (w *World) changePool(scope *kube.Scope, change *spec.Change) {
+	old := api.NodePools.Get(w.Outside, scope.Key())
+	if old == nil || old.Deleting {
+		return // another change has deleted it since this one's first wave
+	}
+	pool := *old
+	w.script.EditPool(change, &pool.Spec)
+	objects.Must(api.NodePools.Update(w.Outside, &pool))
+	if pool.Spec.Inputs.Get(api.InputTuningConfig) != old.Spec.Inputs.Get(api.InputTuningConfig) {
+		w.writeTuningConfig(scope)
+	}
+	if change.Demand != nil {
+		w.setDemand(scope, *change.Demand)
+	}
+	deleteSome(w, api.Machines, scope, change.DeleteMachines, func(m *api.Machine) bool { return !m.Status.UpToDate || m.Status.Failed })
+	if change.Delete {
+		objects.Must(api.NodePools.Delete(w.Outside, pool.Key))
+	}
+}
+
+func (w *World) setDemand(scope *kube.Scope, nodes int32) {
+	objects.Must(objects.Demands.CreateOrUpdate(w.Outside, scope.Key(), func(d objects.Demand) objects.Demand {
+		d.Spec.Nodes = nodes
+		return d
+	}))
+}
+
+// deleteSome deletes n Machines, starting with those that a user would pick.
+func deleteSome[M, S, T comparable](w *World, kind *kube.Kind[M, S, T], scope *kube.Scope, n int, first func(*kube.Object[M, S, T]) bool) {
+	if n == 0 {
+		return
+	}
+	machines, _ := kind.List(w.Outside, scope)
+	for _, preferred := range [...]bool{true, false} {
+		for _, m := range machines {
+			if n > 0 && !m.Deleting && first(m) == preferred {
+				n--
+				objects.Must(kind.Delete(w.Outside, m.Key))
+			}
+		}
+	}
+}
+
+func (w *World) changeWindows(c *cluster, change *spec.Change) {
+	if change.WMCO != "" {
+		c.start(change.WMCO)
+		w.restart(c.wmco, handOver)
+	}
+	objects.Edit(w.Outside, api.WindowsKeys, c.scope.Key(), func(s *api.WindowsSecret) { s.Spec = w.script.Apply(change, spec.WindowsScope, s.Spec) })
+	w.wantWindows(c)
+}
+
+func (w *World) wantWindows(c *cluster) {
+	values := api.WindowsKeys.Get(w.Outside, c.scope.Key()).Spec
+	w.Observer.WantWindows(c.scope, values, c.version(), max(1, w.source(policy.Build{WMCO: c.current}).MaxParallel))
+}
+
+func (w *World) changeWindowsSet(scope *kube.Scope, change *spec.Change) {
+	objects.Edit(w.Outside, api.WindowsSets, scope.Key(), func(s *api.WindowsSet) {
+		if change.Edit.Replicas != nil && !s.Marks.BYOH {
+			s.Spec.Replicas = *change.Edit.Replicas
+		}
+	})
+	deleteSome(w, api.WindowsMachines, scope, change.DeleteMachines, func(m *api.WindowsMachine) bool { return m.Status.Phase == api.Failed })
+	nodes, _ := api.WindowsNodes.List(w.Outside, scope)
+	n := change.Reboot
+	for _, node := range nodes {
+		if n > 0 && !node.Marks.RebootRequired && !node.Spec.Unschedulable {
+			n--
+			objects.Edit(w.Outside, api.WindowsNodes, node.Key, func(node *api.WindowsNode) { node.Marks.RebootRequired = true })
+		}
+	}
+}
+
+// label names a change or fault as a scenario's reader would.
+func label(kind, name string, index int) string {
+	if name != "" {
+		return name
+	}
+	return fmt.Sprintf("%s %d", kind, index+1)
+}
+
+// describe says what a change does, in a scenario's own keys.
+func describe(c *spec.Change) string {
+	var parts []string
+	add := func(present bool, part string) {
+		if present {
+			parts = append(parts, part)
+		}
+	}
+	add(c.Operator != "", "operator = "+c.Operator)
+	add(c.WMCO != "", "wmco = "+c.WMCO)
+	add(c.ControlPlane != api.Release{}, "control_plane = "+c.ControlPlane.String())
+	for _, v := range c.Set {
+		add(v.Value != "", v.Name+" = "+v.Value)
+		add(v.Value == "", "unset "+v.Name)
+	}
+	e := &c.Edit
+	for _, part := range []string{
+		key("replicas", e.Replicas), key("autoscale", e.Autoscale), key("upgrade", e.Upgrade), key("max_surge", e.MaxSurge),
+		key("max_unavailable", e.MaxUnavailable), key("drain_timeout", e.DrainTimeout), key("auto_repair", e.AutoRepair),
+		key("startup_timeout", e.StartupTimeout), key("paused", e.Paused), key("demand", c.Demand),
+	} {
+		add(part != "", part)
+	}
+	add(c.Create != nil, "create a pool")
+	add(c.Delete, "delete the pool")
+	add(c.DeleteMachines > 0, fmt.Sprint("delete_machines = ", c.DeleteMachines))
+	add(c.Reboot > 0, fmt.Sprint("reboot = ", c.Reboot))
+	return strings.Join(parts, ", ")
+}
+
+func key[T comparable](name string, value *T) string {
+	if value == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s = %v", name, *value)
+}

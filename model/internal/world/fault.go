@@ -1,0 +1,241 @@
+package world
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/model/internal/script"
+	"github.com/rollsim/rollsim/model/internal/site"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+var apiErrors = map[spec.APIError]error{
+	"": kube.ErrUnavailable, spec.Unavailable: kube.ErrUnavailable, spec.Timeout: kube.ErrTimeout,
+	spec.Throttled: kube.ErrThrottled, spec.Conflict: kube.ErrConflict,
+}
+
+// A fault is one of the script's, in this run.
+type fault struct {
+	site.Fault
+	reach *script.Reach
+}
+
+func (w *World) fault(i int) fault {
+	f := &w.script.Faults[i]
+	return fault{site.Fault{Fault: f, Trigger: w.triggers[i], Label: cmp.Or(f.Name, string(f.Kind))}, &w.script.Reach[i]}
+}
+
+// prepareFaults comes before the fleet is seeded, since capacity counts its instances.
+func (w *World) prepareFaults() {
+	for i := range w.script.Faults {
+		f, reach := &w.script.Faults[i], &w.script.Reach[i]
+		seed := w.seed.Key("fault").Key(f.Name)
+		if f.Name == "" {
+			seed = seed.Key(string(f.Kind)).Index(uint64(f.At)).Key(f.Pools).Key(f.Clusters).Key(string(f.Controller)).Key(string(f.Phase))
+		}
+		t := &kube.Trigger{From: f.At, To: reach.To, Rate: f.Rate, Count: f.Count, Skip: f.Skip, Random: seed.Stream()}
+		if !reach.All {
+			t.Scopes = make([]bool, len(w.Server.Scopes()))
+			for _, p := range reach.Pools {
+				t.Scopes[w.pools[p].ID()] = true
+			}
+			for _, c := range reach.Clusters {
+				t.Scopes[w.clusters[c].scope.ID()] = f.Pools == ""
+			}
+		}
+		w.triggers = append(w.triggers, t)
+		if f.Kind == spec.Capacity {
+			w.Capacities = append(w.Capacities, &site.Capacity{Fault: w.fault(i).Fault})
+		}
+	}
+}
+
+func (w *World) scheduleFaults() {
+	for i := range w.script.Faults {
+		f := w.fault(i)
+		w.Kernel.At(f.At, func() {
+			if w.tracing {
+				name := label("fault", f.Name, i)
+				f.Trigger.Step = w.Server.Note(kube.Step{Kind: kube.StepFault, Name: name, Detail: string(f.Kind)})
+				w.marks = append(w.marks, record.Mark{Fault: true, Index: i, Label: name, From: f.At, To: f.lasts()})
+			}
+			w.begin(f)
+		})
+	}
+}
+
+// lasts returns when the fault is over, for a timeline.
+func (f fault) lasts() time.Duration {
+	if f.For == 0 && (f.Kind == spec.Delete || f.Kind == spec.Restart && !f.afterWrites()) {
+		return f.At + f.Down
+	}
+	return f.Trigger.To
+}
+
+func (f fault) afterWrites() bool {
+	return f.AfterWrites > 0 || f.Rate > 0 || f.Skip > 0 || f.Count > 1
+}
+
+func (w *World) begin(f fault) {
+	filter := kube.Filter{Process: string(f.Process), Controller: string(f.Controller), Resource: string(f.Resource), Verb: f.Verb}
+	switch f.Kind {
+	case spec.APIErrors:
+		w.Server.FailCalls(kube.CallFault{Trigger: f.Trigger, Filter: filter, Err: apiErrors[f.Error], Applied: f.Applied})
+	case spec.CacheLag:
+		w.Server.DelayEvents(kube.LagFault{Trigger: f.Trigger, Filter: filter, Lag: f.Lag})
+	case spec.APIOutage:
+		for _, i := range f.reach.Clusters {
+			c, server := w.clusters[i], kube.Local
+			if f.API == spec.Guest && c.Hosted != nil {
+				server = kube.Remote
+			}
+			f.Trigger.Strikes++
+			w.Server.Interrupt(c.scope, server, f.Trigger)
+		}
+	case spec.Restart:
+		w.beginRestart(f, filter)
+	case spec.Delete:
+		for _, scope := range w.selected(f) {
+			w.deleteObjects(f, scope)
+		}
+	case spec.NodeDown:
+		for _, i := range f.reach.Pools {
+			takeDown(w, f, api.Nodes, w.pools[i])
+			takeDown(w, f, api.WindowsNodes, w.pools[i])
+		}
+	case spec.Machine:
+		w.Machines = append(w.Machines, f.Fault)
+	case spec.StaleStatus:
+		w.Stale = append(w.Stale, f.Fault)
+	case spec.Capacity: // it has been counting since the set-up
+	}
+}
+
+// selected returns the scopes of a fault's pools, and of its Windows clusters, which hold their user data.
+func (w *World) selected(f fault) []*kube.Scope {
+	var scopes []*kube.Scope
+	for _, i := range f.reach.Pools {
+		scopes = append(scopes, w.pools[i])
+	}
+	for _, i := range f.reach.Clusters {
+		if c := w.clusters[i]; c.Windows != nil && f.Resource == "user-data" {
+			scopes = append(scopes, c.scope)
+		}
+	}
+	return scopes
+}
+
+func (w *World) beginRestart(f fault, filter kube.Filter) {
+	var processes []*process
+	for _, i := range f.reach.Clusters {
+		c := w.clusters[i]
+		if c.Hosted != nil && (len(processes) == 0 || processes[0] != w.operator.process) {
+			processes = slices.Insert(processes, 0, w.operator.process)
+		}
+		processes = append(processes, c.processes()...)
+	}
+	down := func(p *process) time.Duration { return cmp.Or(f.Down, crashDowntime(spec.Process(p.Name()))) }
+	if !f.afterWrites() {
+		for _, p := range processes {
+			if f.Process != "" && p.Name() != string(f.Process) {
+				continue
+			}
+			if f.Trigger.Strikes++; f.Down == 0 && f.For > 0 {
+				w.restart(p, f.Trigger.To-f.At)
+			} else {
+				w.restart(p, down(p))
+			}
+		}
+		return
+	}
+	if f.Trigger.Skip += max(0, f.AfterWrites-1); f.Rate == 0 {
+		f.Trigger.Count = max(1, f.Count)
+	}
+	w.Server.CrashAfterWrites(kube.CrashFault{Trigger: f.Trigger, Filter: filter, Crash: func(crashed *kube.Process) {
+		p := processes[slices.IndexFunc(processes, func(p *process) bool { return p.Process == crashed })]
+		w.Server.SetCause(f.Trigger.Step)
+		w.restart(p, down(p))
+	}})
+}
+
+func (w *World) deleteObjects(f fault, scope *kube.Scope) {
+	switch f.Resource {
+	case "nodepool":
+		remove(w, f, api.NodePools, scope)
+	case "machinedeployment":
+		remove(w, f, api.MachineDeployments, scope)
+	case "machineset":
+		remove(w, f, api.MachineSets, scope)
+	case "machine":
+		remove(w, f, api.Machines, scope)
+		remove(w, f, api.WindowsMachines, scope)
+	case "node":
+		remove(w, f, api.Nodes, scope)
+		remove(w, f, api.WindowsNodes, scope)
+	case "token":
+		remove(w, f, api.Tokens, scope)
+	case "user-data":
+		remove(w, f, api.UserDatas, scope)
+		remove(w, f, api.WindowsUserDatas, scope)
+	case "source-configmap":
+		remove(w, f, api.SourceConfigs, scope)
+	case "guest-configmap":
+		remove(w, f, api.GuestConfigs, scope)
+	case "tuning-configmap":
+		if remove(w, f, objects.TuningConfigs, scope) {
+			w.restoreTuningConfig(scope, f.lasts())
+		}
+	}
+}
+
+func remove[M, S, T comparable](w *World, f fault, kind *kube.Kind[M, S, T], scope *kube.Scope) (struck bool) {
+	list, _ := kind.List(w.Outside, scope)
+	for _, object := range list {
+		if !object.Deleting && f.Trigger.Strike(scope, f.At) {
+			struck = true
+			objects.Must(kind.Delete(w.Outside, object.Key))
+		}
+	}
+	return struck
+}
+
+func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, api.NodeStatus], scope *kube.Scope) {
+	nodes, _ := kind.List(w.Outside, scope)
+	for _, node := range nodes {
+		i := w.Instance(node.Key)
+		if i == nil || !i.Alive() || !f.Trigger.Strike(scope, f.At) {
+			continue
+		}
+		w.Observer.Obstacle(node.Key, f.Trigger.To, fmt.Sprintf("node %s, which fault %s keeps down", node.Name, f.Label))
+		w.SetDown(i, true)
+		if f.Trigger.To != sim.Never {
+			w.After(f.Trigger.To-f.At, i, "its node came back", func() { w.SetDown(i, false) })
+		}
+	}
+}
+
+// lastingFault names a fault that hinders a scope's controllers for ever, if one has struck.
+func (w *World) lastingFault(scope *kube.Scope) string {
+	for i := range w.script.Faults {
+		f := w.fault(i)
+		lasts := f.For == sim.Never && f.Trigger.Strikes > 0
+		switch f.Kind {
+		case spec.APIErrors, spec.CacheLag:
+			lasts = lasts && f.Trigger.Covers(scope, w.Kernel.Now())
+		case spec.APIOutage, spec.Restart: // these strike whole clusters, or all of them
+		default:
+			lasts = false
+		}
+		if lasts {
+			return f.Label
+		}
+	}
+	return ""
+}

@@ -1,0 +1,162 @@
+package world
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/capi"
+	"github.com/rollsim/rollsim/model/internal/hcco"
+	"github.com/rollsim/rollsim/model/internal/ignition"
+	"github.com/rollsim/rollsim/model/internal/inputs"
+	"github.com/rollsim/rollsim/model/internal/nodepool"
+	"github.com/rollsim/rollsim/model/internal/provider"
+	"github.com/rollsim/rollsim/model/internal/script"
+	"github.com/rollsim/rollsim/model/internal/wmco"
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+const (
+	defaultResync = 10 * time.Hour
+	// handOver is a clean restart: the old process releases its lease, and the new one polls for it.
+	handOver = 20 * time.Second
+)
+
+// crashDowntime is start-up, plus a whole lease for the processes that hold one.
+func crashDowntime(name spec.Process) time.Duration {
+	switch name {
+	case spec.Operator, spec.HCCO:
+		return 90 * time.Second
+	case spec.CAPI, spec.MachineAPI:
+		return 25 * time.Second
+	default:
+		return 10 * time.Second
+	}
+}
+
+// A process builds its controllers, and so its policies, anew at each start.
+type process struct {
+	*kube.Process
+	scopes      []*kube.Scope
+	controllers func() []kube.Controller
+	stopped     func() // may be nil
+	upAt        time.Duration
+	restarts    int
+}
+
+func (w *World) newProcess(name spec.Process, resync time.Duration, controllers func() []kube.Controller, scopes ...*kube.Scope) *process {
+	return &process{Process: w.Server.NewProcess(string(name), resync, scopes...), scopes: scopes, controllers: controllers}
+}
+
+// restart stops a process for at least this long.
+func (w *World) restart(p *process, down time.Duration) {
+	if p.Stop(); p.stopped != nil {
+		p.stopped()
+	}
+	p.upAt = max(p.upAt, sim.Add(w.Kernel.Now(), down))
+	p.restarts++
+	for _, scope := range p.scopes {
+		w.Observer.Hinder(scope, p.upAt)
+	}
+	cause, restarts := w.Server.Cause(), p.restarts
+	w.Kernel.At(p.upAt, func() {
+		if p.restarts == restarts {
+			w.Server.SetCause(cause)
+			p.Start(p.controllers()...)
+		}
+	})
+}
+
+// versions is the line of a program's versions.
+type versions struct {
+	seen    [][]string // the lineage of each version that has run
+	current []string
+}
+
+// start makes a version current. One that has run before ships what it shipped then.
+func (v *versions) start(version string) {
+	i := slices.IndexFunc(v.seen, func(lineage []string) bool { return lineage[len(lineage)-1] == version })
+	if i < 0 {
+		i, v.seen = len(v.seen), append(v.seen, append(slices.Clip(v.current), version))
+	}
+	v.current = v.seen[i]
+}
+
+func (v *versions) version() string { return v.current[len(v.current)-1] }
+
+// The operator is the one process that serves every hosted cluster.
+type operator struct {
+	*process // nil if there are none
+	versions
+	inputs kube.Map
+}
+
+func (w *World) addOperator(scopes []*kube.Scope) {
+	o := &w.operator
+	o.process = w.newProcess(spec.Operator, defaultResync, func() []kube.Controller {
+		return nodepool.New(w.script.Catalog, o.inputs, w.source(policy.Build{Operator: o.current})).Controllers()
+	}, scopes...)
+}
+
+// A cluster is a hosted control plane, or a Windows cluster.
+type cluster struct {
+	*script.Cluster
+	scope *kube.Scope
+
+	capi, ignition, hcco *process
+	server               ignition.Server
+	// Each runs the code of the release that it was last given.
+	capiRelease, hccoRelease api.Release
+	upgrade                  sim.Process
+	frozen                   bool // its control-plane operator awaits replacement
+
+	wmco, machineAPI *process
+	versions         // WMCO's
+}
+
+func (c *cluster) processes() []*process {
+	if c.Windows != nil {
+		return []*process{c.wmco, c.machineAPI}
+	}
+	return []*process{c.capi, c.ignition, c.hcco}
+}
+
+func (w *World) policiesOf(release api.Release) *policy.Set {
+	set := w.releases[release]
+	if set == nil {
+		built := w.source(policy.Build{Release: release})
+		set, w.releases[release] = &built, &built
+	}
+	return set
+}
+
+func (w *World) addControlPlane(c *cluster) {
+	c.capiRelease, c.hccoRelease, c.server.Site = c.Hosted.Release, c.Hosted.Release, &w.Site
+	c.capi = w.newProcess(spec.CAPI, capi.Resync, func() []kube.Controller {
+		manager := &capi.Manager{Site: &w.Site, Planner: w.policiesOf(c.capiRelease).Planner(), HealthChecks: c.AutoRepair, Autoscaler: c.Autoscale}
+		return append(manager.Controllers(), provider.New(&w.Site, &c.server, c.Hosted.Platform, c.capiRelease).Controller())
+	}, c.scope)
+	c.ignition = w.newProcess(spec.IgnitionServer, defaultResync, c.server.Controllers, c.scope)
+	c.ignition.stopped = c.server.Stop
+	c.hcco = w.newProcess(spec.HCCO, defaultResync, func() (controllers []kube.Controller) {
+		if c.InPlace {
+			controllers = hcco.InPlace(&w.Site, w.policiesOf(c.hccoRelease).InPlace())
+		}
+		if c.Mirror && inputs.Mirrors(c.hccoRelease) {
+			controllers = append(controllers, hcco.Mirror(&w.Site, c.hccoRelease, w.policiesOf(c.hccoRelease).Mirror()))
+		}
+		return controllers
+	}, c.scope)
+}
+
+func (w *World) addWindowsOperators(c *cluster) {
+	c.start(spec.FirstVersion)
+	c.wmco = w.newProcess(spec.WMCO, defaultResync, func() []kube.Controller {
+		o := &wmco.Operator{Site: &w.Site, Policy: w.source(policy.Build{WMCO: c.current}).Windows(), Version: c.version()}
+		return o.Controllers()
+	}, c.scope)
+	c.machineAPI = w.newProcess(spec.MachineAPI, capi.Resync, func() []kube.Controller { return wmco.MachineAPI(&w.Site) }, c.scope)
+}

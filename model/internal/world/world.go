@@ -1,0 +1,136 @@
+// Package world assembles one run: it seeds a settled fleet, starts its
+// processes, and plays the script's changes and faults.
+package world
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/hcco"
+	"github.com/rollsim/rollsim/model/internal/observe"
+	"github.com/rollsim/rollsim/model/internal/script"
+	"github.com/rollsim/rollsim/model/internal/site"
+	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// Options says how to run a script.
+type Options struct {
+	Seed     uint64
+	Policies policy.Source
+	Trace    bool
+	// EveryResync turns off the skipping of idle resyncs.
+	EveryResync bool
+}
+
+// A World is one run.
+type World struct {
+	site.Site
+	script *script.Script
+	source policy.Source
+	seed   sim.Seed
+	kernel sim.Kernel
+
+	clusters []*cluster    // as in the script
+	pools    []*kube.Scope // as in the script
+	operator operator
+	releases map[api.Release]*policy.Set
+	triggers []*kube.Trigger // by fault
+	marks    []record.Mark
+	tracing  bool
+}
+
+// New builds a world, with its fleet settled and its future scheduled. The
+// caller must close it.
+func New(s *script.Script, options Options) *World {
+	w := &World{script: s, source: options.Policies, seed: sim.Seed(options.Seed), tracing: options.Trace, releases: map[api.Release]*policy.Set{}}
+	w.Kernel = &w.kernel
+	w.Server = kube.NewServer(w.Kernel, kube.Config{
+		Seed: w.seed.Key("api"), Latency: s.Timing.APILatency, Lag: s.Timing.CacheLag,
+		CachedListsFail: w.assumes(spec.CachedReadsFail), EveryResync: options.EveryResync,
+		OnStrike: func(scope *kube.Scope, until time.Duration) { w.Observer.Hinder(scope, until) },
+	})
+	w.Outside = w.Server.Outside()
+	w.Observer = observe.New(w.Kernel, w.Server, s.Catalog, s.World, options.Trace)
+	w.kernel.InstantLimit = 1_000_000
+	for i := range s.Clusters {
+		c := &cluster{Cluster: &s.Clusters[i], scope: w.Server.NewScope(nil, s.Clusters[i].Name)}
+		w.clusters = append(w.clusters, c)
+		w.AddPlace(c.scope, w.seed, &s.Timing, c.Windows != nil)
+		w.Observer.AddCluster(c.Windows != nil)
+	}
+	inPlace := false
+	for i := range s.Pools {
+		p, c := &s.Pools[i], w.clusters[s.Pools[i].Cluster]
+		scope := w.Server.NewScope(c.scope, p.Short)
+		w.pools, inPlace = append(w.pools, scope), inPlace || c.InPlace
+		w.AddPlace(scope, w.seed, p.Timing, c.Windows != nil)
+		w.Observer.AddPool(scope, p.Name, p.Replicas)
+		w.kernel.InstantLimit += 1000 + 50*int(p.Replicas) // with no latency, a whole fleet can move in one instant
+	}
+	if inPlace {
+		hcco.RunDaemons(&w.Site)
+	}
+	return w
+}
+
+// Start settles the fleet, and schedules the changes and faults.
+func (w *World) Start() error {
+	w.prepareFaults()
+	if err := w.settle(); err != nil {
+		return err
+	}
+	w.Server.Begin()
+	if w.tracing {
+		w.Server.Trace()
+	}
+	w.Observer.Begin()
+	// A fault that begins with a change is in force for what the change sets off.
+	w.scheduleFaults()
+	for i := range w.script.Steps {
+		step := &w.script.Steps[i]
+		w.Kernel.At(step.At, func() { w.apply(step) })
+	}
+	return nil
+}
+
+// Close stops every coroutine.
+func (w *World) Close() { w.Kernel.Close() }
+
+// Finish runs until nothing has progressed for the settling time, and returns the outcome.
+func (w *World) Finish() (*record.Outcome, error) {
+	events := w.Kernel.Events()
+	for end := w.script.Duration; ; {
+		if err := w.Kernel.Run(end); err != nil {
+			return nil, err
+		}
+		next := max(w.script.Duration, w.Observer.Progress()) + w.script.Settle
+		if next <= end {
+			break
+		}
+		end = next
+	}
+	outcome := &record.Outcome{Digest: w.Server.Digest(), End: w.Kernel.Now(), Strikes: make([]int, len(w.triggers))}
+	w.Observer.Finish(outcome, w.lastingFault)
+	var work kube.Work
+	for _, scope := range w.Server.Scopes() {
+		s := scope.Work()
+		work.Writes, work.Reads, work.Reconciles = work.Writes+s.Writes, work.Reads+s.Reads, work.Reconciles+s.Reconciles
+	}
+	m := &outcome.Metrics
+	m[record.APIWrites], m[record.Reconciles], m[record.Events] = work.Writes, work.Reconciles, w.Kernel.Events()-events
+	outcome.Calls = int(work.Writes + work.Reads)
+	for i, t := range w.triggers {
+		outcome.Strikes[i] = t.Strikes
+	}
+	if outcome.Trace != nil {
+		outcome.Trace.Steps, outcome.Trace.Marks = w.Server.Steps(), w.marks
+	}
+	return outcome, nil
+}
+
+func (w *World) assumes(a spec.Assumption) bool { return slices.Contains(w.script.Assume, a) }
