@@ -158,5 +158,5 @@ name = "mine"
 policies = { secrets = "keep-forever" }
 expect = { orphaned_secrets = 2, nodes_disrupted = 3 }
 `)
-	assert.Contains(t, output(t, exec.Command(filepath.Join(dir, "mysim"), "run", scenario, "--format=json")), `"secrets":"keep-forever"`)
+	assert.Contains(t, output(t, exec.Command(filepath.Join(dir, "mysim"), "run", scenario, "--format=json")), `"secrets": "keep-forever"`)
 }

@@ -56,7 +56,7 @@ func withImpliedRun(root *cobra.Command, args []string) []string {
 // isScenario tells a scenario from a mistyped command.
 func isScenario(arg string) bool {
 	_, err := os.Stat(arg)
-	return err == nil || arg == "-" || strings.HasSuffix(strings.ToLower(arg), ".toml")
+	return err == nil || arg == "-" || slices.Contains(scenarios.Builtin(), arg) || strings.HasSuffix(strings.ToLower(arg), ".toml")
 }
 
 // needs returns a check that a command has from least to most arguments; zero means no most.
