@@ -95,7 +95,7 @@ func (a account) time(instant string) terminal.Text {
 }
 
 func (a account) links(links []scenarios.Link) {
-	for _, line := range narrate.Links(a.Outcome.Trace.Steps, links) {
+	for _, line := range narrate.Links(a.Replay, links) {
 		lead, style := a.time(human.Instant(line.At)), terminal.Plain
 		switch line.Role {
 		case narrate.Origin:
@@ -120,13 +120,13 @@ func (a account) links(links []scenarios.Link) {
 func confirmation(g scenarios.Group) string {
 	var gone, fewer, stays, invalid []string
 	for _, r := range g.Removals {
-		switch name := r.Mark.Label; {
+		switch name := narrate.Name(r.Mark.Fault, r.Mark.Label); {
 		case r.Err != nil:
 			invalid = append(invalid, name)
 		case r.Left == 0:
 			gone = append(gone, name)
-		case r.Left < len(g.Findings):
-			fewer = append(fewer, fmt.Sprintf("%s (%s left)", name, human.Count(r.Left)))
+		case r.Left < r.Before:
+			fewer = append(fewer, fmt.Sprintf("%s (%s of %s left)", name, human.Count(r.Left), human.Count(r.Before)))
 		default:
 			stays = append(stays, name)
 		}
@@ -137,7 +137,7 @@ func confirmation(g scenarios.Group) string {
 			sentences = append(sentences, fmt.Sprintf(format, oneOf(names)))
 		}
 	}
-	say("Confirmed: run again without %s, it is gone.", gone)
+	say("Confirmed: it is gone without %s.", gone)
 	say("There are fewer without %s.", fewer)
 	switch {
 	case len(g.Removals) == 0:
@@ -158,5 +158,5 @@ func oneOf(names []string) string {
 	if len(names) > most {
 		names = append(slices.Clone(names[:most-1]), fmt.Sprintf("any of %s more", human.Count(len(names)-most+1)))
 	}
-	return strings.Join(names, ", or ")
+	return strings.Join(names, " or ")
 }

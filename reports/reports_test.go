@@ -34,8 +34,8 @@ violations           0.5 (50%)           0
 rollout_seconds            25m         26m
   p95                      25m         26m
   against the first                    +1m
-Folded: 24 metrics that are zero in every run, and 1 within 2% in all variants.
-(%) is the share of seeds affected; ± is the 95% interval on paired seeds.
+Folded: 24 metrics that are always zero, and 1 lesser cost. (%) is the share of
+seeds affected; ± is a paired 95% interval.
 
 today  FAILED       missing_secrets in 10 of 20 seeds
 ours   as expected  no violation in 20 seeds (95% bound: 17%)

@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/rollsim/rollsim/reports/internal/human"
@@ -160,12 +161,14 @@ func (p screen) items(items []outline.Item, rest int, prefix string, style termi
 	if len(items) > 0 {
 		p.Line()
 	}
-	for _, item := range items {
+	for i, item := range items {
 		p.Paragraph(text(prefix+item.Title, style))
 		p.Paragraph(text(item.Text, terminal.Plain), terminal.Indent(2))
-		p.Command(2, item.Command)
+		if prefix != "" || i+1 == len(items) || !slices.Equal(item.Command, items[i+1].Command) {
+			p.Command(2, item.Command)
+		}
 	}
 	if rest > 0 {
-		p.Paragraph(text(fmt.Sprintf("And %s more; --out DIR writes a report with them.", human.Count(rest)), terminal.Faint))
+		p.Paragraph(text(fmt.Sprintf("And %s more, which the report of --out lists.", human.Count(rest)), terminal.Faint))
 	}
 }

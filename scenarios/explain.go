@@ -3,12 +3,9 @@ package scenarios
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
@@ -64,17 +61,12 @@ type Link struct {
 // A Removal is what became of a group's findings in a run without one change or fault.
 type Removal struct {
 	Mark record.Mark
-	// Left is how many like findings that run had.
-	Left int
+	// Before and Left count the like findings with it and without it: in the
+	// whole fleet or, if an object was asked for, in its pool.
+	Before, Left int
 	// Err is why the world cannot run without it, which settles nothing.
 	Err error
 }
-
-// Confirming a cause takes at most mostRemovals runs, and fewer if they would exceed removalEvents.
-const (
-	mostRemovals  = 32
-	removalEvents = 30_000_000
-)
 
 // Explain traces one run, follows each kind of finding back to its cause, and
 // confirms that by running again without each change and fault.
@@ -87,26 +79,27 @@ func Explain(ctx context.Context, scenario *Scenario, options ExplainOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	e := &Explanation{Replay: replay}
-	steps, wanted := replay.Outcome.Trace.Steps, func(record.Finding) bool { return true }
+	e, steps := &Explanation{Replay: replay}, replay.Outcome.Trace.Steps
+	var object explain.Object
 	if options.Object != "" {
-		object, err := explain.Find(replay.Outcome, options.Object)
-		if err != nil {
+		if object, err = explain.Find(replay.Outcome, options.Object); err != nil {
 			return nil, fmt.Errorf("variant %q, seed %d: %w", variant.Name, options.Seed, err)
 		}
-		e.Story = &Story{object.String(), links(explain.Story(steps, object)), links(explain.Chain(steps, explain.Fate(steps, object)))}
-		wanted = func(f record.Finding) bool {
-			return f.Pool == object.Scope && (object.Name == "" || f.Object == object.Name)
+		fate := explain.Chain(steps, explain.Fate(steps, object), explain.Evidence{})
+		e.Story = &Story{object.String(), links(explain.Story(steps, object)), links(fate)}
+	}
+	// Other runs give machines and Secrets other names, so they are compared by pool.
+	inquiry := newInquiry(replay, object.Scope)
+	if err := inquiry.run(ctx); err != nil {
+		return nil, err
+	}
+	for i, findings := range inquiry.groups {
+		findings = slices.DeleteFunc(slices.Clone(findings), func(f record.Finding) bool { return object.Name != "" && f.Object != object.Name })
+		if len(findings) > 0 {
+			e.Groups = append(e.Groups, inquiry.conclude(i, findings))
 		}
 	}
-	for _, findings := range explain.Group(filter(replay.Outcome.Findings, wanted)) {
-		e.Groups = append(e.Groups, Group{Findings: findings, Chain: links(explain.Chain(steps, findings[0].Cause))})
-	}
-	return e, e.confirm(ctx, wanted)
-}
-
-func filter(findings []record.Finding, wanted func(record.Finding) bool) []record.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f record.Finding) bool { return !wanted(f) })
+	return e, nil
 }
 
 func links(found []explain.Link) []Link {
@@ -140,89 +133,4 @@ func variantToExplain(ctx context.Context, scenario *Scenario, options ExplainOp
 		return nil, fmt.Errorf("%s has no variant %q; it has %s", scenario.File, options.Variant, strings.Join(names, ", "))
 	}
 	return &scenario.Variants[0], nil
-}
-
-// confirm fills in the groups' removals.
-func (e *Explanation) confirm(ctx context.Context, wanted func(record.Finding) bool) error {
-	var groups [][]record.Finding
-	for _, g := range e.Groups {
-		groups = append(groups, g.Findings)
-	}
-	if len(groups) == 0 {
-		return nil
-	}
-	suspects := e.suspects()
-	bound := min(len(suspects), mostRemovals, max(2, int(removalEvents/(e.Outcome.Metrics[record.Events]+1))))
-	left, errs := make([][]int, bound), make([]error, bound)
-	runs, runCtx := errgroup.WithContext(ctx)
-	runs.SetLimit(runtime.GOMAXPROCS(0))
-	for i, mark := range suspects[:bound] {
-		runs.Go(func() error {
-			var findings []record.Finding
-			findings, errs[i] = e.without(runCtx, mark)
-			left[i] = explain.Left(groups, filter(findings, wanted))
-			return runCtx.Err()
-		})
-	}
-	if err := runs.Wait(); err != nil {
-		return err
-	}
-	for g := range e.Groups {
-		e.Groups[g].Untried = len(suspects) - bound
-		for i, mark := range suspects[:bound] {
-			e.Groups[g].Removals = append(e.Groups[g].Removals, Removal{mark, left[i][g], errs[i]})
-		}
-	}
-	return nil
-}
-
-// suspects returns each change and fault that happened once, those on a chain first.
-func (e *Explanation) suspects() []record.Mark {
-	onChain := func(mark record.Mark) bool {
-		for _, g := range e.Groups {
-			for _, link := range g.Chain {
-				step := &e.Outcome.Trace.Steps[link.Step]
-				if (step.Kind == kube.StepChange || step.Kind == kube.StepFault) && step.Name == mark.Label {
-					return true
-				}
-			}
-		}
-		return false
-	}
-	type identity struct {
-		fault bool
-		index int
-	}
-	seen := map[identity]bool{}
-	var first, rest []record.Mark
-	for _, mark := range e.Outcome.Trace.Marks {
-		switch id := (identity{mark.Fault, mark.Index}); {
-		case seen[id]: // a later wave
-		case onChain(mark):
-			seen[id], first = true, append(first, mark)
-		default:
-			seen[id], rest = true, append(rest, mark)
-		}
-	}
-	return append(first, rest...)
-}
-
-// without returns the findings of the same run, less one change or fault.
-func (e *Explanation) without(ctx context.Context, mark record.Mark) ([]record.Finding, error) {
-	world := *e.Variant.World
-	world.Duration = e.Variant.Model.Duration() // its default would move with the last change or fault
-	if mark.Fault {
-		world.Faults = slices.Delete(slices.Clone(world.Faults), mark.Index, mark.Index+1)
-	} else {
-		world.Changes = slices.Delete(slices.Clone(world.Changes), mark.Index, mark.Index+1)
-	}
-	m, err := model.New(&world)
-	if err != nil {
-		return nil, err
-	}
-	outcome, err := m.Run(ctx, model.Options{Seed: e.Seed, Policies: e.Variant.Policies})
-	if err != nil {
-		return nil, err
-	}
-	return outcome.Findings, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/sim/kube"
 )
 
 // A Replay is one variant and seed, run again with a trace.
@@ -36,7 +37,8 @@ const (
 
 // Replays runs one telling seed of each scenario again, for the plots of single runs:
 // the first seed with a violation, in its variant and in as many others as are cheap.
-// Their traces have no Steps. Once ctx is cancelled it returns those that it has.
+// Their traces keep only the Steps of changes and faults, so no StepID is valid.
+// Once ctx is cancelled it returns those that it has.
 func Replays(ctx context.Context, loaded []*Scenario, result *Result) ([]Replay, error) {
 	var replays []Replay
 	for i := range result.Scenarios {
@@ -53,7 +55,7 @@ func Replays(ctx context.Context, loaded []*Scenario, result *Result) ([]Replay,
 				return nil
 			}
 			if replays[i], err = trace(ctx, r.Scenario, r.Variant, r.Seed); err == nil {
-				replays[i].Outcome.Trace.Steps = nil
+				dropSteps(replays[i].Outcome.Trace)
 			}
 			return err
 		})
@@ -63,6 +65,12 @@ func Replays(ctx context.Context, loaded []*Scenario, result *Result) ([]Replay,
 		err = nil
 	}
 	return slices.DeleteFunc(replays, func(r Replay) bool { return r.Outcome == nil }), err
+}
+
+func dropSteps(trace *record.Trace) {
+	trace.Steps = slices.Clone(slices.DeleteFunc(trace.Steps, func(step kube.Step) bool {
+		return step.Kind != kube.StepChange && step.Kind != kube.StepFault
+	}))
 }
 
 // chooseReplays returns replays that have yet to run. In a sweep they share one point.

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -98,16 +99,24 @@ func (c clock) axis(width vg.Length) axis {
 	room := float64(44 / width)
 	perUnit := (c[0].to - c[0].from).Seconds() / (c[0].right - c[0].left)
 	step := time.Duration(Seconds.step(max(room*perUnit, 60))) * time.Second
+	add := func(t time.Duration) {
+		if !slices.ContainsFunc(a.ticks, func(tick plot.Tick) bool { return math.Abs(tick.Value-c.place(t)) < room*0.8 }) {
+			a.ticks = append(a.ticks, plot.Tick{Value: c.place(t), Label: tickTime(t)})
+		}
+	}
+	var later []time.Duration
 	for _, s := range c {
 		first := (s.from + step - 1).Truncate(step)
 		if first > s.to {
 			first = (s.from + (s.to-s.from)/2).Round(time.Minute)
 		}
-		for t := first; t <= s.to; t += step {
-			if n := len(a.ticks); n == 0 || c.place(t)-a.ticks[n-1].Value >= room*0.95 {
-				a.ticks = append(a.ticks, plot.Tick{Value: c.place(t), Label: tickTime(t)})
-			}
+		add(first)
+		for t := first + step; t <= s.to; t += step {
+			later = append(later, t)
 		}
+	}
+	for _, t := range later {
+		add(t)
 	}
 	return a
 }
@@ -156,11 +165,7 @@ func (ms marks) shown() marks { return ms[:min(len(ms), mostMarks)] }
 func (ms marks) notes() []note {
 	var notes []note
 	for i, m := range ms.shown() {
-		text := fmt.Sprintf("Change at %s: %s", human.Duration(m.From), m.Label)
-		if m.Fault {
-			text = fmt.Sprintf("Fault at %s: %s", human.Duration(m.From), m.Label)
-		}
-		notes = append(notes, note{badge(m, i+1), text})
+		notes = append(notes, note{badge(m, i+1), "At " + human.Duration(m.From) + ", " + m.Label})
 	}
 	if rest := len(ms) - mostMarks; rest > 0 {
 		notes = append(notes, note{nil, fmt.Sprintf("Ticks along the top: %s later changes and faults", human.Count(rest))})

@@ -37,6 +37,8 @@ const (
 func Bars(title, caption string, variants []Variant, measures []Measure) *Figure {
 	labels := labelWidth(plain, names(variants))
 	across := min(len(measures), int((bodyWidth-labels)/165))
+	down := (len(measures) + across - 1) / across
+	across = (len(measures) + down - 1) / down // four make a square
 	bands := slices.Collect(slices.Chunk(measures, across))
 	height := titleHeight + vg.Length(len(variants))*rowHeight + axisHeight + 12
 	body := func(c draw.Canvas) {

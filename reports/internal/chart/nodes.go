@@ -57,7 +57,7 @@ func Nodes(title, caption string, histories []History) *Figure {
 	body := func(c draw.Canvas) {
 		for j, cell := range columns(c, len(counts)) {
 			strong.left(c, cell.Min.X, c.Max.Y-5, counts[j].title)
-			y := fromZero("nodes", Count, float64(counts[j].highest(histories))*1.15, 3)
+			y := fromZero("nodes", Count, float64(counts[j].highest(histories))*1.15, 4)
 			x := clock.axis(cell.Size().X - 30)
 			label := x.label
 			x.label = ""

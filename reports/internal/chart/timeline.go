@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"image/color"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/reports/internal/human"
 )
 
 // States differ in lightness as well as in hue, and keep clear of the variants' colours.
@@ -54,7 +56,7 @@ func Timeline(title, caption string, h History) *Figure {
 		}
 	}
 	room := labelWidth(small, labels) + 8
-	figure := &Figure{title: title, caption: caption, height: height + axisHeight + 26, notes: marks(h.Marks).notes(), legend: h.keys()}
+	figure := &Figure{title: title, caption: caption, height: height + axisHeight + 26, notes: h.notes(), legend: h.keys()}
 	figure.body = func(c draw.Canvas) {
 		panel(draw.Crop(c, room, -4, 0, -20), "", clock.axis(bodyWidth-room), axis{high: 1}, func(f frame) {
 			clock.shadeFolds(f)
@@ -87,16 +89,29 @@ func (h History) moments() []time.Duration {
 func (h History) keys() []key {
 	var keys []key
 	for _, s := range states {
-		if slices.ContainsFunc(h.Spans, func(span record.Span) bool { return span.State == s.state }) {
+		if slices.ContainsFunc(h.Spans, func(span record.Span) bool { return span.State == s.state && span.To > span.From }) {
 			keys = append(keys, swatch(string(s.state), s.colour))
 		}
 	}
-	for _, m := range record.Metrics() {
-		if slices.ContainsFunc(h.Findings, func(f record.Finding) bool { return f.Metric == m }) {
-			keys = append(keys, key{m.String(), func(c draw.Canvas, at vg.Point) { cross(c, at) }})
+	return keys
+}
+
+// notes names the marks, and then the first finding of each metric.
+func (h History) notes() []note {
+	notes, counts := marks(h.Marks).notes(), map[record.Metric]int{}
+	for _, f := range h.Findings {
+		counts[f.Metric]++
+	}
+	for _, f := range h.Findings {
+		if n := counts[f.Metric]; n > 0 {
+			text := fmt.Sprintf("At %s, %s: %s", human.Duration(f.At), f.Metric, f.Object)
+			if n > 1 {
+				text += fmt.Sprintf(", the first of %s", human.Count(n))
+			}
+			notes, counts[f.Metric] = append(notes, note{cross, text}), 0
 		}
 	}
-	return keys
+	return notes
 }
 
 // layOut gives each object a lane, and thins the lanes of a group that would outgrow the page.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/chart"
+	"github.com/rollsim/rollsim/reports/internal/narrate"
 	"github.com/rollsim/rollsim/scenarios"
 )
 
@@ -28,6 +29,7 @@ func (g gallery) replays(all []scenarios.Replay) []Plot {
 	var timelines []Plot
 	for _, r := range replays {
 		h := f.history(r.Outcome)
+		h.Marks = narrate.Marks(r)
 		h.Variant = Variant(g.s, r.Variant.Name, r.Variant.Base)
 		histories = append(histories, h)
 		index := slices.IndexFunc(g.s.Variants, func(v scenarios.VariantResult) bool { return v.Name == h.Name })
@@ -80,7 +82,7 @@ func chooseFocus(replays []scenarios.Replay) (f focus, why string) {
 }
 
 func (f focus) history(outcome *record.Outcome) chart.History {
-	h := chart.History{Marks: outcome.Trace.Marks, End: outcome.End}
+	h := chart.History{End: outcome.End}
 	for _, span := range outcome.Trace.Spans {
 		if f.holds(span.Pool) {
 			h.Spans = append(h.Spans, span)

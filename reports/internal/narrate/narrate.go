@@ -31,7 +31,8 @@ const (
 )
 
 // Links words a chain or a story.
-func Links(steps []kube.Step, links []scenarios.Link) []Line {
+func Links(replay scenarios.Replay, links []scenarios.Link) []Line {
+	steps := replay.Outcome.Trace.Steps
 	var lines []Line
 	for i, link := range links {
 		step := &steps[link.Step]
@@ -40,7 +41,7 @@ func Links(steps []kube.Step, links []scenarios.Link) []Line {
 		}
 		line := Line{At: step.At, Text: sentence(steps, step, link.Repeats)}
 		if step.Kind == kube.StepChange || step.Kind == kube.StepFault {
-			line.Role = Origin
+			line.Text, line.Role = origin(replay, step), Origin
 		}
 		lines = append(lines, line)
 		if step.Kind == kube.StepReconcile {
@@ -67,8 +68,6 @@ func sentence(steps []kube.Step, step *kube.Step, repeats int) string {
 func act(steps []kube.Step, step *kube.Step) string {
 	cause := &steps[step.Cause]
 	switch step.Kind {
-	case kube.StepChange, kube.StepFault:
-		return with(step.Name, step.Detail)
 	case kube.StepStart:
 		return step.Process + " starts, and lists every object"
 	case kube.StepResync:
@@ -110,7 +109,7 @@ func write(step *kube.Step) string {
 }
 
 func actor(step *kube.Step) string {
-	return "the " + cmp.Or(step.Controller, step.Process) + " controller"
+	return cmp.Or(step.Controller, step.Process) + " controller"
 }
 
 // object names a thing, without its kind if its name begins with that.
@@ -144,7 +143,7 @@ func reads(steps []kube.Step, step *kube.Step, last bool) string {
 		if !last || len(names) == 0 {
 			return ""
 		}
-		return fmt.Sprintf("it reads %s; none is stale", human.List(names, 2))
+		return fmt.Sprintf("it reads fresh copies of %s", human.List(names, 2))
 	}
 	worst := slices.MaxFunc(stale, func(a, b kube.Read) int { return cmp.Compare(a.Stale, b.Stale) })
 	if !last && worst.Stale < time.Second {
@@ -157,7 +156,7 @@ func reads(steps []kube.Step, step *kube.Step, last bool) string {
 	case missed.Verb == kube.Delete || missed.Removed:
 		return fmt.Sprintf("its cache still holds %s, deleted %s before", what, age)
 	}
-	return with(fmt.Sprintf("it reads %s %s stale, and misses", what, age), cmp.Or(missed.Detail, "a write"))
+	return fmt.Sprintf("its copy of %s is %s stale, and lacks %s", what, age, cmp.Or(missed.Detail, "a write"))
 }
 
 func skipped(steps []kube.Step, ids []kube.StepID) string {

@@ -65,10 +65,36 @@ func differs(s *scenarios.ScenarioResult, m record.Metric) bool {
 	})
 }
 
-var mainCosts = []record.Metric{record.Rollouts, record.NodesDisrupted, record.RolloutSeconds, record.PeakUnavailable, record.PeakSurge}
+// choose returns the metrics that get a row, and how many are folded as zero or as lesser. A
+// brief table has the harms and the main costs, and fills up with costs in which variants differ.
+func choose(s *scenarios.ScenarioResult, brief bool) (shown []record.Metric, zero, lesser int) {
+	const briefRows = 11
+	main := []record.Metric{record.Rollouts, record.NodesDisrupted, record.RolloutSeconds, record.PeakUnavailable, record.PeakSurge}
+	var optional []record.Metric
+	for _, m := range record.Metrics() {
+		switch {
+		case m == record.Reconciles || m == record.Events:
+		case m != record.Violations && !Occurs(s, m):
+			zero++
+		case !brief || m <= record.Blocked || m == record.PeakUpgradeLabels || slices.Contains(main, m):
+			shown = append(shown, m)
+		default:
+			optional = append(optional, m)
+		}
+	}
+	for _, m := range optional {
+		if len(shown) < briefRows && (len(s.Variants) == 1 || differs(s, m)) {
+			shown = append(shown, m)
+		} else {
+			lesser++
+		}
+	}
+	slices.Sort(shown)
+	return shown, zero, lesser
+}
 
 // Comparison sets the variants side by side, violations first. It folds the rows that are
-// all zero and, if brief, the lesser costs in which the variants hardly differ.
+// all zero and, if brief, the lesser costs.
 func Comparison(s *scenarios.ScenarioResult, brief bool) Table {
 	t := Table{Header: []string{"mean per run"}}
 	for _, v := range s.Variants {
@@ -85,19 +111,8 @@ func Comparison(s *scenarios.ScenarioResult, brief bool) Table {
 		}
 		t.Rows = append(t.Rows, cells)
 	}
-	var zero, alike int
-	for _, m := range record.Metrics() {
-		cost := m > record.Blocked
-		switch {
-		case m == record.Reconciles || m == record.Events:
-			continue
-		case m != record.Violations && !Occurs(s, m):
-			zero++
-			continue
-		case brief && cost && len(s.Variants) > 1 && !slices.Contains(mainCosts, m) && !differs(s, m):
-			alike++
-			continue
-		}
+	shown, zero, lesser := choose(s, brief)
+	for _, m := range shown {
 		row(plain(m.String()), m, mean)
 		if m == record.RolloutSeconds && s.Variants[0].Seeds > 1 {
 			row(quiet("  p95"), m, func(m record.Metric, sum scenarios.Summary) Cell { return quiet(value(m, sum.P95)) })
@@ -106,14 +121,14 @@ func Comparison(s *scenarios.ScenarioResult, brief bool) Table {
 			row(quiet("  against the first"), m, difference)
 		}
 	}
-	t.Caption = folded(zero, alike)
+	t.Caption = folded(zero, lesser)
 	return t
 }
 
-func folded(zero, alike int) string {
-	text := fmt.Sprintf("Folded: %d metrics that are zero in every run", zero)
-	if alike > 0 {
-		text += fmt.Sprintf(", and %d within 2%% in all variants", alike)
+func folded(zero, lesser int) string {
+	text := fmt.Sprintf("Folded: %d metrics that are always zero", zero)
+	if lesser > 0 {
+		text += ", and " + human.Plural(lesser, "lesser cost")
 	}
 	return text + "."
 }
@@ -121,7 +136,7 @@ func folded(zero, alike int) string {
 // Key explains the table's asides, or is empty if it has none.
 func (t Table) Key() string {
 	var parts []string
-	for _, key := range [][2]string{{"(", "(%) is the share of seeds affected"}, {"±", "± is the 95% interval on paired seeds"}} {
+	for _, key := range [][2]string{{"(", "(%) is the share of seeds affected"}, {"±", "± is a paired 95% interval"}} {
 		if slices.ContainsFunc(slices.Concat(t.Rows...), func(c Cell) bool { return strings.HasPrefix(c.Aside, key[0]) }) {
 			parts = append(parts, key[1])
 		}

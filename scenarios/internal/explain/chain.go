@@ -4,6 +4,7 @@ package explain
 import (
 	"slices"
 
+	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -16,21 +17,24 @@ type Link struct {
 	Skipped []kube.StepID
 }
 
-// How many links of a long chain are kept at its start, its end and in between.
+// How many links of a long chain are kept at its start and at its end.
 const (
-	keptFirst  = 4
-	keptLast   = 4
-	keptMiddle = 3
+	keptFirst = 1
+	keptLast  = 4
 )
 
-// Chain returns the steps that led to last, oldest first, with the calls that
-// failed on the way and the faults behind them.
-func Chain(steps []kube.Step, last kube.StepID) []Link {
+// Evidence is what other runs showed of the changes and faults.
+type Evidence struct {
+	Needed     []kube.StepID // the harm is gone without any one of these
+	Incidental []kube.StepID // it is the same without these faults
+}
+
+// Chain returns the steps that led to last, oldest first, with the calls that failed on
+// the way and the faults behind them. The evidence adds causes and takes bystanders out.
+func Chain(steps []kube.Step, last kube.StepID, evidence Evidence) []Link {
 	path := ancestors(steps, last)
-	if len(path) == 0 {
-		return nil
-	}
-	path = append(path, mishaps(steps, path)...)
+	path = append(path, mishaps(steps, path, evidence.Incidental)...)
+	path = append(path, evidence.Needed...)
 	slices.Sort(path)
 	return keepEnds(steps, foldRetries(steps, slices.Compact(path)))
 }
@@ -75,7 +79,10 @@ func newestRead(steps []kube.Step, reconcile kube.StepID) kube.StepID {
 
 // mishaps returns the calls that faults failed in the path's reconciles, and the
 // faults that struck the path or kept a write from a cache that it read.
-func mishaps(steps []kube.Step, path []kube.StepID) []kube.StepID {
+func mishaps(steps []kube.Step, path, incidental []kube.StepID) []kube.StepID {
+	if len(path) == 0 {
+		return nil
+	}
 	last := path[len(path)-1]
 	onPath, missed := map[kube.StepID]bool{}, map[kube.StepID]string{}
 	for _, id := range path {
@@ -90,7 +97,7 @@ func mishaps(steps []kube.Step, path []kube.StepID) []kube.StepID {
 	for i := range steps {
 		id, step := kube.StepID(i), &steps[i]
 		switch {
-		case step.Fault == 0 || step.Fault > last:
+		case step.Fault == 0 || step.Fault > last || slices.Contains(incidental, step.Fault):
 		case step.Kind == kube.StepFailure && onPath[step.Cause] && id < last:
 			found = append(found, id, step.Fault)
 		case onPath[id], step.Kind == kube.StepEvent && missed[step.Cause] == step.Process:
@@ -134,25 +141,45 @@ func foldRetries(steps []kube.Step, path []kube.StepID) []Link {
 	return links
 }
 
-// keepEnds skips the middle of a long chain, but for its first changes, faults and failures.
+// keepEnds skips the middle of a long chain, but for its changes, faults and first failure.
+// The ends are those of the path itself, whatever causes stand before or after it.
 func keepEnds(steps []kube.Step, links []Link) []Link {
-	if len(links) <= keptFirst+keptLast+1 {
+	var ordinary []int
+	failed := false
+	for i, link := range links {
+		switch kind := steps[link.Step].Kind; {
+		case kind == kube.StepChange || kind == kube.StepFault:
+		case kind == kube.StepFailure && !failed:
+			failed = true
+		default:
+			ordinary = append(ordinary, i)
+		}
+	}
+	if len(ordinary) <= keptFirst+keptLast+2 {
 		return links
 	}
+	middle := ordinary[keptFirst : len(ordinary)-keptLast]
 	var kept []Link
 	var skipped []kube.StepID
-	spare := keptMiddle
 	for i, link := range links {
-		if i >= keptFirst && i < len(links)-keptLast {
-			kind := steps[link.Step].Kind
-			if spare == 0 || kind != kube.StepChange && kind != kube.StepFault && kind != kube.StepFailure {
-				skipped = append(skipped, link.Step)
-				continue
-			}
-			spare--
+		if _, found := slices.BinarySearch(middle, i); found {
+			skipped = append(skipped, link.Step)
+			continue
 		}
 		link.Skipped, skipped = skipped, nil
 		kept = append(kept, link)
 	}
 	return kept
+}
+
+// Origins returns the step of each of the trace's marks.
+func Origins(trace *record.Trace) []kube.StepID {
+	var origins []kube.StepID
+	for i := 1; i < len(trace.Steps) && len(origins) < len(trace.Marks); i++ {
+		step, mark := &trace.Steps[i], trace.Marks[len(origins)]
+		if (step.Kind == kube.StepChange || step.Kind == kube.StepFault) && step.Name == mark.Label {
+			origins = append(origins, kube.StepID(i))
+		}
+	}
+	return append(origins, make([]kube.StepID, len(trace.Marks)-len(origins))...)
 }

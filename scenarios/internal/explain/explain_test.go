@@ -42,7 +42,7 @@ func TestALongChainKeepsItsEnds(t *testing.T) {
 	for range 100 {
 		last = h.then(kube.StepWrite, h.then(kube.StepReconcile, h.then(kube.StepEvent, last)))
 	}
-	chain := Chain(h, last)
+	chain := Chain(h, last, Evidence{})
 	assert.LessOrEqual(t, len(chain), 9)
 	assert.Equal(t, change, chain[0].Step)
 	assert.Equal(t, []kube.StepID{last - 2, last - 1, last}, ids(chain[len(chain)-3:]))
@@ -63,7 +63,7 @@ func TestRetriesFoldAndKeepTheirFault(t *testing.T) {
 		last = h.then(kube.StepReconcile, last)
 	}
 	write := h.then(kube.StepWrite, last)
-	assert.Equal(t, []Link{{Step: fault}, {Step: change}, {Step: first}, {Step: first + 1}, {Step: last, Repeats: 19}, {Step: write}}, Chain(h, write))
+	assert.Equal(t, []Link{{Step: fault}, {Step: change}, {Step: first}, {Step: first + 1}, {Step: last, Repeats: 19}, {Step: write}}, Chain(h, write, Evidence{}))
 }
 
 func TestAChainCrossesAResyncByWhatWasRead(t *testing.T) {
@@ -72,8 +72,8 @@ func TestAChainCrossesAResyncByWhatWasRead(t *testing.T) {
 	written := h.then(kube.StepWrite, change)
 	resync := h.then(kube.StepResync, 0)
 	reconcile := h.add(kube.Step{Kind: kube.StepReconcile, Cause: resync, Reads: []kube.Read{{Write: written}}})
-	assert.Equal(t, []kube.StepID{change, written, resync, reconcile}, ids(Chain(h, reconcile)))
-	assert.Empty(t, Chain(h, 0))
+	assert.Equal(t, []kube.StepID{change, written, resync, reconcile}, ids(Chain(h, reconcile, Evidence{})))
+	assert.Empty(t, Chain(h, 0, Evidence{}))
 }
 
 func TestAChainHoldsTheFaultBehindAStaleRead(t *testing.T) {
@@ -82,7 +82,18 @@ func TestAChainHoldsTheFaultBehindAStaleRead(t *testing.T) {
 	missed, change := h.then(kube.StepWrite, 0), h.then(kube.StepChange, 0)
 	reconcile := h.add(kube.Step{Kind: kube.StepReconcile, Cause: change, Process: "hcco", Reads: []kube.Read{{Missed: missed}}})
 	h.add(kube.Step{Kind: kube.StepEvent, Cause: missed, Process: "hcco", Fault: lag})
-	assert.Equal(t, []kube.StepID{lag, change, reconcile}, ids(Chain(h, reconcile)))
+	assert.Equal(t, []kube.StepID{lag, change, reconcile}, ids(Chain(h, reconcile, Evidence{})))
+}
+
+func TestEvidenceAddsACauseAndDropsABystander(t *testing.T) {
+	var h history
+	fault, change := h.then(kube.StepFault, 0), h.then(kube.StepChange, 0)
+	reconcile := h.then(kube.StepReconcile, change)
+	failure := h.add(kube.Step{Kind: kube.StepFailure, Cause: reconcile, Fault: fault})
+	write, later := h.then(kube.StepWrite, reconcile), h.then(kube.StepChange, 0)
+	assert.Equal(t, []kube.StepID{fault, change, reconcile, failure, write}, ids(Chain(h, write, Evidence{})))
+	evidence := Evidence{Needed: []kube.StepID{change, later}, Incidental: []kube.StepID{fault}}
+	assert.Equal(t, []kube.StepID{change, reconcile, write, later}, ids(Chain(h, write, evidence)))
 }
 
 func TestLikeFindings(t *testing.T) {

@@ -123,14 +123,16 @@ func (o Object) concerns(step *kube.Step) bool {
 		return false
 	case o.Name != "":
 		return step.Name == o.Name
-	case failed, step.Resource == "nodepool":
-		return true
+	case step.Resource == "nodepool": // but for its count of nodes, which the machines tell
+		return !strings.HasPrefix(step.Detail, "Status.Replicas") || strings.Contains(step.Detail, ",")
+	case step.Kind != kube.StepWrite, step.Resource == "node", step.Resource == "infra-machine":
+		return false
 	}
-	return step.Kind == kube.StepWrite && step.Resource != "node" && (step.Verb == kube.Create || step.Verb == kube.Delete)
+	return step.Verb == kube.Create || step.Verb == kube.Delete
 }
 
 func alike(a, b *kube.Step) bool {
-	return a.Kind == b.Kind && a.Controller == b.Controller && a.Verb == b.Verb && a.Name == b.Name && a.Detail == b.Detail
+	return a.Kind == b.Kind && a.Controller == b.Controller && a.Verb == b.Verb && a.Resource == b.Resource && a.Name == b.Name && a.Detail == b.Detail
 }
 
 // Fate returns the write that deleted the object or, failing that, created it. It is zero for neither.
