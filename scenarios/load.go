@@ -188,7 +188,7 @@ func checkWanted(file string, wanted, known []string) error {
 func compile(file string, source []byte, doc *document.Document, options LoadOptions) (*Scenario, error) {
 	s := &Scenario{
 		Name: cmp.Or(doc.Name, stem(label(file))), Description: doc.Description,
-		File: file, Source: source, Seeds: cmp.Or(doc.Seeds, document.DefaultSeeds), document: doc,
+		File: file, Source: source, Seeds: cmp.Or(doc.Seeds, document.DefaultSeeds), document: doc, registry: options.registry(),
 	}
 	flags, err := document.ParseFlags(label(file), options.Preset, options.Policies, options.Set)
 	if err != nil {
@@ -200,7 +200,7 @@ func compile(file string, source []byte, doc *document.Document, options LoadOpt
 	}
 	warned := map[string]bool{}
 	for _, run := range runs {
-		v, compiled, err := run.compile(doc, flags, options.registry())
+		v, compiled, err := run.compile(doc, flags, s.registry)
 		if err != nil {
 			if len(s.Variants) > 0 { // the others passed, so the cause lies in this one
 				err = fmt.Errorf("%w (in variant %q)", err, run.name())

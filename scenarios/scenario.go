@@ -25,6 +25,7 @@ type Scenario struct {
 	Warnings []string
 
 	document *document.Document // as it was written
+	registry policies.Registry
 }
 
 // A Variant is one world, and the code that runs in it.

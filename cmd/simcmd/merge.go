@@ -44,6 +44,9 @@ type shardFile struct {
 
 // merge joins shards in the way that suits the command which wrote them.
 func merge(cmd *cobra.Command, files []shardFile, flags *reportFlags) error {
+	if scenarios.IsExploration(files[0].data) {
+		return mergeExplorations(cmd, files, flags)
+	}
 	return mergeRuns(cmd, files, flags)
 }
 

@@ -34,6 +34,7 @@ Try first:
 	root.AddCommand(newRunCommand(registry))
 	root.AddCommand(newMergeCommand())
 	root.AddCommand(newExplainCommand(registry))
+	root.AddCommand(newExploreCommand(registry))
 	root.AddCommand(newValidateCommand(registry))
 	root.AddCommand(newListCommand(registry))
 	return root

@@ -126,7 +126,7 @@ func (fs *faults) strikeEvent(p *Process, k *kind, scope *Scope) (lag time.Durat
 	now := p.server.kernel.Now()
 	for _, f := range fs.lags {
 		if f.Covers(scope, now) && f.matches(p.name, "", k.Resource, "") && f.Strike(scope, now) {
-			lag, step = lag+f.Lag, f.Step
+			lag, step = max(lag, f.Lag), f.Step
 		}
 	}
 	if lag > 0 {

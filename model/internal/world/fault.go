@@ -225,7 +225,7 @@ func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, 
 func (w *World) lastingFault(scope *kube.Scope) string {
 	for i := range w.script.Faults {
 		f := w.fault(i)
-		lasts := f.For == sim.Never && f.Trigger.Strikes > 0
+		lasts := f.For == sim.Never && f.Trigger.Strikes > 0 && (f.Trigger.Count == 0 || f.Trigger.Strikes < f.Trigger.Count)
 		switch f.Kind {
 		case spec.APIErrors, spec.CacheLag:
 			lasts = lasts && f.Trigger.Covers(scope, w.Kernel.Now())

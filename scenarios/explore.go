@@ -1,0 +1,218 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/policies"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/explore"
+	"github.com/rollsim/rollsim/scenarios/internal/parallel"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
+)
+
+// maxHistories is far more than a year of searching.
+const maxHistories = math.MaxInt32
+
+// ExploreOptions says how to search. The zero value tries the scenario's number of
+// random histories on every core.
+type ExploreOptions struct {
+	// Runs, if positive, replaces the scenario's number of histories.
+	Runs int
+	// Time, if positive, ends the search after that long. Unless Runs is set, nothing else does.
+	Time time.Duration
+	// FirstSeed, if not nil, is the first history's seed in place of 1.
+	FirstSeed *uint64
+	// Systematic tries every single failure of the scenario as written, in place of random histories.
+	Systematic bool
+	Shard      Shard
+	// Jobs is how many runs go on at once; zero means one per core. It never changes the result.
+	Jobs int
+	// Progress, if not nil, is called after each run, by one goroutine at a time.
+	Progress func(done, total int)
+}
+
+// A searcher runs one search of one variant.
+type searcher struct {
+	*Exploration
+	options  ExploreOptions
+	registry policies.Registry
+	history  func(seed uint64) explore.History
+	simplest map[explore.Kind]candidate
+}
+
+type candidate struct {
+	explore.Case
+	explore.Violation
+}
+
+// Explore searches for histories in which a variant's policies violate something,
+// and shrinks one of each kind. If ctx ends, it returns what it has, marked as partial.
+func Explore(ctx context.Context, s *Scenario, v *Variant, options ExploreOptions) (*Exploration, error) {
+	x, err := newSearcher(ctx, s, v, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := x.search(ctx); err != nil {
+		return nil, fmt.Errorf("%s, variant %s: %w", s.Name, v.Name, err)
+	}
+	// After an interrupt there is still a moment in which to make the findings readable.
+	shrinking, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(400*time.Millisecond, cancel) })()
+	err = parallel.Ordered(context.WithoutCancel(ctx), len(x.Discoveries), options.Jobs, func(_ context.Context, i int) (candidate, error) {
+		d := &x.Discoveries[i]
+		c := x.simplest[explore.Kind{Metric: d.Metric, Pool: explore.PoolKind(d.Pools)}]
+		c.Case, c.Violation = explore.Shrink(shrinking, x.registry, c.Case, c.Violation)
+		return c, nil
+	}, func(i int, c candidate) error {
+		x.describe(&x.Discoveries[i], c)
+		return nil
+	})
+	x.Partial = ctx.Err() != nil
+	return x.Exploration, err
+}
+
+func newSearcher(ctx context.Context, s *Scenario, v *Variant, options ExploreOptions) (*searcher, error) {
+	base := *v.document
+	base.Variants = slices.Clone(base.Variants)
+	base.Variants[0].Expect = nil // they are about the scenario as written, and name pools that shrinking may drop
+	search := Search{
+		Scenario: s.Name, Variant: v.Name, Digest: fmt.Sprintf("%x", sha256.Sum256(base.TOML()))[:16], FirstSeed: *cmp.Or(options.FirstSeed, new(uint64(1))),
+		Assumptions: names(v.World.Assume), Cases: options.Runs,
+	}
+	x := &searcher{options: options, registry: s.registry, simplest: map[explore.Kind]candidate{}}
+	stale := slices.ContainsFunc(v.World.Faults, func(f spec.Fault) bool { return f.Kind == spec.StaleStatus })
+	if options.Systematic {
+		written := explore.Case{Document: base}
+		verdict, err := written.Run(ctx, x.registry)
+		if err != nil {
+			return nil, err
+		}
+		census := explore.NewCensus(written, verdict.Outcome)
+		search.Cases, search.FirstSeed, search.Calls, search.Writes = census.Len(), 0, census.Calls, census.Writes
+		x.history = func(i uint64) explore.History { return explore.History{Case: census.Case(int(i))} }
+	} else {
+		e := explore.EnvelopeOf(&base)
+		search.Envelope = &Envelope{
+			names(e.Changes), names(e.Faults), e.MaxChanges, e.MaxFaults, seconds(e.MaxLag), seconds(e.MaxDown), seconds(e.Horizon), e.Takeover,
+		}
+		if options.Time == 0 {
+			search.Cases = cmp.Or(options.Runs, base.Explore.Runs, explore.DefaultRuns)
+		}
+		stale = stale || slices.Contains(e.Faults, spec.StaleStatus)
+		x.history = explore.NewGenerator(&base, v.World).History
+	}
+	if stale {
+		search.Assumptions = append(search.Assumptions, string(spec.StaleStatus))
+	}
+	if search.Cases > maxHistories {
+		return nil, fmt.Errorf("%d runs are more than the limit of %d", search.Cases, maxHistories)
+	}
+	x.Exploration = newExploration(search)
+	x.Shard = options.Shard
+	return x, nil
+}
+
+func names[S ~string](list []S) []string {
+	all := make([]string, len(list))
+	for i, name := range list {
+		all[i] = string(name)
+	}
+	return all
+}
+
+// A trial is one history and its verdict, which is nil if it is no valid scenario.
+type trial struct {
+	seed    uint64
+	history explore.History
+	verdict *explore.Verdict
+}
+
+func (x *searcher) search(ctx context.Context) error {
+	started, total := time.Now(), x.Shard.Len(cmp.Or(x.Search.Cases, maxHistories))
+	if x.options.Time > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, x.options.Time)
+		defer cancel()
+	}
+	err := parallel.Ordered(ctx, total, x.options.Jobs, func(ctx context.Context, i int) (t trial, err error) {
+		t.seed = x.Search.FirstSeed + uint64(x.Shard.Item(i))
+		t.history = x.history(t.seed)
+		if t.verdict, err = t.history.Run(ctx, x.registry); err == nil || errors.As(err, &explore.InvalidError{}) {
+			return t, nil
+		}
+		return t, fmt.Errorf("history %d: %w\n\nIt is seed 1 of this scenario:\n\n%s", t.seed, err, t.history.Scenario().TOML())
+	}, func(i int, t trial) error {
+		x.count(&t)
+		switch progress := x.options.Progress; {
+		case progress == nil:
+		case x.Search.Cases == 0:
+			progress(int(time.Since(started)/time.Second), int(x.options.Time/time.Second))
+		default:
+			progress(i+1, total)
+		}
+		return nil
+	})
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	return err
+}
+
+func (x *searcher) count(t *trial) {
+	if t.verdict == nil {
+		x.Invalid++
+		return
+	}
+	x.Runs++
+	if t.history.Takeover > 0 {
+		x.Takeovers++
+	}
+	if t.verdict.Inherited {
+		x.Inherited++
+	}
+	var changes, faults []Coverage
+	for _, kind := range t.history.Kinds {
+		changes = cover(changes, Coverage{Kind: string(kind), Times: 1})
+	}
+	for i, f := range t.verdict.Faults {
+		faults = cover(faults, Coverage{Kind: string(f.Kind), Times: t.verdict.Outcome.Strikes[i]})
+	}
+	for _, c := range changes {
+		x.Changes = cover(x.Changes, Coverage{c.Kind, 1, c.Times})
+	}
+	for _, c := range faults {
+		x.Faults = cover(x.Faults, Coverage{c.Kind, min(1, c.Times), c.Times})
+	}
+	for _, v := range t.verdict.Violations {
+		if x.discover(Discovery{Metric: v.Metric, Pools: string(v.Pool), Runs: 1, Seed: t.seed, Found: t.history.Size()}) {
+			x.simplest[v.Kind] = candidate{t.history.Case, v}
+		}
+	}
+}
+
+// describe writes a shrunk case as a scenario that states what it shows.
+func (x *searcher) describe(d *Discovery, c candidate) {
+	name := strings.ReplaceAll(d.Metric.String(), "_", "-")
+	if c.Pool != explore.Replace {
+		name += "-" + string(c.Pool)
+	}
+	scenario := c.Scenario()
+	d.File, d.Changes, d.Faults, d.Finding = name+".toml", len(scenario.Changes), len(scenario.Faults), findingOf(1, &c.Finding)
+	scenario.Format, scenario.Name, scenario.Description = document.Format, name, c.Finding.Message
+	scenario.Seeds, scenario.Explore = 1, document.Explore{}
+	scenario.Comment = fmt.Sprintf("Found by \"sim explore\" in history %d of %s, and shrunk.\n%s at %s, %s:\n%s\n\nTo see why: sim explain %s",
+		d.Seed, x.Search.Scenario, d.Metric, text.FormatDuration(c.Finding.At.Round(time.Second)), c.Finding.Object, c.Finding.Message, d.File)
+	scenario.Variants = slices.Clone(scenario.Variants)
+	scenario.Variants[0].Expect = document.Expect{document.AtLeast(d.Metric, 1)}
+	d.Source = string(scenario.TOML())
+}

@@ -1,0 +1,190 @@
+// Package explore searches for the history that breaks a set of policies, and
+// shrinks what it finds. It knows the scenario language, and no policy or bug.
+package explore
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/model"
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/policies"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+)
+
+// runSeed is the seed of every run. Histories differ by their changes and faults,
+// so that whatever is found shows in the first seed of the file that is written.
+const runSeed = 1
+
+// A Case is one history of one fleet.
+type Case struct {
+	document.Document // resolved: it has one variant
+	// Takeover, if positive, is when the variant's policies replace upstream's.
+	Takeover time.Duration
+}
+
+// Size counts the changes and faults.
+func (c *Case) Size() int { return len(c.Changes) + len(c.Faults) }
+
+const (
+	takeoverVersion = "takeover"
+	// An operator takes this long to restart, and a control plane to replace its config operator.
+	operatorTakeover     = time.Minute
+	controlPlaneTakeover = 11 * time.Minute
+)
+
+// Scenario returns the case as a file would state it.
+func (c *Case) Scenario() *document.Document {
+	d := c.Document
+	if c.Takeover == 0 {
+		return &d
+	}
+	d.Changes = slices.Clone(d.Changes)
+	add := func(change document.Change) {
+		change.Comment = "The policies under test take over from upstream's."
+		d.Changes = append(d.Changes, change)
+	}
+	if len(d.Clusters) > 0 {
+		add(document.Change{At: c.Takeover, Operator: takeoverVersion})
+	}
+	for _, cluster := range d.Clusters {
+		release := cmp.Or(cluster.Release, api.Release{Major: 4, Minor: 20})
+		release.Patch++
+		name := cluster.Name
+		if cluster.Count != nil {
+			name += "-[0-9]*"
+		}
+		add(document.Change{At: c.Takeover + operatorTakeover, Selector: document.Selector{Clusters: name}, ControlPlane: release})
+	}
+	if len(d.Windows) > 0 {
+		add(document.Change{At: c.Takeover, WMCO: takeoverVersion})
+	}
+	slices.SortStableFunc(d.Changes, func(a, b document.Change) int { return cmp.Compare(a.At, b.At) })
+
+	v := d.Variants[0]
+	layer := func(name string, points ...policies.Point) document.Layers {
+		choices := slices.DeleteFunc(slices.Clone(v.Policies), func(c document.Choice) bool { return !slices.Contains(points, c.Point) })
+		return document.Layers{{Name: name, Layer: document.Layer{Preset: cmp.Or(v.Preset, policies.Upstream), Policies: choices}}}
+	}
+	if len(d.Clusters) > 0 {
+		v.Operator = append(layer(takeoverVersion, policies.Rollout, policies.Secrets, policies.Completion, policies.Mirror), v.Operator...)
+	}
+	if len(d.Windows) > 0 {
+		v.WMCO = append(layer(takeoverVersion, policies.Windows), v.WMCO...)
+	}
+	for _, change := range d.Changes {
+		name := change.ControlPlane.String()
+		if change.ControlPlane != (api.Release{}) && !slices.ContainsFunc(v.Release, func(l document.NamedLayer) bool { return l.Name == name }) {
+			v.Release = append(layer(name, policies.Planner, policies.Mirror, policies.InPlace), v.Release...)
+		}
+	}
+	v.Layer = document.Layer{}
+	d.Variants = []document.Variant{v}
+	return &d
+}
+
+// A Kind is a metric, and the sort of pool in which it was violated.
+type Kind struct {
+	Metric record.Metric
+	Pool   PoolKind
+}
+
+// A PoolKind is a sort of pool that has controllers of its own.
+type PoolKind string
+
+// The sorts of pool.
+const (
+	Replace PoolKind = "replace"
+	InPlace PoolKind = "in-place"
+	Windows PoolKind = "windows"
+)
+
+// A Violation is the first finding of one kind in a run.
+type Violation struct {
+	Kind
+	Finding record.Finding
+}
+
+// A Verdict is what running a case showed.
+type Verdict struct {
+	Violations []Violation
+	// Inherited is true if upstream's policies did harm before they were replaced.
+	Inherited bool
+	Faults    []spec.Fault
+	Outcome   *record.Outcome
+}
+
+func (v *Verdict) find(kind Kind) *Violation {
+	if i := slices.IndexFunc(v.Violations, func(found Violation) bool { return found.Kind == kind }); i >= 0 {
+		return &v.Violations[i]
+	}
+	return nil
+}
+
+// An InvalidError is a case that is no valid scenario.
+type InvalidError struct{ error }
+
+// Run compiles and runs a case.
+func (c *Case) Run(ctx context.Context, registry policies.Registry) (*Verdict, error) {
+	compiled, err := c.Scenario().Compile(registry)
+	if err != nil {
+		return nil, InvalidError{err}
+	}
+	outcome, err := compiled.Model.Run(ctx, model.Options{Seed: runSeed, Policies: compiled.Policies})
+	if err != nil {
+		return nil, err
+	}
+	verdict := &Verdict{Faults: compiled.World.Faults, Outcome: outcome}
+	for _, f := range outcome.Findings {
+		if !f.Metric.IsViolation() {
+			continue
+		}
+		kind := Kind{f.Metric, poolKind(compiled.World, f.Pool)}
+		if c.inherited(kind, &f, compiled.World.Patience) {
+			verdict.Inherited = true
+		} else if verdict.find(kind) == nil {
+			verdict.Violations = append(verdict.Violations, Violation{kind, f})
+		}
+	}
+	return verdict, nil
+}
+
+// inherited reports whether a finding is the work of upstream's policies, before
+// the process that runs them was replaced. What the new ones fail to pick up or to
+// mend within their patience is theirs.
+func (c *Case) inherited(kind Kind, f *record.Finding, patience time.Duration) bool {
+	if c.Takeover == 0 {
+		return false
+	}
+	replaced := c.Takeover
+	if kind.Metric == record.ConfigGaps || kind == (Kind{record.ParallelUpgradeViolations, InPlace}) {
+		replaced += controlPlaneTakeover
+	}
+	switch kind.Metric {
+	case record.SpuriousRollouts:
+		return f.Since < replaced
+	case record.MissingSecrets:
+		return f.Since < replaced && f.At < replaced+patience
+	default:
+		return f.At < replaced
+	}
+}
+
+func poolKind(w *spec.World, name string) PoolKind {
+	cluster, pool, _ := strings.Cut(name, "/")
+	i := slices.IndexFunc(w.Clusters, func(c spec.Cluster) bool { return c.Name == cluster })
+	if i < 0 {
+		return Windows
+	}
+	inPlace := func(p *spec.Pool) bool { return p != nil && p.Name == pool && p.Upgrade == api.InPlace }
+	if slices.ContainsFunc(w.Clusters[i].Pools, func(p spec.Pool) bool { return inPlace(&p) }) ||
+		slices.ContainsFunc(w.Changes, func(c spec.Change) bool { return inPlace(c.Create) }) {
+		return InPlace
+	}
+	return Replace
+}

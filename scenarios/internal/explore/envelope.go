@@ -1,0 +1,50 @@
+package explore
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+)
+
+// DefaultRuns is how many histories a search tries unless told otherwise.
+const DefaultRuns = 2000
+
+// An Envelope bounds what a search may try.
+type Envelope struct {
+	Changes    []document.ChangeKind
+	Faults     []spec.FaultKind
+	MaxChanges int
+	MaxFaults  int
+	MaxLag     time.Duration
+	MaxDown    time.Duration
+	Horizon    time.Duration
+	Takeover   bool
+}
+
+// EnvelopeOf fills in a scenario's [explore] table. By default nobody deletes
+// objects from outside, nothing is assumed, and every fault ends.
+func EnvelopeOf(d *document.Document) Envelope {
+	t := &d.Explore
+	e := Envelope{
+		Changes: t.Changes, Faults: t.Faults, MaxChanges: 8, MaxFaults: 4, Takeover: t.Takeover != nil && *t.Takeover,
+		MaxLag: cmp.Or(t.MaxLag, 30*time.Second), MaxDown: cmp.Or(t.MaxDown, 10*time.Minute), Horizon: cmp.Or(t.Horizon, 12*time.Hour),
+	}
+	if e.Changes == nil {
+		e.Changes = document.ChangeKinds()
+	}
+	if e.Faults == nil {
+		e.Faults = []spec.FaultKind{spec.APIErrors, spec.APIOutage, spec.CacheLag, spec.Restart, spec.Machine, spec.NodeDown}
+	}
+	if t.MaxChanges != nil {
+		e.MaxChanges = *t.MaxChanges
+	}
+	if t.MaxFaults != nil {
+		e.MaxFaults = *t.MaxFaults
+	}
+	if d.Duration > 0 {
+		e.Horizon = min(e.Horizon, d.Duration)
+	}
+	return e
+}

@@ -1,0 +1,241 @@
+package explore
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/sim"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// A Generator makes random histories of one fleet, on top of whatever its scenario already has.
+type Generator struct {
+	base     *document.Document
+	world    *spec.World
+	envelope Envelope
+	pools    []pool
+	releases map[string]api.Release // by hosted cluster
+	inputs   map[spec.Scope][]string
+	inUse    []string // the inputs that the fleet sets
+	scopes   map[string]spec.Scope
+	values   map[setting]string
+}
+
+// A pool is a NodePool or a Windows set, as far as a history has taken it.
+type pool struct {
+	cluster, name string     // name is "CLUSTER/POOL"
+	spec          *spec.Pool // nil for a Windows set
+	replicas      int32
+	release       api.Release
+	byoh, paused  bool
+}
+
+// A setting is one input of the operator, or of a cluster or pool.
+type setting struct{ holder, input string }
+
+// NewGenerator takes a resolved document and the world that it compiles to.
+func NewGenerator(base *document.Document, w *spec.World) *Generator {
+	g := &Generator{
+		base: base, world: w, envelope: EnvelopeOf(base), releases: map[string]api.Release{},
+		inputs: map[spec.Scope][]string{}, scopes: map[string]spec.Scope{}, values: map[setting]string{},
+	}
+	note := func(holder string, values kube.Map) {
+		for name, value := range values.All() {
+			if g.values[setting{holder, name}] = value; !slices.Contains(g.inUse, name) {
+				g.inUse = append(g.inUse, name)
+			}
+		}
+	}
+	note("", w.Operator)
+	for _, c := range w.Clusters {
+		g.releases[c.Name] = c.Release
+		note(c.Name, c.Inputs)
+		for i := range c.Pools {
+			p := &c.Pools[i]
+			g.add(pool{cluster: c.Name, name: c.Name + "/" + p.Name, spec: p, replicas: p.Replicas, release: cmp.Or(p.Release, c.Release), paused: p.Paused})
+			note(c.Name+"/"+p.Name, p.Inputs)
+		}
+	}
+	for _, c := range w.Windows {
+		note(c.Name, c.Inputs)
+		for _, s := range c.Sets {
+			g.add(pool{cluster: c.Name, name: c.Name + "/" + s.Name, replicas: s.Replicas})
+		}
+		if c.BYOH > 0 {
+			g.add(pool{cluster: c.Name, name: c.Name + "/" + spec.BYOHSet, byoh: true})
+		}
+	}
+	for _, in := range w.Inputs {
+		// A spec that the operator refuses halts a pool before any policy is asked.
+		if g.scopes[in.Name] = in.Scope; in.Name != api.InputConfigMissing {
+			g.inputs[in.Scope] = append(g.inputs[in.Scope], in.Name)
+		}
+	}
+	return g
+}
+
+// add leaves out the pools that the scenario itself may delete.
+func (g *Generator) add(p pool) {
+	matches := func(glob, name string) bool {
+		ok, _ := path.Match(glob, name) // the scenario has compiled
+		return ok || glob == ""
+	}
+	if p.spec == nil || !slices.ContainsFunc(g.world.Changes, func(c spec.Change) bool {
+		return c.Delete && matches(c.Clusters, p.cluster) && matches(c.Pools, p.name)
+	}) {
+		g.pools = append(g.pools, p)
+	}
+}
+
+// A History is a random case, and the kinds of change that it holds.
+type History struct {
+	Case
+	Kinds []document.ChangeKind
+}
+
+// A story is a history being written.
+type story struct {
+	*Generator
+	dice
+	History
+	pools    []pool
+	releases map[string]api.Release
+	values   map[setting]string
+	inPlay   map[spec.Scope][]string
+	focus    string // the pool that most of it is about, if any
+	now      time.Duration
+	moments  []time.Duration
+	undo     []document.Change
+	serial   int
+	// operator and wmco are the newest versions that have run.
+	operator, wmco int
+}
+
+// History returns the history of a seed.
+func (g *Generator) History(seed uint64) History {
+	s := &story{
+		Generator: g, dice: dice{sim.Seed(seed).Key("explore").Stream()}, History: History{Case: Case{Document: *g.base}},
+		pools: slices.Clone(g.pools), releases: maps.Clone(g.releases), values: map[setting]string{}, operator: 1, wmco: 1,
+	}
+	s.Changes, s.Faults = slices.Clone(s.Changes), slices.Clone(s.Faults)
+	for _, c := range g.world.Changes {
+		s.moments = append(s.moments, c.At)
+	}
+	if len(s.pools) > 0 && !s.oneIn(3) {
+		s.focus = pick(&s.dice, s.pools).name
+	}
+	s.chooseInputs()
+	s.writeChanges()
+	s.writeFaults()
+	return s.History
+}
+
+// chooseInputs puts a few inputs of each scope in play, often ones that the fleet uses.
+func (s *story) chooseInputs() {
+	s.inPlay = map[spec.Scope][]string{}
+	for _, scope := range []spec.Scope{spec.OperatorScope, spec.ClusterScope, spec.PoolScope, spec.WindowsScope} {
+		used := slices.DeleteFunc(slices.Clone(s.inUse), func(name string) bool { return s.scopes[name] != scope })
+		for range s.between(1, 3) {
+			from := s.inputs[scope]
+			if len(used) > 0 && s.oneIn(3) {
+				from = used
+			}
+			s.inPlay[scope] = append(s.inPlay[scope], pick(&s.dice, from))
+		}
+	}
+	if s.oneIn(3) {
+		s.inPlay[spec.PoolScope] = append(s.inPlay[spec.PoolScope], api.InputRelease)
+	}
+}
+
+// writeChanges spaces changes at every scale, so that many land in the middle of
+// what the one before set off.
+func (s *story) writeChanges() {
+	e := &s.envelope
+	s.now = time.Duration(s.between(1, max(1, int(e.Horizon/2/time.Second)))) * time.Second
+	if len(e.Changes) == 0 || e.MaxChanges == 0 {
+		return
+	}
+	kinds := some(&s.dice, e.Changes)
+	if slices.Contains(e.Changes, "edit") && !s.oneIn(4) {
+		kinds = append(kinds, "edit", "edit") // without an edit, little else matters
+	}
+	count, before := s.between(1, e.MaxChanges), -1
+	if e.Takeover && s.oneIn(2) {
+		before = s.between(0, min(2, count))
+	}
+	for tries := 0; tries < 4*e.MaxChanges+8 && s.now < e.Horizon && (len(s.Kinds) < count || before >= 0); tries++ {
+		kind := pick(&s.dice, kinds)
+		switch {
+		case len(s.Kinds) == before || before >= 0 && tries >= 6:
+			s.takeOver()
+			before = -1
+		case before >= 0 && (kind == "operator" || kind == "wmco" || kind == "control-plane"), !s.change(kind, before >= 0):
+			continue
+		default:
+			s.Kinds = append(s.Kinds, kind)
+		}
+		s.moments = append(s.moments, s.now)
+		switch {
+		case s.oneIn(8):
+			s.now += s.scale(time.Millisecond, 5*time.Second)
+		case before >= 0 || s.oneIn(2):
+			s.now += s.scale(10*time.Second, 20*time.Minute)
+		default:
+			s.now += s.scale(time.Minute, max(time.Minute, e.Horizon/2))
+		}
+	}
+	s.now = min(s.now, e.Horizon)
+	for i := range s.pools {
+		if p := &s.pools[i]; p.paused && !p.spec.Paused && len(s.Kinds) < e.MaxChanges && !s.oneIn(4) {
+			s.togglePause(p)
+			s.Kinds = append(s.Kinds, "pause")
+		}
+	}
+}
+
+func (s *story) takeOver() {
+	if s.Duration > 0 && s.now+operatorTakeover > s.Duration {
+		return
+	}
+	s.Takeover = s.now
+	for name, release := range s.releases {
+		release.Patch++
+		s.releases[name] = release
+	}
+}
+
+// target returns a pool that fits: the history's focus if it can, and otherwise any.
+func (s *story) target(fits func(*pool) bool) *pool {
+	var candidates []*pool
+	for i := range s.pools {
+		if p := &s.pools[i]; fits(p) {
+			if p.name == s.focus && !s.oneIn(8) {
+				return p
+			}
+			candidates = append(candidates, p)
+		}
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	return pick(&s.dice, candidates)
+}
+
+func anyPool(*pool) bool       { return true }
+func isLinux(p *pool) bool     { return p.spec != nil }
+func isWindows(p *pool) bool   { return p.spec == nil }
+func hasMachines(p *pool) bool { return !p.byoh }
+
+// literal escapes what a glob would read as a pattern.
+var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
+
+func (p *pool) itself() document.Selector     { return document.Selector{Pools: literal(p.name)} }
+func (p *pool) itsCluster() document.Selector { return document.Selector{Clusters: literal(p.cluster)} }

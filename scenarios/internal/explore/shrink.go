@@ -1,0 +1,146 @@
+package explore
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/policies"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+)
+
+// maxShrinkRuns bounds the work of shrinking one case.
+const maxShrinkRuns = 3000
+
+// Shrink returns the simplest case that it can reach which still shows a kind of
+// violation. If ctx ends, that is the simplest so far.
+func Shrink(ctx context.Context, registry policies.Registry, c Case, found Violation) (Case, Violation) {
+	runs := 0
+	for improved := true; improved; {
+		improved = false
+		for _, pass := range []func(Case) iter.Seq[Case]{fewerSteps, smallerFleet, plainerSteps, rounderTimes} {
+			// After a success the pass starts again, past the candidates that have just failed.
+			for skip, again := 0, true; again; {
+				again = false
+				position := 0
+				for candidate := range pass(c) {
+					if position++; position <= skip {
+						continue
+					}
+					if runs++; runs > maxShrinkRuns || ctx.Err() != nil {
+						return c, found
+					}
+					verdict, err := candidate.Run(ctx, registry)
+					if err == nil && verdict.find(found.Kind) != nil {
+						c, found, skip = candidate, *verdict.find(found.Kind), position-1
+						again, improved = true, true
+						break
+					}
+				}
+			}
+		}
+	}
+	return c, found
+}
+
+// without yields a list less each of its items in turn.
+func without[T any](list []T) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		for i := range list {
+			if !yield(slices.Delete(slices.Clone(list), i, i+1)) {
+				return
+			}
+		}
+	}
+}
+
+// A candidates collects simpler versions of a case. Each edit gets a copy whose lists it may change.
+type candidates struct {
+	base Case
+	all  []func(*Case)
+}
+
+func (c *candidates) try(when bool, edit func(*Case)) {
+	if when {
+		c.all = append(c.all, edit)
+	}
+}
+
+func (c *candidates) seq(yield func(Case) bool) {
+	for _, edit := range c.all {
+		next := c.base
+		next.Changes, next.Faults = slices.Clone(next.Changes), slices.Clone(next.Faults)
+		next.Clusters, next.Windows = slices.Clone(next.Clusters), slices.Clone(next.Windows)
+		for i := range next.Clusters {
+			next.Clusters[i].Pools = slices.Clone(next.Clusters[i].Pools)
+		}
+		for i := range next.Windows {
+			next.Windows[i].Sets = slices.Clone(next.Windows[i].Sets)
+		}
+		if edit(&next); !yield(next) {
+			return
+		}
+	}
+}
+
+func fewerSteps(base Case) iter.Seq[Case] {
+	c := &candidates{base: base}
+	c.try(base.Takeover > 0, func(n *Case) { n.Takeover = 0 })
+	c.try(len(base.Faults) > 1, func(n *Case) { n.Faults = nil })
+	for faults := range without(base.Faults) {
+		c.try(true, func(n *Case) { n.Faults = faults })
+	}
+	for changes := range without(base.Changes) {
+		c.try(true, func(n *Case) { n.Changes = changes })
+	}
+	// A change and the one that undoes it, or that needs it, may only go together.
+	for i := range base.Changes {
+		for j := range i {
+			c.try(true, func(n *Case) { n.Changes = slices.Delete(slices.Delete(n.Changes, i, i+1), j, j+1) })
+		}
+	}
+	return c.seq
+}
+
+func plainerSteps(base Case) iter.Seq[Case] {
+	c := &candidates{base: base}
+	for i, change := range base.Changes {
+		edit := func(when bool, edit func(*document.Change)) { c.try(when, func(n *Case) { edit(&n.Changes[i]) }) }
+		edit(change.Clusters+change.Pools != "", func(n *document.Change) { n.Clusters, n.Pools = "", "" })
+		upgrades := change.Operator != "" || change.WMCO != "" || change.ControlPlane != api.Release{}
+		if inputs := len(change.Set) + len(change.Unset); upgrades && inputs > 0 || inputs > 1 {
+			for values := range without(change.Set) {
+				edit(true, func(n *document.Change) { n.Set = values })
+			}
+			for names := range without(change.Unset) {
+				edit(true, func(n *document.Change) { n.Unset = names })
+			}
+			edit(upgrades, func(n *document.Change) { n.Operator, n.WMCO, n.ControlPlane = "", "", api.Release{} })
+		}
+		edit(change.DeleteMachines > 1, func(n *document.Change) { n.DeleteMachines = 1 })
+		edit(change.Reboot > 1, func(n *document.Change) { n.Reboot = 1 })
+	}
+	for i, fault := range base.Faults {
+		edit := func(when bool, edit func(*document.Fault)) { c.try(when, func(n *Case) { edit(&n.Faults[i]) }) }
+		edit(fault.Clusters+fault.Pools != "", func(n *document.Fault) { n.Clusters, n.Pools = "", "" })
+		edit(fault.Rate != nil, func(n *document.Fault) { n.Rate = nil })
+		edit(fault.Applied, func(n *document.Fault) { n.Applied = false })
+		edit(fault.Error != "", func(n *document.Fault) { n.Error = "" })
+		edit(fault.Count != nil && *fault.Count > 1, func(n *document.Fault) { n.Count = new(1) })
+		edit(fault.Skip > 0, func(n *document.Fault) { n.Skip = 0 })
+		edit(fault.AfterWrites > 1, func(n *document.Fault) { n.AfterWrites = 1 })
+		edit(fault.Down > 0, func(n *document.Fault) { n.Down = 0 })
+		// Naming what a fault strikes makes its story shorter.
+		if fault.Kind == spec.APIErrors || fault.Kind == spec.CacheLag {
+			for _, process := range spec.Processes() {
+				edit(fault.Process == "" && fault.Controller == "", func(n *document.Fault) { n.Process = process })
+			}
+			for _, resource := range spec.Resources() {
+				edit(fault.Resource == "", func(n *document.Fault) { n.Resource = resource })
+			}
+		}
+	}
+	return c.seq
+}

@@ -1,0 +1,43 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/sim"
+)
+
+// A Census lists every single failure of a scenario as it is written. A run is the
+// same up to its first fault, so the nth call of one is the nth call of all.
+type Census struct {
+	Base          Case
+	Calls, Writes int
+}
+
+// NewCensus takes the outcome of the scenario's own run.
+func NewCensus(base Case, outcome *record.Outcome) Census {
+	return Census{base, outcome.Calls, int(outcome.Metrics[record.APIWrites])}
+}
+
+// Len counts the cases: the scenario itself, each call as failed and as applied
+// but failed, and each write as the last before a crash. A crash after a live read
+// loses no more than one after the write before it.
+func (c Census) Len() int { return 1 + 2*c.Calls + c.Writes }
+
+// Case returns the ith.
+func (c Census) Case(i int) Case {
+	fault := document.Fault{Name: "one-call", Kind: spec.APIErrors, For: sim.Never, Count: new(1)}
+	switch i--; {
+	case i < 0:
+		return c.Base
+	case i < 2*c.Calls:
+		fault.Skip, fault.Applied = i/2, i%2 == 1
+	default:
+		fault = document.Fault{Name: "one-crash", Kind: spec.Restart, For: sim.Never, AfterWrites: i - 2*c.Calls + 1}
+	}
+	one := c.Base
+	one.Faults = slices.Concat([]document.Fault{fault}, one.Faults) // first, so that it counts every call
+	return one
+}
