@@ -118,15 +118,15 @@ func (a account) links(links []scenarios.Link) {
 
 // confirmation says what the runs without each change and fault showed.
 func confirmation(g scenarios.Group) string {
-	var gone, fewer, stays, invalid []string
+	var gone, stays, invalid []string
 	for _, r := range g.Removals {
 		switch name := narrate.Name(r.Mark.Fault, r.Mark.Label); {
 		case r.Err != nil:
 			invalid = append(invalid, name)
 		case r.Left == 0:
 			gone = append(gone, name)
-		case r.Left < r.Before:
-			fewer = append(fewer, fmt.Sprintf("%s (%s of %s left)", name, human.Count(r.Left), human.Count(r.Before)))
+		case r.Gone:
+			gone = append(gone, fmt.Sprintf("%s (%s of %s remain)", name, human.Count(r.Left), human.Count(r.Before)))
 		default:
 			stays = append(stays, name)
 		}
@@ -138,14 +138,13 @@ func confirmation(g scenarios.Group) string {
 		}
 	}
 	say("Confirmed: it is gone without %s.", gone)
-	say("There are fewer without %s.", fewer)
 	switch {
 	case len(g.Removals) == 0:
 		sentences = append(sentences, "Not confirmed: the run has no change or fault to remove.")
-	case len(gone)+len(fewer) == 0:
+	case len(gone) == 0:
 		sentences = append(sentences, "Not confirmed: no single removal makes it vanish.")
 	}
-	say("It stays without %s.", stays)
+	say("It survives the removal of %s.", stays)
 	say("Inconclusive: the scenario cannot run without %s.", invalid)
 	if g.Untried > 0 {
 		sentences = append(sentences, fmt.Sprintf("Not tried: %s more.", human.Count(g.Untried)))

@@ -32,8 +32,10 @@ type inquiry struct {
 type suspect struct {
 	mark record.Mark
 	step kube.StepID
-	left []int // by group
-	err  error
+	// findings are that run's, and left counts them by group.
+	findings []record.Finding
+	left     []int
+	err      error
 }
 
 func newInquiry(replay Replay, pool string) *inquiry {
@@ -43,7 +45,7 @@ func newInquiry(replay Replay, pool string) *inquiry {
 	}
 	trace, onChain := replay.Outcome.Trace, map[kube.StepID]bool{}
 	for _, group := range q.groups {
-		for _, link := range explain.Chain(trace.Steps, group[0].Cause, explain.Evidence{}) {
+		for _, link := range explain.Chain(trace.Steps, explain.Last(trace.Steps, group[0]), explain.Evidence{}) {
 			onChain[link.Step] = true
 		}
 	}
@@ -78,7 +80,8 @@ func (q *inquiry) run(ctx context.Context) error {
 			s := &q.suspects[i]
 			var outcome *record.Outcome
 			if outcome, s.err = q.without(ctx, s.mark); s.err == nil {
-				s.left = explain.Left(q.groups, q.relevant(outcome))
+				s.findings = q.relevant(outcome)
+				s.left = explain.Left(q.groups, s.findings)
 			}
 			return ctx.Err()
 		})
@@ -108,8 +111,10 @@ func (q *inquiry) conclude(group int, findings []record.Finding) Group {
 	for _, s := range q.suspects {
 		removal := Removal{Mark: s.mark, Before: before, Err: s.err}
 		if s.err == nil {
-			switch removal.Left = s.left[group]; {
-			case removal.Left == 0 && s.step > 0 && s.mark.From <= findings[0].At:
+			removal.Left = s.left[group]
+			removal.Gone = removal.Left == 0 || removal.Left < before && !explain.Recurs(findings[0], q.groups[group], s.findings)
+			switch {
+			case removal.Gone && s.step > 0 && s.mark.From <= findings[0].At:
 				evidence.Needed = append(evidence.Needed, s.step)
 			case removal.Left >= before:
 				evidence.Incidental = append(evidence.Incidental, s.step)
@@ -120,6 +125,7 @@ func (q *inquiry) conclude(group int, findings []record.Finding) Group {
 	if len(evidence.Needed) == 0 {
 		evidence.Incidental = nil // two faults may each be enough
 	}
-	g.Chain = links(explain.Chain(q.Outcome.Trace.Steps, findings[0].Cause, evidence))
+	steps := q.Outcome.Trace.Steps
+	g.Chain = links(explain.Chain(steps, explain.Last(steps, findings[0]), evidence))
 	return g
 }

@@ -61,6 +61,8 @@ type Link struct {
 // A Removal is what became of a group's findings in a run without one change or fault.
 type Removal struct {
 	Mark record.Mark
+	// Gone is true if that run lacked the group's first finding.
+	Gone bool
 	// Before and Left count the like findings with it and without it: in the
 	// whole fleet or, if an object was asked for, in its pool.
 	Before, Left int
@@ -75,8 +77,8 @@ func Explain(ctx context.Context, scenario *Scenario, options ExplainOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	replay, err := trace(ctx, scenario, variant, options.Seed)
-	if err != nil {
+	replay := Replay{Scenario: scenario, Variant: variant, Seed: options.Seed}
+	if err := replay.run(ctx); err != nil {
 		return nil, err
 	}
 	e, steps := &Explanation{Replay: replay}, replay.Outcome.Trace.Steps

@@ -2,14 +2,17 @@ package scenarios
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -19,20 +22,25 @@ type Replay struct {
 	Variant  *Variant
 	Seed     uint64
 	Outcome  *record.Outcome
+	// Excerpt is true if the fleet was too large to trace, and Variant holds only one
+	// pool or Windows cluster of it. That may fare otherwise on its own.
+	Excerpt bool
 }
 
-func trace(ctx context.Context, scenario *Scenario, variant *Variant, seed uint64) (Replay, error) {
-	outcome, err := variant.Model.Run(ctx, model.Options{Seed: seed, Policies: variant.Policies, Trace: true})
+func (r *Replay) run(ctx context.Context) error {
+	outcome, err := r.Variant.Model.Run(ctx, model.Options{Seed: r.Seed, Policies: r.Variant.Policies, Trace: true})
 	if err != nil {
-		return Replay{}, fmt.Errorf("variant %q, seed %d: %w", variant.Name, seed, err)
+		return fmt.Errorf("variant %q, seed %d: %w", r.Variant.Name, r.Seed, err)
 	}
-	return Replay{scenario, variant, seed, outcome}, nil
+	r.Outcome = outcome
+	return nil
 }
 
-// A scenario gets at most mostReplays replays, and fewer if they would exceed replayEvents.
+// A trace takes most of a kilobyte for each event, so replays are bounded by those.
 const (
-	mostReplays  = 6
-	replayEvents = 1_000_000
+	mostReplays  = 6         // for each scenario
+	replayEvents = 1_000_000 // in all of them
+	fleetEvents  = 250_000   // above this, one pool stands for the fleet
 )
 
 // Replays runs one telling seed of each scenario again, for the plots of single runs:
@@ -49,12 +57,12 @@ func Replays(ctx context.Context, loaded []*Scenario, result *Result) ([]Replay,
 	}
 	var runs errgroup.Group
 	runs.SetLimit(runtime.GOMAXPROCS(0))
-	for i, r := range replays {
+	for i := range replays {
 		runs.Go(func() (err error) {
 			if ctx.Err() != nil {
 				return nil
 			}
-			if replays[i], err = trace(ctx, r.Scenario, r.Variant, r.Seed); err == nil {
+			if err = replays[i].run(ctx); err == nil {
 				dropSteps(replays[i].Outcome.Trace)
 			}
 			return err
@@ -75,11 +83,19 @@ func dropSteps(trace *record.Trace) {
 
 // chooseReplays returns replays that have yet to run. In a sweep they share one point.
 func chooseReplays(s *Scenario, r *ScenarioResult) []Replay {
-	telling, seed := tellingRun(r)
+	telling, seed, pool := tellingRun(r)
 	if telling == nil {
 		return nil
 	}
-	others := min(mostReplays, int(replayEvents/(telling.Metrics[record.Events].Max+1))) - 1
+	events := telling.Metrics[record.Events].Max
+	alone := events > fleetEvents && pool != nil
+	if alone {
+		events *= pool.Metrics[record.Reconciles].Mean / max(1, telling.Metrics[record.Reconciles].Mean)
+	}
+	if events > replayEvents {
+		return nil
+	}
+	others := min(mostReplays, int(replayEvents/(events+1))) - 1
 	var replays []Replay
 	for i := range s.Variants {
 		v := &s.Variants[i]
@@ -89,28 +105,81 @@ func chooseReplays(s *Scenario, r *ScenarioResult) []Replay {
 			}
 			others--
 		}
-		replays = append(replays, Replay{Scenario: s, Variant: v, Seed: seed})
+		if alone {
+			v = excerpt(v, pool.Name)
+		}
+		if v != nil {
+			replays = append(replays, Replay{Scenario: s, Variant: v, Seed: seed, Excerpt: alone && len(telling.Pools) > 1})
+		}
 	}
 	return replays
 }
 
-// tellingRun returns the first run with a violation, or else with a blocked pool, or else the first.
-func tellingRun(r *ScenarioResult) (*VariantResult, uint64) {
+// tellingRun returns the first run with a violation, or else with a blocked pool, or else
+// the first; and the pool of that finding, or else the one with most nodes disrupted.
+func tellingRun(r *ScenarioResult) (*VariantResult, uint64, *PoolResult) {
 	for _, violation := range []bool{true, false} {
 		for i := range r.Variants {
-			for _, f := range r.Variants[i].Findings {
+			v := &r.Variants[i]
+			for _, f := range v.Findings {
 				if f.Metric.IsViolation() == violation {
-					return &r.Variants[i], f.Seed
+					return v, f.Seed, tellingPool(v, f.Pool)
 				}
 			}
 		}
 	}
 	for i := range r.Variants {
 		if v := &r.Variants[i]; len(v.Runs) > 0 {
-			return v, v.Runs[0].Seed
+			return v, v.Runs[0].Seed, tellingPool(v, "")
 		} else if v.Seeds > 0 {
-			return v, v.FirstSeed
+			return v, v.FirstSeed, tellingPool(v, "")
 		}
 	}
-	return nil, 0
+	return nil, 0, nil
+}
+
+func tellingPool(v *VariantResult, name string) *PoolResult {
+	var busiest *PoolResult
+	for i := range v.Pools {
+		pool := &v.Pools[i]
+		if pool.Name == name {
+			return pool
+		}
+		if busiest == nil || pool.Metrics[record.NodesDisrupted].Mean > busiest.Metrics[record.NodesDisrupted].Mean {
+			busiest = pool
+		}
+	}
+	return busiest
+}
+
+// excerpt returns a variant whose world is one pool, or one Windows cluster, with the
+// changes and faults that reach it. It is nil if that is no world.
+func excerpt(v *Variant, pool string) *Variant {
+	clusterName, poolName, _ := strings.Cut(pool, "/")
+	world := *v.World
+	world.Duration, world.Clusters = v.Model.Duration(), nil
+	world.Changes, world.Faults = slices.Clone(world.Changes), slices.Clone(world.Faults)
+	world.Windows = slices.DeleteFunc(slices.Clone(world.Windows), func(c spec.WindowsCluster) bool { return c.Name != clusterName })
+	for _, c := range v.World.Clusters {
+		if c.Name == clusterName {
+			c.Pools = slices.DeleteFunc(slices.Clone(c.Pools), func(p spec.Pool) bool { return p.Name != poolName })
+			world.Clusters = append(world.Clusters, c)
+		}
+	}
+	for {
+		m, err := model.New(&world)
+		invalid, _ := errors.AsType[*spec.Error](err)
+		switch {
+		case err == nil:
+			cut := *v
+			cut.World, cut.Model = &world, m
+			return &cut
+		case invalid != nil && invalid.Section == spec.InChanges:
+			world.Changes = slices.Delete(world.Changes, invalid.Index, invalid.Index+1)
+		case invalid != nil && invalid.Section == spec.InFaults:
+			world.Faults = slices.Delete(world.Faults, invalid.Index, invalid.Index+1)
+		default:
+			return nil
+		}
+	}
 }

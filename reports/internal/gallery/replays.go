@@ -24,6 +24,9 @@ func (g gallery) replays(all []scenarios.Replay) []Plot {
 		return nil
 	}
 	f, why := chooseFocus(replays)
+	if replays[0].Excerpt {
+		why = ", run on its own because the fleet is too large to trace. Among the others its times may differ"
+	}
 	caption := fmt.Sprintf("Seed %d, %s%s.", replays[0].Seed, f, why)
 	var histories []chart.History
 	var timelines []Plot

@@ -49,9 +49,16 @@ func Links(replay scenarios.Replay, links []scenarios.Link) []Line {
 			if text := reads(steps, step, last); text != "" {
 				lines = append(lines, Line{Text: text, Role: Aside})
 			}
+			if last && !writes(steps, link.Step) {
+				lines = append(lines, Line{Text: with("it writes nothing", step.Detail), Role: Aside})
+			}
 		}
 	}
 	return lines
+}
+
+func writes(steps []kube.Step, reconcile kube.StepID) bool {
+	return slices.ContainsFunc(steps[reconcile:], func(s kube.Step) bool { return s.Kind == kube.StepWrite && s.Cause == reconcile })
 }
 
 func sentence(steps []kube.Step, step *kube.Step, repeats int) string {
@@ -143,7 +150,12 @@ func reads(steps []kube.Step, step *kube.Step, last bool) string {
 		if !last || len(names) == 0 {
 			return ""
 		}
-		return fmt.Sprintf("it reads fresh copies of %s", human.List(names, 2))
+		return fmt.Sprintf("it reads fresh copies of %s", some(names))
+	}
+	// An object that came or went unseen misleads more than a field that changed.
+	unseen := slices.DeleteFunc(slices.Clone(stale), func(r kube.Read) bool { return !r.Missing && !deletes(&steps[r.Missed]) })
+	if len(unseen) > 0 {
+		stale = unseen
 	}
 	worst := slices.MaxFunc(stale, func(a, b kube.Read) int { return cmp.Compare(a.Stale, b.Stale) })
 	if !last && worst.Stale < time.Second {
@@ -153,10 +165,20 @@ func reads(steps []kube.Step, step *kube.Step, last bool) string {
 	switch {
 	case worst.Missing:
 		return fmt.Sprintf("its cache still lacks %s, created %s before", what, age)
-	case missed.Verb == kube.Delete || missed.Removed:
+	case deletes(missed):
 		return fmt.Sprintf("its cache still holds %s, deleted %s before", what, age)
 	}
 	return fmt.Sprintf("its copy of %s is %s stale, and lacks %s", what, age, cmp.Or(missed.Detail, "a write"))
+}
+
+func deletes(write *kube.Step) bool { return write.Verb == kube.Delete || write.Removed }
+
+// some names two, and counts the rest unless that is only one.
+func some(names []string) string {
+	if len(names) == 3 {
+		return human.List(names, 3)
+	}
+	return human.List(names, 2)
 }
 
 func skipped(steps []kube.Step, ids []kube.StepID) string {
@@ -168,7 +190,7 @@ func skipped(steps []kube.Step, ids []kube.StepID) string {
 	}
 	text := "… " + human.Plural(len(ids), "more step")
 	if len(actors) > 0 {
-		text += " by " + human.List(actors, 2)
+		text += " by " + some(actors)
 	}
 	return text
 }

@@ -2,6 +2,7 @@ package outline
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -57,11 +58,12 @@ func Occurs(s *scenarios.ScenarioResult, m record.Metric) bool {
 	return slices.ContainsFunc(s.Variants, func(v scenarios.VariantResult) bool { return v.Metrics[m].Max > 0 })
 }
 
-// differs reports whether the variants' means lie more than a fiftieth apart.
+// differs reports whether the variants' means lie more than a fiftieth apart, and times more than a second.
 func differs(s *scenarios.ScenarioResult, m record.Metric) bool {
 	first := s.Variants[0].Metrics[m].Mean
 	return slices.ContainsFunc(s.Variants, func(v scenarios.VariantResult) bool {
-		return v.Metrics[m].Mean > first*1.02 || v.Metrics[m].Mean < first*0.98
+		apart := math.Abs(v.Metrics[m].Mean - first)
+		return apart > first/50 && (apart > 1 || !m.IsSeconds())
 	})
 }
 

@@ -109,6 +109,26 @@ func TestLikeFindings(t *testing.T) {
 	assert.Equal(t, []int{1, 1, 0}, Left(groups, []record.Finding{finding(record.MissingSecrets, "x", "x is stale")}), "a harm in a new form has not gone")
 }
 
+func TestRecursGoesByWhenAFindingBegan(t *testing.T) {
+	at := func(pool string, since time.Duration) record.Finding { return record.Finding{Pool: pool, Since: since} }
+	group := []record.Finding{at("a", time.Hour), at("a", 3*time.Hour), at("b", time.Hour)}
+	assert.False(t, Recurs(group[0], group, []record.Finding{at("a", 3*time.Hour+time.Minute), at("b", time.Hour)}))
+	assert.True(t, Recurs(group[0], group, []record.Finding{at("a", time.Hour+time.Minute)}))
+	assert.True(t, Recurs(group[0], group, []record.Finding{at("a", 2*time.Hour)}), "a doubt is no confirmation")
+}
+
+func TestAnOmissionEndsWithTheControllerThatShouldHaveActed(t *testing.T) {
+	var h history
+	change := h.then(kube.StepChange, 0)
+	event := h.then(kube.StepEvent, change)
+	h.add(kube.Step{Kind: kube.StepReconcile, Cause: event, Controller: "nodepool", Scope: "c/other"})
+	idle := h.add(kube.Step{Kind: kube.StepReconcile, Cause: event, Controller: "nodepool", Scope: "c/p"})
+	finding := record.Finding{Metric: record.MissedRollouts, Pool: "c/p", At: time.Hour, Cause: change}
+	assert.Equal(t, idle, Last(h, finding))
+	finding.Metric = record.MissingSecrets
+	assert.Equal(t, change, Last(h, finding))
+}
+
 func TestFind(t *testing.T) {
 	outcome := &record.Outcome{
 		Pools: []record.Pool{{Name: "a/workers"}, {Name: "b/workers"}, {Name: "b/gpu"}},

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,6 +40,9 @@ func Group(findings []record.Finding) [][]record.Finding {
 			groups[index[k]] = append(groups[index[k]], f)
 		}
 	}
+	for _, group := range groups { // those found at the end go by when they began
+		slices.SortStableFunc(group, func(a, b record.Finding) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Since, b.Since)) })
+	}
 	return groups
 }
 
@@ -63,4 +67,18 @@ func Left(groups [][]record.Finding, findings []record.Finding) []int {
 		}
 	}
 	return left
+}
+
+// Recurs reports whether another run, which has fewer findings of the group's kind, still
+// has this one. Names and times shift between runs, so each of that run's findings of the
+// metric in the pool is taken for the one that began nearest to it, and a tie for this one.
+func Recurs(this record.Finding, group, others []record.Finding) bool {
+	return slices.ContainsFunc(others, func(other record.Finding) bool {
+		if other.Metric != this.Metric || other.Pool != this.Pool {
+			return false
+		}
+		return !slices.ContainsFunc(group, func(sibling record.Finding) bool {
+			return sibling.Pool == this.Pool && (sibling.Since-other.Since).Abs() < (this.Since-other.Since).Abs()
+		})
+	})
 }

@@ -1,0 +1,45 @@
+package explain
+
+import (
+	"strings"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// answerable names the controller that should have acted, for harms that are omissions.
+var answerable = map[record.Metric]string{
+	record.MissedRollouts: "nodepool", record.Stuck: "nodepool", record.Blocked: "nodepool",
+	record.OrphanedConfigMaps: "mirror", record.ConfigGaps: "mirror",
+}
+
+// Last returns the step at which a finding's chain ends. That is its cause, unless no
+// controller had a hand in it: then it is the first answer of the one that should have
+// acted, which is the last write of its reconcile, or the reconcile if it wrote nothing.
+func Last(steps []kube.Step, f record.Finding) kube.StepID {
+	controller, cause := answerable[f.Metric], f.Cause
+	if controller == "" || cause == 0 || steps[cause].Controller != "" || steps[cause].Kind == kube.StepPhysical {
+		return cause
+	}
+	cluster, _, _ := strings.Cut(f.Pool, "/")
+	follows := map[kube.StepID]bool{cause: true}
+	var reconcile kube.StepID
+	last := cause
+	for i := int(cause) + 1; i < len(steps) && steps[i].At <= f.At; i++ {
+		id, step := kube.StepID(i), &steps[i]
+		switch {
+		case reconcile > 0 && step.At > steps[reconcile].End:
+			return last
+		case reconcile > 0:
+			if step.Cause == reconcile && step.Kind == kube.StepWrite {
+				last = id
+			}
+		case !follows[step.Cause]:
+		case step.Kind == kube.StepReconcile && step.Controller == controller && (step.Scope == f.Pool || step.Scope == cluster):
+			reconcile, last = id, id
+		default:
+			follows[id] = true
+		}
+	}
+	return last
+}
