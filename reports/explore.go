@@ -73,8 +73,9 @@ func scope(e *scenarios.Exploration) []string {
 	var sentences []string
 	if v := s.Envelope; v != nil {
 		sentences = append(sentences,
-			fmt.Sprintf("Envelope, which an [explore] table sets: up to %d changes and %d faults in %s; lag up to %s, and downtime up to %s.",
-				v.MaxChanges, v.MaxFaults, span(v.HorizonSeconds), span(v.MaxLagSeconds), span(v.MaxDownSeconds)),
+			fmt.Sprintf("Envelope, which an [explore] table sets: up to %d changes and %d faults in %s; "+
+				"lag up to %s (%s for Cluster API's cache of Machines); downtime up to %s.",
+				v.MaxChanges, v.MaxFaults, span(v.HorizonSeconds), span(v.MaxLagSeconds), span(v.MaxMachineLagSeconds), span(v.MaxDownSeconds)),
 			"Changes: "+list(v.Changes)+".", "Faults: "+list(v.Faults)+".")
 	} else {
 		sentences = append(sentences, fmt.Sprintf(

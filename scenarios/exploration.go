@@ -54,14 +54,15 @@ type Search struct {
 
 // An Envelope is what a random search may try: its scenario's [explore] table, filled in.
 type Envelope struct {
-	Changes        []string `json:"changes"`
-	Faults         []string `json:"faults"`
-	MaxChanges     int      `json:"max_changes"`
-	MaxFaults      int      `json:"max_faults"`
-	MaxLagSeconds  float64  `json:"max_lag_seconds"`
-	MaxDownSeconds float64  `json:"max_down_seconds"`
-	HorizonSeconds float64  `json:"horizon_seconds"`
-	Takeover       bool     `json:"takeover"`
+	Changes              []string `json:"changes"`
+	Faults               []string `json:"faults"`
+	MaxChanges           int      `json:"max_changes"`
+	MaxFaults            int      `json:"max_faults"`
+	MaxLagSeconds        float64  `json:"max_lag_seconds"`
+	MaxMachineLagSeconds float64  `json:"max_machine_lag_seconds"`
+	MaxDownSeconds       float64  `json:"max_down_seconds"`
+	HorizonSeconds       float64  `json:"horizon_seconds"`
+	Takeover             bool     `json:"takeover"`
 }
 
 // Coverage says how often a kind of change was made, or a kind of fault struck.

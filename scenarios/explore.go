@@ -103,7 +103,8 @@ func newSearcher(ctx context.Context, s *Scenario, v *Variant, options ExploreOp
 	} else {
 		e := explore.EnvelopeOf(&base)
 		search.Envelope = &Envelope{
-			names(e.Changes), names(e.Faults), e.MaxChanges, e.MaxFaults, seconds(e.MaxLag), seconds(e.MaxDown), seconds(e.Horizon), e.Takeover,
+			names(e.Changes), names(e.Faults), e.MaxChanges, e.MaxFaults,
+			seconds(e.MaxLag), seconds(e.MaxMachineLag), seconds(e.MaxDown), seconds(e.Horizon), e.Takeover,
 		}
 		if options.Time == 0 {
 			search.Cases = cmp.Or(options.Runs, base.Explore.Runs, explore.DefaultRuns)

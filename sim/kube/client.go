@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -121,7 +122,7 @@ func (c *client) await(k *kind, scope *Scope) error {
 	}
 	c.informer(k)
 	wait := *scope.ns.watchers[c.view].lastArrival(k) - c.server.kernel.Now()
-	if wait > cacheDeadline || scope.ns.frozen[k.API] {
+	if wait > cacheDeadline || scope.ns.outage(k.API) != nil {
 		c.sleep(cacheDeadline)
 		return ErrTimeout
 	}
@@ -150,14 +151,15 @@ func (c *client) send(k *kind, verb Verb, key Key) (call, error) {
 		if c.fenced {
 			return request, errStopped
 		}
+		outage := scope.ns.outage(k.API)
 		c.sleep(s.config.Latency.Draw(&scope.random))
 		if verb.writes() {
 			scope.work.Writes++
 		} else {
 			scope.work.Reads++
 		}
-		if outages := scope.ns.outages[k.API]; len(outages) > 0 {
-			return request, request.fail(ErrUnavailable, outages[0].Step)
+		if outage = cmp.Or(outage, scope.ns.outage(k.API)); outage != nil {
+			return request, request.fail(ErrUnavailable, outage.Step)
 		}
 		if f := s.faults.strikeCall(c, k, verb, scope); f != nil {
 			if !f.Applied || !verb.writes() {

@@ -11,6 +11,7 @@
 //   - The API servers of a world share one store and one counter of resource
 //     versions. Their watches and outages are separate.
 //   - Watch events keep their order within a kind and a namespace.
+//   - Watches come back the moment that an outage ends, with no back-off.
 //   - A process resyncs all its kinds together, and only for the controllers that reconcile them.
 //   - The garbage collector has no cache and meets no faults.
 package kube

@@ -87,22 +87,27 @@ func (s *Server) DelayEvents(f LagFault) { s.faults.lags = append(s.faults.lags,
 // CrashAfterWrites adds a fault.
 func (s *Server) CrashAfterWrites(f CrashFault) { s.faults.crashes = append(s.faults.crashes, &f) }
 
-// Interrupt takes one of a namespace's API servers down until t.To. Its watches
-// come back, with a fresh list, once their back-off has run out.
+// Interrupt takes one of a namespace's API servers down until t.To. Its caches
+// freeze meanwhile, and then relist.
 func (s *Server) Interrupt(ns *Scope, api API, t *Trigger) {
 	n := ns.ns
-	n.outages[api], n.frozen[api] = append(n.outages[api], t), true
-	backOff := sim.Uniform(800*time.Millisecond, min(30*time.Second, t.To-s.kernel.Now())).Draw(&t.Random)
-	s.hinder(ns, sim.Add(t.To, backOff))
+	n.outages[api] = append(n.outages[api], t)
+	s.hinder(ns, t.To)
 	s.kernel.At(t.To, func() {
 		n.outages[api] = slices.DeleteFunc(n.outages[api], func(o *Trigger) bool { return o == t })
-		s.kernel.After(backOff, func() {
-			if len(n.outages[api]) == 0 && n.frozen[api] {
-				n.frozen[api], s.cause = false, t.Step
-				s.relist(n, api)
-			}
-		})
+		if n.outage(api) == nil {
+			s.cause = t.Step
+			s.relist(n, api)
+		}
 	})
+}
+
+// outage returns a fault that has the API server down, or nil.
+func (n *namespace) outage(api API) *Trigger {
+	if len(n.outages[api]) == 0 {
+		return nil
+	}
+	return n.outages[api][0]
 }
 
 func (s *Server) hinder(scope *Scope, until time.Duration) {

@@ -71,7 +71,6 @@ type namespace struct {
 	root     *Scope
 	watchers [maxProcesses]*watcher
 	outages  [apiCount][]*Trigger
-	frozen   [apiCount]bool // outlasts an outage until the watches are back
 }
 
 // A watcher is one process's connection to one namespace.

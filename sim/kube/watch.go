@@ -42,7 +42,7 @@ func (w *watcher) lastArrival(k *kind) *time.Duration {
 // publish sends a write to every process that caches its kind.
 func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 	k, now := slot.table.kind, s.kernel.Now()
-	if scope.ns.frozen[k.API] {
+	if scope.ns.outage(k.API) != nil {
 		return
 	}
 	for _, w := range &scope.ns.watchers {
@@ -74,7 +74,7 @@ func (d *delivery) arrive() {
 	p, slot := d.watcher.process, d.slot
 	s, api := p.server, slot.table.kind.API
 	slot.inFlight--
-	if p.Running() && d.version > d.watcher.listed[api] && !d.scope.ns.frozen[api] {
+	if p.Running() && d.version > d.watcher.listed[api] && d.scope.ns.outage(api) == nil {
 		s.cause = d.cause
 		p.show(slot, d.object, d.fault)
 	}

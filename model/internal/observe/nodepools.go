@@ -64,18 +64,16 @@ func (p *pool) onWorkload(spec *api.WorkloadSpec, surge, unavailable int32) {
 }
 
 func (p *pool) onSet(e kube.Event[api.MachineSet]) {
-	names := func(s *api.MachineSet) api.Hash {
-		if s == nil || s.Spec.Replicas == 0 {
-			return 0
+	names := func(s *api.MachineSet) (hashes [2]api.Hash) {
+		if s != nil && s.Spec.Replicas > 0 {
+			hashes = [...]api.Hash{s.Spec.Template.UserData, s.Marks.Current}
 		}
-		return s.Spec.Template.UserData
+		return hashes
 	}
 	if before, after := names(e.Old), names(e.New); before != after {
-		if after != 0 {
-			p.refer(after, 1)
-		}
-		if before != 0 {
-			p.refer(before, -1)
+		for i := range after {
+			p.refer(after[i], 1)
+			p.refer(before[i], -1)
 		}
 	}
 	if s := e.New; s != nil && s.Marks.Target != 0 && (e.Old == nil || e.Old.Generation != s.Generation || e.Old.Marks != s.Marks) {

@@ -90,7 +90,7 @@ func (p *pool) onTarget(m *machine) bool {
 	case p.windows:
 		return m.runs.must == t.intent.must || !m.joined
 	case p.strategy == api.InPlace:
-		return m.config == t.template.UserData
+		return m.config == t.template.UserData || m.deleting // nothing updates a node that is leaving
 	default:
 		return m.template.Matches(&t.template)
 	}
@@ -110,7 +110,8 @@ func (p *pool) aim(template api.MachineTemplate, values kube.Map) {
 		// It is back from a fleeting excursion, and goes on as if there had been none.
 		t.counted, t.initial, t.needless, t.blamed, t.unwanted = true, previous.initial, previous.needless, previous.blamed, previous.unwanted
 	default:
-		t.needless, t.unwanted = previous.intent == t.intent, !p.windows && !p.wasWanted(t.intent.must)
+		t.needless = previous.intent == t.intent && p.target.intent == t.intent
+		t.unwanted = !p.windows && !p.wasWanted(t.intent.must)
 	}
 	if p.object != nil {
 		t.recorded = p.object.Marks.Current == template.UserData && (p.object.Marks.CurrentTemplate == template.Infra || p.strategy == api.InPlace)

@@ -80,6 +80,9 @@ func (o *Observer) watchSecrets() {
 
 // refer counts a reference to a hash, or its end.
 func (p *pool) refer(h api.Hash, n int32) {
+	if h == 0 {
+		return
+	}
 	s := p.pair(h)
 	if s.references += n; s.references == 0 || s.references == n {
 		s.unnamed = p.act()
@@ -182,7 +185,7 @@ func (o *Observer) DeniedPayload(machine kube.Key, h api.Hash, c api.Credential)
 	p := o.pool(machine.Scope)
 	s, consequence := p.pair(h), fmt.Sprintf("and machine %s was refused its payload", machine.Name)
 	switch {
-	case s.token.exists && s.accepts(c) && !s.broken: // it has yet to be rendered
+	case s.token.exists && s.accepts(c): // it has yet to be rendered, or to be mended after a user's edit
 	case s.injected && (s.token.byFault || s.token.exists && !s.accepts(c)):
 		o.Served(machine)
 		o.Obstacle(machine, sim.Never, fmt.Sprintf("the payload of machine %s, whose token a fault deleted", machine.Name))
@@ -192,7 +195,7 @@ func (o *Observer) DeniedPayload(machine kube.Key, h api.Hash, c api.Credential)
 		return
 	case s.token.exists && !s.accepts(c) && c == s.embedded:
 		p.reportUserData(s, consequence)
-	case s.token.exists && !s.broken:
+	case s.token.exists:
 		p.reportSecret(&s.token, api.TokenKey(p.scope, h), fmt.Sprintf("This token Secret no longer has the token that it had, %s.", consequence))
 	default:
 		p.reportToken(s, consequence)
@@ -218,7 +221,11 @@ func (o *Observer) Served(machine kube.Key) {
 // bark reports a failed boot.
 func (m *machine) bark(w *watchdog) {
 	p, behind := m.pool, w.since
-	if s := p.pair(m.template.UserData); s.userData.reported {
+	s := p.pair(m.template.UserData)
+	if s.broken {
+		p.reportToken(s, fmt.Sprintf("and machine %s was refused its payload", m.name))
+	}
+	if s.userData.reported {
 		behind = s.userData.changed
 	} else if s.token.reported {
 		behind = s.token.changed

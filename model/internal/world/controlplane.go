@@ -75,6 +75,21 @@ func (w *World) renderCoreConfigs(c *cluster) {
 	})
 }
 
+// restoreCoreConfigs has the control-plane operator write again what the HyperShift
+// operator has deleted on a stale view of the cluster.
+func (w *World) restoreCoreConfigs() {
+	objects.CoreConfigs.Observe(w.Server, func(e kube.Event[objects.Config]) {
+		if e.New == nil && w.Server.Writer() != "" {
+			c := w.clusters[e.Old.Scope.ID()] // namespaces are numbered first
+			w.Kernel.After(statusDelay, func() {
+				if !c.frozen {
+					w.renderCoreConfigs(c)
+				}
+			})
+		}
+	})
+}
+
 var coreConfigs = []struct {
 	name, input string
 	always      bool

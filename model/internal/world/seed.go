@@ -44,6 +44,7 @@ func (w *World) settle() error {
 	if w.assumes(spec.GuestCopyDrivesRollout) {
 		w.followGuestCopies()
 	}
+	w.restoreCoreConfigs()
 	w.operator.Start(w.operator.controllers()...)
 	for _, stage := range []func(*script.Pool, *kube.Scope){w.seedMachines, w.seedPause} {
 		if err := w.Kernel.Run(0); err != nil {

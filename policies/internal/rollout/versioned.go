@@ -28,7 +28,7 @@ func (p Versioned) Target(ctx context.Context, pool *policy.Pool) (policy.Target
 	t.BuiltFrom = api.BuiltFrom{UserData: full, Inputs: pool.Config.Values}
 
 	// A generated ConfigMap that is absent for a moment is no wish to drop the tuning.
-	hold := deployed.UserData != 0 && (pool.NodePool.Spec.Paused || pool.Config.AwaitsTuning)
+	hold := pool.NodePool.Spec.Paused || pool.Config.AwaitsTuning && deployed.UserData != 0
 	moved := !known || !p.sameIntent(pool.Config, api.RolloutHash, built.Inputs, pool.Config.Values)
 	switch {
 	case hold && !known:

@@ -122,22 +122,25 @@ func (r *references) readLive(ctx context.Context) error {
 }
 
 func (r *references) add(deployment *api.MachineDeployment, sets []*api.MachineSet, machines []*api.Machine) {
-	name := func(t *api.MachineTemplate) {
-		if !r.has(t.UserData) {
-			r.hashes = append(r.hashes, t.UserData)
+	name := func(h api.Hash) {
+		if !r.has(h) {
+			r.hashes = append(r.hashes, h)
 		}
 	}
 	if d := deployment; d != nil {
-		name(&d.Spec.Template)
+		name(d.Spec.Template.UserData)
 		r.unsettled = r.unsettled || d.Status.ObservedGeneration != d.Generation && !d.Status.Paused
 	}
 	for _, s := range sets {
 		if s.Spec.Replicas > 0 || deployment == nil {
-			name(&s.Spec.Template)
+			name(s.Spec.Template.UserData)
+		}
+		if s.Spec.Replicas > 0 {
+			name(s.Marks.Current) // in place, what the nodes run; a revert returns to it
 		}
 		r.unsettled = r.unsettled || s.Status.ObservedGeneration != s.Generation && !s.Status.Paused
 	}
 	for _, m := range machines {
-		name(&m.Spec.Template)
+		name(m.Spec.Template.UserData)
 	}
 }

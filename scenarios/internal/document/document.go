@@ -85,15 +85,16 @@ type Timing struct {
 // Explore bounds what "sim explore" may try.
 type Explore struct {
 	Table
-	Runs       int              `toml:"runs,positive"`
-	Changes    []ChangeKind     `toml:"changes"` // nil for the default; empty for none
-	Faults     []spec.FaultKind `toml:"faults"`  // the same
-	MaxChanges *int             `toml:"max_changes"`
-	MaxFaults  *int             `toml:"max_faults"`
-	MaxLag     time.Duration    `toml:"max_lag,instant"`
-	MaxDown    time.Duration    `toml:"max_down,instant"`
-	Horizon    time.Duration    `toml:"horizon,positive"`
-	Takeover   *bool            `toml:"takeover"`
+	Runs          int              `toml:"runs,positive"`
+	Changes       []ChangeKind     `toml:"changes"` // nil for the default; empty for none
+	Faults        []spec.FaultKind `toml:"faults"`  // the same
+	MaxChanges    *int             `toml:"max_changes"`
+	MaxFaults     *int             `toml:"max_faults"`
+	MaxLag        time.Duration    `toml:"max_lag,instant"`
+	MaxMachineLag time.Duration    `toml:"max_machine_lag,instant"`
+	MaxDown       time.Duration    `toml:"max_down,instant"`
+	Horizon       time.Duration    `toml:"horizon,positive"`
+	Takeover      *bool            `toml:"takeover"`
 }
 
 // A ChangeKind is a kind of change that "sim explore" makes.

@@ -18,9 +18,12 @@ type Envelope struct {
 	MaxChanges int
 	MaxFaults  int
 	MaxLag     time.Duration
-	MaxDown    time.Duration
-	Horizon    time.Duration
-	Takeover   bool
+	// MaxMachineLag bounds the lag of Cluster API's own cache of Machines. Beyond its
+	// retry interval a MachineSet creates a machine twice, and no policy has a say.
+	MaxMachineLag time.Duration
+	MaxDown       time.Duration
+	Horizon       time.Duration
+	Takeover      bool
 }
 
 // EnvelopeOf fills in a scenario's [explore] table. By default nobody deletes
@@ -31,6 +34,7 @@ func EnvelopeOf(d *document.Document) Envelope {
 		Changes: t.Changes, Faults: t.Faults, MaxChanges: 8, MaxFaults: 4, Takeover: t.Takeover != nil && *t.Takeover,
 		MaxLag: cmp.Or(t.MaxLag, 30*time.Second), MaxDown: cmp.Or(t.MaxDown, 10*time.Minute), Horizon: cmp.Or(t.Horizon, 12*time.Hour),
 	}
+	e.MaxMachineLag = cmp.Or(t.MaxMachineLag, min(e.MaxLag, 900*time.Millisecond))
 	if e.Changes == nil {
 		e.Changes = document.ChangeKinds()
 	}

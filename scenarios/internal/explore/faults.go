@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -82,6 +83,9 @@ func (s *story) shape(f *document.Fault, p *pool) {
 	case spec.CacheLag:
 		f.Lag, f.Process = s.scale(min(100*time.Millisecond, e.MaxLag), e.MaxLag), maybe(&s.dice, processes)
 		f.Resource = maybe(&s.dice, spec.Resources())
+		if cmp.Or(f.Process, spec.CAPI) == spec.CAPI && cmp.Or(f.Resource, "machine") == "machine" {
+			f.Lag = s.scale(min(100*time.Millisecond, e.MaxMachineLag), e.MaxMachineLag)
+		}
 	case spec.Restart:
 		f.Process, f.Down = pick(&s.dice, processes), s.scale(time.Second, e.MaxDown)
 		if s.oneIn(3) {
