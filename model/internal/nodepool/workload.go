@@ -76,9 +76,6 @@ func firstOf(a, b error) error {
 func (p *pass) propagate(marks *api.WorkloadMarks, spec *api.WorkloadSpec) bool {
 	pool, t := &p.pool.Spec, &p.target
 	marks.Paused, marks.Autoscale, spec.DrainTimeout = false, pool.Autoscale, pool.DrainTimeout
-	if t.BuiltFrom.UserData != 0 {
-		marks.BuiltFrom = t.BuiltFrom
-	}
 	if platform := p.Cluster.Spec.Platform; !pool.Autoscale.Enabled() {
 		spec.Replicas = pool.Replicas
 	} else {
@@ -86,6 +83,14 @@ func (p *pass) propagate(marks *api.WorkloadMarks, spec *api.WorkloadSpec) bool 
 			marks.Autoscale.Min = max(1, marks.Autoscale.Min) // the others cannot scale from zero
 		}
 		spec.Replicas = marks.Autoscale.Clamp(spec.Replicas)
+	}
+	if spec.Template.UserData != 0 && !spec.Template.Matches(&p.Deployed) {
+		// The cache has moved on since the policy chose, so a choice to hold the template
+		// would now undo a write. That write's event brings another pass.
+		return true
+	}
+	if t.BuiltFrom.UserData != 0 {
+		marks.BuiltFrom = t.BuiltFrom
 	}
 	moved := !spec.Template.Matches(&t.Template)
 	if moved {
