@@ -77,7 +77,7 @@ func (p *pool) onSet(e kube.Event[api.MachineSet]) {
 		}
 	}
 	if s := e.New; s != nil && s.Marks.Target != 0 && (e.Old == nil || e.Old.Generation != s.Generation || e.Old.Marks != s.Marks) {
-		p.upgrading = s.Marks.Target != s.Marks.Current || s.Marks.Upgrading
+		p.upgrading = s.Marks.Target != s.Marks.Current // the progress mark outlives an upgrade that is reverted
 		p.onWorkload(&s.Spec, 0, s.Marks.MaxUnavailable)
 	}
 }

@@ -236,7 +236,7 @@ func (p *pool) watchForMissed() {
 	case t.intent.must != p.wanted.now.must:
 		behind = true
 	case p.strategy == api.InPlace:
-		behind = c.unwanted > 0 && !p.upgrading && c.busy == 0
+		behind = c.unwanted > 0 && !p.upgrading && c.busy == 0 && p.budget.quiet()
 	default:
 		behind = c.unwanted > 0 && c.outdated == 0
 	}
