@@ -131,7 +131,7 @@ func (p *pool) judgeCreation(m *machine) {
 	if p.surged || total <= p.replicas.now+p.maxSurge.now {
 		return
 	}
-	var replicas, surge, unseen int32
+	replicas, surge, unseen := p.allowed, int32(0), int32(0) // a scale-down may have yet to take its machines
 	horizon := p.cluster.horizon()
 	for n := range p.replicas.since(horizon) {
 		replicas = max(replicas, n)

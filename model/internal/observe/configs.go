@@ -84,7 +84,7 @@ func (p lastingGap) bark(w *watchdog) {
 
 func (p *pool) reportOrphanedConfigs() {
 	for _, c := range p.copies {
-		if c.Marks.Kubelet && c.Name != p.wantedCopy.now.name && (p.object == nil || p.object.Status.Invalid == "") {
+		if c.Marks.Kubelet && c.Name != p.wantedCopy.now.name {
 			p.report(record.OrphanedConfigMaps, c.Name, p.copyAct, "This guest ConfigMap is left although no pool wants it.")
 		}
 	}

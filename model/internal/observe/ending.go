@@ -59,7 +59,7 @@ func (p *pool) finish(lasting func(*kube.Scope) string) {
 	if p.now()-p.cluster.troubleUntil <= longestBackOff+p.margin {
 		fault = lasting(p.scope)
 	}
-	if fault == "" {
+	if refused := p.live() && p.object != nil && p.object.Status.Invalid != ""; fault == "" && !refused {
 		p.reportOrphanedSecrets()
 		p.reportOrphanedConfigs()
 	}

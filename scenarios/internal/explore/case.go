@@ -162,7 +162,7 @@ func (c *Case) inherited(kind Kind, f *record.Finding, patience time.Duration) b
 		return false
 	}
 	replaced := c.Takeover
-	if kind.Metric == record.ConfigGaps || kind == (Kind{record.ParallelUpgradeViolations, InPlace}) {
+	if kind.Metric == record.ConfigGaps || kind == (Kind{record.ParallelUpgradeViolations, InPlace}) || kind == (Kind{record.PrematureCompletions, InPlace}) {
 		replaced += controlPlaneTakeover
 	}
 	switch kind.Metric {

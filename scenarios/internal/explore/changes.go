@@ -55,6 +55,9 @@ func (s *story) change(kind document.ChangeKind, usersOnly bool) bool {
 	case "wmco":
 		s.upgrade(document.Change{Selector: p.itsCluster(), WMCO: s.nextVersion(&s.wmco)}, spec.WindowsScope, p.cluster, 2)
 	case "control-plane":
+		if s.Takeover > 0 && s.now <= s.Takeover+operatorTakeover {
+			return false // the takeover's own upgrade would undo it
+		}
 		release := s.releases[p.cluster]
 		if release.Patch++; release.Stream() < newestMinor && s.oneIn(2) {
 			release.Minor++
