@@ -35,6 +35,8 @@ Try first:
 	root.AddCommand(newMergeCommand())
 	root.AddCommand(newExplainCommand(registry))
 	root.AddCommand(newExploreCommand(registry))
+	root.AddCommand(newImportCommand(registry))
+	root.AddCommand(newPlanCommand(registry))
 	root.AddCommand(newValidateCommand(registry))
 	root.AddCommand(newListCommand(registry))
 	return root

@@ -45,6 +45,9 @@ type runFlags struct {
 	seeds, jobs int
 	seed        uint64
 	shard       scenarios.Shard
+
+	// amend, if not nil, adds to the result before it is reported.
+	amend func(*scenarios.Result) error
 }
 
 func addRunFlags(cmd *cobra.Command, registry policies.Registry) *runFlags {
@@ -99,6 +102,9 @@ func (f *runFlags) runAndReport(cmd *cobra.Command, loaded []*scenarios.Scenario
 	}
 	result, err := scenarios.Run(ctx, loaded, options)
 	finish()
+	if err == nil && f.amend != nil {
+		err = f.amend(result)
+	}
 	if err != nil {
 		return err
 	}

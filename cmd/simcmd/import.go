@@ -1,0 +1,67 @@
+package simcmd
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollsim/rollsim/policies"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+const wantDump = `a dump: a file of "oc get -o yaml", a folder of them, or - for standard input`
+
+func newImportCommand(registry policies.Registry) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import DUMP...",
+		Short: "Print a scenario made from a dump of real clusters",
+		Long: `Read HostedClusters, NodePools, ConfigMaps, Windows MachineSets and Machines as
+oc or kubectl prints them, in YAML or JSON, and print a scenario to edit and run.
+
+A dump is a file, a folder, or - for standard input. The scenario's comments list
+what was ignored or assumed. Of configs and Secrets, only digests are kept.`,
+		Example: `  oc get hostedclusters,nodepools,configmaps -A -o yaml | sim import - > fleet.toml
+  sim import now.yaml --after edited.yaml --redact`,
+		Args: needs(1, 0, wantDump),
+	}
+	flags := addImportFlags(cmd, registry)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		fleet, err := flags.read(cmd, args)
+		if err != nil {
+			return err
+		}
+		_, err = cmd.OutOrStdout().Write(fleet.Source)
+		return err
+	}
+	return cmd
+}
+
+// importFlags holds the flags that "sim import" and "sim plan" share.
+type importFlags struct{ scenarios.ImportOptions }
+
+func addImportFlags(cmd *cobra.Command, registry policies.Registry) *importFlags {
+	f, flags := &importFlags{scenarios.ImportOptions{Registry: registry}}, cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&f.After, "after", nil, "turn the differences from this `DUMP` into changes (repeatable)")
+	flags.StringVar(&f.Change, "change", "", "add the changes, inputs, variants and expectations of a `FILE` in scenario syntax")
+	flags.StringArrayVar(&f.Releases, "release", nil, "give the version of a release image, as `IMAGE=VERSION` (repeatable)")
+	flags.BoolVar(&f.Redact, "redact", false, "replace the dump's names and digests by serial numbers")
+	completeFlag(cmd, "release")
+	return f
+}
+
+// read imports dumps, and prints the warnings.
+func (f *importFlags) read(cmd *cobra.Command, dumps []string) (*scenarios.Fleet, error) {
+	// As from a shell variable that is not set: a plan without its change would pass any gate.
+	if f.Change == "" && cmd.Flags().Changed("change") || slices.Contains(f.After, "") || slices.Contains(dumps, "") {
+		return nil, errors.New("the path of a dump or of --change is empty")
+	}
+	f.Stdin = cmd.InOrStdin()
+	fleet, err := scenarios.Import(dumps, f.ImportOptions)
+	if err != nil {
+		return nil, err
+	}
+	warn(cmd, fleet.Warnings...)
+	return fleet, nil
+}

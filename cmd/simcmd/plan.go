@@ -1,0 +1,64 @@
+package simcmd
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollsim/rollsim/policies"
+	"github.com/rollsim/rollsim/reports"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+// fleetFile is what --out calls the imported scenario, and so what replay commands name.
+const fleetFile = "fleet.toml"
+
+func newPlanCommand(registry policies.Registry) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan DUMP... [--after DUMP] [--change FILE]",
+		Short: "Forecast which pools of a real fleet a change will roll",
+		Long: `Import a dump, run it, and say for each pool whether it rolls, why, for how long,
+and with how many spare machines. Nothing is sent to any cluster.
+
+Give the change as a second dump, as a file in scenario syntax, or both. Where an
+answer turns on something that the dumps do not show, the plan says so. The exit
+status is 1 if an expectation fails. --out also saves the scenario as ` + fleetFile + `.`,
+		Example: `  sim plan now.yaml --after edited.yaml
+  sim plan now.yaml --change upgrade.toml --fail-on-unknown --format markdown`,
+		Args: needs(1, 0, wantDump),
+	}
+	imports := addImportFlags(cmd, registry)
+	strict := cmd.Flags().Bool("fail-on-unknown", false, "exit with status 1 if any pool's answer is unknown")
+	flags := addRunFlags(cmd, registry)
+	flags.write = reports.WritePlan
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		fleet, err := imports.read(cmd, args)
+		if err != nil {
+			return err
+		}
+		s, err := fleet.Scenario(filepath.Join(flags.out, fleetFile), flags.options(cmd))
+		if err != nil {
+			return err
+		}
+		warn(cmd, s.Warnings...)
+		var plan *scenarios.Plan
+		flags.amend = func(result *scenarios.Result) error {
+			plan = fleet.Plan(s, result)
+			if result.Plan = plan; flags.out == "" {
+				return nil
+			}
+			return reports.WriteFile(s.File, func(w io.Writer) error {
+				_, err := w.Write(fleet.Source)
+				return err
+			})
+		}
+		if err := flags.runAndReport(cmd, []*scenarios.Scenario{s}); err != nil || !*strict || plan.Known() {
+			return err
+		}
+		fmt.Fprintln(cmd.ErrOrStderr(), "--fail-on-unknown: the answer for some pools is unknown")
+		return errFailed
+	}
+	return cmd
+}

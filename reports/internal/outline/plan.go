@@ -1,0 +1,241 @@
+package outline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/reports/internal/human"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+// A Plan is what a report says of a fleet's plan.
+type Plan struct {
+	Title, Description string
+	Variants           []VariantPlan
+	Assumed            List
+	Ending             []Phrase
+}
+
+// A VariantPlan is a table by pool, and what it has no room for.
+type VariantPlan struct {
+	Title string // empty if there is one variant
+	Table Table
+	Lists []List
+}
+
+// A List is sentences under a title. It is not shown if it has none.
+type List struct {
+	Title string
+	Items []string
+	Tone  Tone
+}
+
+// PlanLabels is how many of a plan's first columns hold words. So does its last.
+const PlanLabels = 4
+
+// PlanOf words a result of one scenario that has a plan.
+func PlanOf(r *scenarios.Result) Plan {
+	s := &r.Scenarios[0]
+	plan := Plan{
+		Title: fmt.Sprintf("Plan for %s (%s)", s.Name, Seeds(s)), Description: human.Prose(s.Description),
+		Assumed: List{Title: "Assumed", Items: slices.Concat(r.Plan.Assumed, Notes(s))},
+	}
+	for _, p := range r.Plan.Variants {
+		v := &s.Variants[slices.IndexFunc(s.Variants, func(v scenarios.VariantResult) bool { return v.Name == p.Name })]
+		out := VariantPlan{Table: planTable(p.Pools), Lists: slices.Concat([]List{totals(p.Pools, v)}, obstacles(p.Pools), []List{harms(v), failures(s, v)})}
+		if len(s.Variants) > 1 {
+			out.Title = "Variant " + p.Name
+		}
+		plan.Variants = append(plan.Variants, out)
+	}
+	plan.Ending = slices.DeleteFunc([]Phrase{Conclusion(r), {Caveat(r), Wary}}, func(p Phrase) bool { return p.Text == "" })
+	return plan
+}
+
+func planTable(pools []scenarios.PoolPlan) Table {
+	t := Table{
+		Header:  []string{"pool", "rolls", "cause", "kind", "nodes", "p50", "p95", "down", "extra", "note"},
+		Caption: "Nodes: replaced or updated, of the pool's size. Down and extra: the most nodes unavailable, and machines above replicas, at once in any seed.",
+	}
+	for _, p := range pools {
+		row := []Cell{plain(p.Name), {Phrase: answer(&p)}, orDash(strings.Join(p.Causes, ", ")), kind(&p)}
+		if p.Nodes > 0 {
+			row = append(row, plain(fmt.Sprintf("%d/%d", p.Nodes, p.Replicas)), timeOf(&p, p.Rollout.P50), timeOf(&p, p.Rollout.P95))
+		} else if p.LeftOut || p.Rolls == scenarios.RollsUnknown {
+			row = append(row, quiet("?"), quiet("?"), quiet("?"))
+		} else {
+			row = append(row, quiet(fmt.Sprintf("0/%d", p.Replicas)), quiet("-"), quiet("-"))
+		}
+		for _, n := range []int{p.PeakUnavailable, p.ExtraMachines} {
+			if n == 0 && p.Nodes == 0 {
+				row = append(row, quiet("-"))
+			} else {
+				row = append(row, plain(human.Count(n)))
+			}
+		}
+		t.Rows = append(t.Rows, append(row, plain(note(&p))))
+	}
+	return t
+}
+
+func orDash(text string) Cell {
+	if text == "" {
+		return quiet("-")
+	}
+	return plain(text)
+}
+
+// timeOf has no figure for a rollout that does not end.
+func timeOf(p *scenarios.PoolPlan, seconds float64) Cell {
+	if p.Blocked != "" || seconds == 0 {
+		return quiet("-")
+	}
+	return plain(human.Seconds(seconds))
+}
+
+func answer(p *scenarios.PoolPlan) Phrase {
+	switch {
+	case p.Rolls == scenarios.RollsNo:
+		return Phrase{"no", Quiet}
+	case p.Rolls != scenarios.RollsYes:
+		return Phrase{string(p.Rolls), Wary}
+	case p.Upgrade == api.InPlace:
+		return Phrase{"in place", Neutral}
+	case p.Upgrade == "":
+		return Phrase{"yes", Neutral}
+	}
+	return Phrase{"replace", Neutral}
+}
+
+func kind(p *scenarios.PoolPlan) Cell {
+	switch {
+	case p.Spurious > 0 && p.Wanted > 0:
+		return Cell{Phrase: Phrase{"wanted+spurious", Bad}}
+	case p.Spurious > 0:
+		return Cell{Phrase: Phrase{"spurious", Bad}}
+	case p.Nodes > 0:
+		return plain("wanted")
+	}
+	return quiet("-")
+}
+
+func note(p *scenarios.PoolPlan) string {
+	var notes []string
+	add := func(holds bool, text string) {
+		if holds {
+			notes = append(notes, text)
+		}
+	}
+	add(p.LeftOut, "left out")
+	add(p.Underway, "under way")
+	add(p.Created, "created")
+	add(p.Deleted, "deleted")
+	add(p.ReplicasAfter > p.Replicas, fmt.Sprintf("grows to %d", p.ReplicasAfter))
+	add(p.ReplicasAfter < p.Replicas && !p.Deleted, fmt.Sprintf("shrinks to %d", p.ReplicasAfter))
+	add(p.Paused, "paused")
+	add(p.Upgrade == api.OnDelete && len(p.Causes) > 0, "on-delete")
+	add(p.Blocked != "" && p.Rolls != scenarios.RollsBlocked, "ends blocked")
+	add(p.Rolls == scenarios.RollsNo && len(p.Causes) > 0 && p.Replicas > 0, "new nodes only")
+	return strings.Join(notes, ", ")
+}
+
+func totals(pools []scenarios.PoolPlan, v *scenarios.VariantResult) List {
+	count := map[scenarios.Rolls]int{}
+	var spurious int
+	for _, p := range pools {
+		if count[p.Rolls]++; p.Rolls == scenarios.RollsYes && p.Spurious > 0 {
+			spurious++
+		}
+	}
+	summary := fmt.Sprintf("%s of %s will roll", human.Count(count[scenarios.RollsYes]), human.Plural(len(pools), "pool"))
+	if spurious > 0 {
+		summary += fmt.Sprintf(", %s of them spuriously", human.Count(spurious))
+	}
+	for _, rolls := range []scenarios.Rolls{scenarios.RollsBlocked, scenarios.RollsUnknown} {
+		if count[rolls] > 0 {
+			summary += fmt.Sprintf("; %s %s", human.Count(count[rolls]), rolls)
+		}
+	}
+	list := List{Title: "Fleet", Items: []string{summary}}
+	if nodes, longest := v.Metrics[record.NodesDisrupted].Max, v.Metrics[record.RolloutSeconds]; nodes > 0 {
+		list.Items = append(list.Items, fmt.Sprintf("%s replaced or updated; the longest rollout takes %s (p50) to %s (p95)",
+			human.Plural(int(nodes), "node"), human.Seconds(longest.P50), human.Seconds(longest.P95)))
+	}
+	var types []string
+	for _, extra := range v.Extra {
+		if extra.Max > 0 {
+			types = append(types, fmt.Sprintf("%s %s", human.Count(int(extra.Max)), cmp.Or(extra.InstanceType, "of no stated type")))
+		}
+	}
+	if peak := int(v.Metrics[record.PeakExtraMachines].Max); peak > 0 {
+		list.Items = append(list.Items, fmt.Sprintf("at most %s at once; by instance type, %s", human.Plural(peak, "extra machine"), strings.Join(types, ", ")))
+	}
+	if count[scenarios.RollsUnknown] > 0 {
+		list.Items = append(list.Items, "these figures rest on guesses for the unknown pools")
+	}
+	return list
+}
+
+// obstacles says once what several pools have in common.
+func obstacles(pools []scenarios.PoolPlan) []List {
+	var blocked, unknown reasons
+	for _, p := range pools {
+		if p.Blocked != "" {
+			blocked.add(p.Blocked, p.Name)
+		}
+		for _, u := range p.Unknown {
+			unknown.add(u.Why+". To settle it, "+u.Supply, p.Name)
+		}
+	}
+	return []List{{"Blocked", blocked.items(), Neutral}, {"Unknown", unknown.items(), Neutral}}
+}
+
+type reasons struct {
+	order []string
+	pools map[string][]string
+}
+
+func (r *reasons) add(reason, pool string) {
+	if r.pools == nil {
+		r.pools = map[string][]string{}
+	}
+	if r.pools[reason] == nil {
+		r.order = append(r.order, reason)
+	}
+	r.pools[reason] = append(r.pools[reason], pool)
+}
+
+func (r *reasons) items() (items []string) {
+	for _, reason := range r.order {
+		items = append(items, human.List(r.pools[reason], 5)+": "+reason)
+	}
+	return items
+}
+
+// harms gives the first finding of each violation that the table does not show.
+func harms(v *scenarios.VariantResult) List {
+	list := List{Title: "Other violations", Tone: Bad}
+	seen := map[record.Metric]bool{record.SpuriousRollouts: true, record.Blocked: true}
+	for _, f := range v.Findings {
+		if !seen[f.Metric] {
+			seen[f.Metric] = true
+			list.Items = append(list.Items, fmt.Sprintf("%s in %s of %s, first in %s: %s",
+				f.Metric, human.Count(v.Metrics[f.Metric].Affected.Seeds), human.Plural(v.Seeds, "seed"), f.Pool, f.Message))
+		}
+	}
+	return list
+}
+
+func failures(s *scenarios.ScenarioResult, v *scenarios.VariantResult) List {
+	list := List{Title: "FAILED", Tone: Bad}
+	for _, e := range v.Expectations {
+		if !e.Passed {
+			list.Items = append(list.Items, "wanted "+Wanted(&e)+"; "+Failure(s, v, &e).Text)
+		}
+	}
+	return list
+}

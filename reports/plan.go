@@ -1,0 +1,154 @@
+package reports
+
+import (
+	"bufio"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rollsim/rollsim/reports/internal/human"
+	"github.com/rollsim/rollsim/reports/internal/outline"
+	"github.com/rollsim/rollsim/reports/internal/safe"
+	"github.com/rollsim/rollsim/reports/internal/terminal"
+	"github.com/rollsim/rollsim/scenarios"
+)
+
+// WritePlan is [Write] for a result that has a plan. As text, Markdown and CSV
+// it has a row for each pool.
+func WritePlan(w io.Writer, format Format, result *scenarios.Result, options Options) error {
+	switch {
+	case result.Plan == nil || len(result.Scenarios) != 1:
+	case format == Text:
+		return writePlanText(w, result, options)
+	case format == Markdown:
+		return writePlanMarkdown(w, result)
+	case format == CSV:
+		return writePlanCSV(w, result.Plan)
+	}
+	return Write(w, format, result, options)
+}
+
+func writePlanText(w io.Writer, r *scenarios.Result, options Options) error {
+	page, plan := newPage(w, options), outline.PlanOf(r)
+	page.Paragraph(text(plan.Title, terminal.Bold))
+	page.Paragraph(text(plan.Description, terminal.Plain))
+	list := func(l outline.List, style terminal.Style) {
+		if len(l.Items) > 0 {
+			page.Line()
+			page.Paragraph(text(l.Title+":", terminal.Bold))
+		}
+		for _, item := range l.Items {
+			page.Paragraph(text(item, style), text("- ", style))
+		}
+	}
+	for _, v := range plan.Variants {
+		if page.Line(); v.Title != "" {
+			page.Paragraph(text(v.Title, terminal.Bold))
+		}
+		planTable(page, v.Table)
+		page.Paragraph(text(v.Table.Caption, terminal.Faint))
+		for _, l := range v.Lists {
+			list(l, styles[l.Tone])
+		}
+	}
+	list(plan.Assumed, terminal.Faint)
+	if len(plan.Ending) > 0 {
+		page.Line()
+	}
+	for _, phrase := range plan.Ending {
+		page.Paragraph(styled(phrase))
+	}
+	return page.Flush()
+}
+
+// planTable keeps each pool on one line however wide that is, so that grep finds all of it.
+func planTable(page *terminal.Page, t outline.Table) {
+	rows := toTerminal(t, true)
+	widths := make([]int, len(t.Header))
+	for _, row := range rows {
+		for i := range row {
+			row[i].Words = safe.Line(row[i].Words)
+			widths[i] = max(widths[i], human.Width(row[i].Words))
+		}
+	}
+	widths[0] = usualWidth(rows)
+	for _, row := range rows {
+		for i := range row[:len(row)-1] {
+			pad := human.PadLeft
+			if i < outline.PlanLabels {
+				pad = human.PadRight
+			}
+			row[i].Words = pad(row[i].Words, widths[i]) + "  "
+		}
+		page.Line(row...)
+	}
+}
+
+// usualWidth is that of the longest name, apart from any that is far longer than
+// most. Such a name pushes its own row to the right, and not the whole table.
+func usualWidth(rows terminal.Table) int {
+	var widths []int
+	for _, row := range rows {
+		widths = append(widths, human.Width(row[0].Words))
+	}
+	slices.Sort(widths)
+	const slack = 20
+	usual, _ := slices.BinarySearch(widths, widths[len(widths)/2]+slack)
+	return widths[usual-1]
+}
+
+func writePlanMarkdown(w io.Writer, r *scenarios.Result) error {
+	c, plan := comment{bufio.NewWriter(w)}, outline.PlanOf(r)
+	fmt.Fprintf(c, "### %s\n\n", safe.Markdown(plan.Title))
+	c.paragraph(plan.Description)
+	list := func(l outline.List) {
+		if len(l.Items) == 0 {
+			return
+		}
+		c.WriteString(bold(l.Title) + "\n\n")
+		for _, item := range l.Items {
+			c.WriteString("- " + safe.Markdown(item) + "\n")
+		}
+		c.WriteString("\n")
+	}
+	for _, v := range plan.Variants {
+		if v.Title != "" {
+			fmt.Fprintf(c, "#### %s\n\n", safe.Markdown(v.Title))
+		}
+		c.table(v.Table, outline.PlanLabels)
+		for _, l := range v.Lists {
+			list(l)
+		}
+	}
+	list(plan.Assumed)
+	for _, phrase := range plan.Ending {
+		c.WriteString(bold(phrase.Text) + "\n\n")
+	}
+	return c.Flush()
+}
+
+func writePlanCSV(w io.Writer, plan *scenarios.Plan) error {
+	rows := [][]string{strings.Fields(`variant pool rolls upgrade causes wanted_rollouts spurious_rollouts replicas replicas_after
+		nodes_disrupted p50_seconds p95_seconds peak_unavailable extra_machines blocked unknown`)}
+	for _, v := range plan.Variants {
+		for _, p := range v.Pools {
+			var unknown, figures []string
+			for _, u := range p.Unknown {
+				unknown = append(unknown, u.Why+": "+u.Supply)
+			}
+			for _, figure := range []float64{
+				float64(p.Wanted), float64(p.Spurious), float64(p.Replicas), float64(p.ReplicasAfter), float64(p.Nodes),
+				p.Rollout.P50, p.Rollout.P95, float64(p.PeakUnavailable), float64(p.ExtraMachines),
+			} {
+				figures = append(figures, strconv.FormatFloat(figure, 'f', -1, 64))
+			}
+			rows = append(rows, slices.Concat(
+				[]string{safe.Cell(v.Name), safe.Cell(p.Name), string(p.Rolls), string(p.Upgrade), safe.Cell(strings.Join(p.Causes, " "))},
+				figures, []string{safe.Cell(p.Blocked), safe.Cell(strings.Join(unknown, "; "))}))
+		}
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

@@ -1,0 +1,145 @@
+package dump
+
+import (
+	"strings"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
+	"github.com/rollsim/rollsim/scenarios/internal/tree"
+)
+
+// A Cluster is a HostedCluster.
+type Cluster struct {
+	Object
+	Platform api.Platform
+	Image    string
+	// Completed is the last release that it reached. Versions has each image that its status names.
+	Completed api.Release
+	Versions  map[string]api.Release
+	Pause     Pause
+	Inputs    document.Values
+
+	SSHKey, PullSecret, TrustBundle string // the names of Secrets and a ConfigMap
+	// Other holds digests of the fields whose effect on nodes is not known, by path.
+	Other map[string]string
+}
+
+// inert lists the fields of a HostedCluster that feed no hash, or cannot be edited.
+var inert = strings.Fields(`autoscaling auditWebhook capabilities channel clusterID controllerAvailabilityPolicy dns etcd fips
+	infraID infrastructureAvailabilityPolicy issuerURL labels nodeSelector olmCatalogPlacement secretEncryption tolerations updateService
+	networking.clusterNetwork networking.networkType networking.serviceNetwork platform.aws.multiArch platform.aws.resourceTags platform.aws.rolesRef`)
+
+// defaults holds what the server fills in, so that a manifest and its stored form compare equal.
+var defaults = map[string]string{
+	"arch":                            "amd64",
+	"platform.aws.endpointAccess":     "Public",
+	"platform.azure.cloud":            "AzurePublicCloud",
+	"platform.azure.encryptionAtHost": "Enabled",
+
+	"platform.kubevirt.attachDefaultNetwork":       "true",
+	"platform.kubevirt.compute.qosClass":           "Burstable",
+	"platform.kubevirt.networkInterfaceMultiqueue": "Enable",
+	"platform.kubevirt.rootVolume.persistent.size": "32Gi",
+	"platform.kubevirt.rootVolume.type":            "Persistent",
+
+	"configuration.apiServer.tlsSecurityProfile.type": "Intermediate",
+}
+
+func specOf(n *tree.Node) *tree.Node {
+	s := n.Get("spec")
+	for path, value := range defaults {
+		if strings.EqualFold(manifest.Text(s, path), value) {
+			manifest.Take(s, path)
+		}
+	}
+	return s
+}
+
+func (d *Dump) addCluster(o Object, n *tree.Node) {
+	s := specOf(n)
+	take := func(path string) *tree.Node { return manifest.Take(s, path) }
+	c := &Cluster{
+		Object: o, Platform: d.platform(o, s), Image: manifest.TextOf(take("release.image")), Versions: map[string]api.Release{},
+		SSHKey:      d.redactor.alias("Secret", manifest.TextOf(take("sshKey.name"))),
+		PullSecret:  d.redactor.alias("Secret", manifest.TextOf(take("pullSecret.name"))),
+		TrustBundle: d.redactor.alias("ConfigMap", manifest.TextOf(take("additionalTrustBundle.name"))),
+	}
+	observed := manifest.Text(n, "status.version.observedGeneration")
+	c.Pause = d.pause(o, s, d.conditions(n, "status.conditions"), observed == manifest.Text(n, "metadata.generation"))
+	c.readVersions(manifest.At(n, "status.version"))
+
+	sharedIngress := ""
+	if managedAzure(manifest.At(s, "platform.azure")) {
+		sharedIngress = "true"
+		d.note(Assumed, o, "public Azure clusters with managed identities use shared ingress")
+	}
+	c.Inputs = document.Values{
+		{Name: api.InputSharedIngress, Value: sharedIngress},
+		{Name: api.InputImageSources, Value: d.digest(take("imageContentSources"))},
+		{Name: api.InputProxy, Value: d.digest(take("configuration.proxy.httpsProxy"))},
+		{Name: api.InputHTTPProxy, Value: d.digest(take("configuration.proxy"))},
+		{Name: "image_config", Value: d.digest(take("configuration.image"))},
+		{Name: "tls_profile", Value: d.digest(take("configuration.apiServer.tlsSecurityProfile"))},
+		{Name: "cluster_config", Value: d.digest(take("configuration"))},
+		{Name: "pull_secret_name", Value: manifest.DigestText(c.PullSecret)},
+		{Name: "trust_bundle_name", Value: manifest.DigestText(c.TrustBundle)},
+		{Name: api.InputAPIAddress, Value: d.digest(take("networking.apiServer.advertiseAddress"), take("networking.apiServer.port"))},
+		{Name: api.InputMachineNetwork, Value: d.digest(take("networking.machineNetwork"))},
+		{Name: api.InputEndpointAccess, Value: d.digest(take("platform.aws.endpointAccess"))},
+		{Name: api.InputCPOImage, Value: d.digest(annotation(n, "control-plane-operator-image"))},
+	}
+	for _, path := range inert {
+		take(path)
+	}
+	c.Other = remainder(s)
+	d.Clusters[o.ID] = c
+}
+
+func managedAzure(azure *tree.Node) bool {
+	managed := azure.Get("managedIdentities") != nil ||
+		text.Fold(manifest.Text(azure, "azureAuthenticationConfig.azureAuthenticationConfigType")) == "managedidentities"
+	return managed && text.Fold(manifest.Text(azure, "topology")) != "private"
+}
+
+func (c *Cluster) readVersions(status *tree.Node) {
+	history := manifest.Items(status, "history") // the newest comes first
+	for _, entry := range append([]*tree.Node{status.Get("desired")}, history...) {
+		release, err := document.ParseRelease(manifest.Text(entry, "version"))
+		if err != nil {
+			continue
+		}
+		c.Versions[manifest.Text(entry, "image")] = release
+		if c.Completed == (api.Release{}) && text.Fold(manifest.Text(entry, "state")) == "completed" {
+			c.Completed = release
+		}
+	}
+}
+
+// platform is empty if the object names none.
+func (d *Dump) platform(o Object, s *tree.Node) api.Platform {
+	name := manifest.TextOf(manifest.Take(s, "platform.type"))
+	platform, err := text.Choose("platform", name, document.Platforms())
+	if err != nil && name != "" {
+		d.note(Warning, o, "%v; it gets the generic provider", err)
+		return "none"
+	}
+	return platform
+}
+
+func annotation(n *tree.Node, name string) *tree.Node {
+	return manifest.At(n, "metadata.annotations").Get("hypershift.openshift.io/" + name)
+}
+
+func remainder(s *tree.Node) map[string]string {
+	other := map[string]string{}
+	if s != nil {
+		for _, item := range s.Items {
+			if digest := manifest.Digest(item); digest != "" {
+				other["spec."+item.Name] = digest
+			}
+		}
+	}
+	return other
+}

@@ -1,0 +1,123 @@
+package dump
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+	"github.com/rollsim/rollsim/scenarios/internal/tree"
+)
+
+// A ConfigMap holds digests of a ConfigMap's contents.
+type ConfigMap struct {
+	Manifests []Manifest // under the key "config" or "tuning"
+	Data      string     // of all keys
+}
+
+// A Manifest is one document in a ConfigMap.
+type Manifest struct {
+	Kubelet bool
+	Digest  string
+	// Layout differs when only the layout does. It is empty for a MachineConfig,
+	// which HyperShift encodes anew before hashing.
+	Layout string
+}
+
+func (d *Dump) addConfigMap(o Object, n *tree.Node) {
+	data := n.Get("data")
+	if manifest.Text(n, "metadata.name") == "windows-instances" {
+		d.BYOH += int32(len(manifest.Items(n, "data")))
+		return
+	}
+	cm := &ConfigMap{Data: d.digest(data)}
+	d.ConfigMaps[o.ID] = cm
+	payload := cmp.Or(data.Get("config"), data.Get("tuning"))
+	if payload == nil {
+		return
+	}
+	err := manifest.Read("", []byte(payload.Text), func(m *tree.Node) {
+		kind := manifest.Text(m, "kind")
+		entry := Manifest{Kubelet: kind == "KubeletConfig", Digest: d.digest(m)}
+		if kind != "MachineConfig" {
+			entry.Layout = manifest.Digest(payload)
+		}
+		cm.Manifests = append(cm.Manifests, entry)
+	})
+	if err != nil { // any ConfigMap may have such a key
+		cm.Manifests = []Manifest{{Digest: d.digest(payload)}}
+	}
+}
+
+func (d *Dump) addSecret(o Object, n *tree.Node) {
+	d.Secrets[o.ID] = d.digest(n.Get("data"), n.Get("stringData"))
+}
+
+// A WindowsSet is a Machine API MachineSet whose nodes WMCO runs.
+type WindowsSet struct {
+	Object
+	Cluster  ID
+	Replicas int32
+	Problem  error
+}
+
+func (d *Dump) addSet(o Object, n *tree.Node) {
+	labels := manifest.At(n, "spec.template.metadata.labels")
+	if !strings.EqualFold(manifest.TextOf(labels.Get("machine.openshift.io/os-id")), "Windows") {
+		d.note(Ignored, o, "Linux sets of the Machine API")
+		return
+	}
+	if strings.EqualFold(manifest.TextOf(labels.Get("windowsmachineconfig.openshift.io/ignore")), "true") {
+		d.note(Ignored, o, "Windows sets with WMCO's ignore label; count their instances in byoh if WMCO runs them")
+		return
+	}
+	const clusterLabel = "machine.openshift.io/cluster-api-cluster"
+	cluster := manifest.TextOf(cmp.Or(labels.Get(clusterLabel), manifest.At(n, "metadata.labels").Get(clusterLabel)))
+	if cluster == "" || document.CheckName(o.Namespace+"."+cluster, true) != nil {
+		cluster = "windows"
+	}
+	set := &WindowsSet{Object: o, Cluster: ID{o.Namespace, d.redactor.alias("windows", cluster)}, Replicas: 1}
+	if replicas := manifest.At(n, "spec.replicas"); replicas != nil {
+		set.Replicas, set.Problem = count(replicas, "replicas")
+	}
+	if set.Problem != nil {
+		d.note(Warning, o, "left out: %v", set.Problem)
+	}
+	if manifest.At(n, "metadata.annotations").Get("machine.openshift.io/cluster-api-autoscaler-node-group-max-size") != nil {
+		d.note(Assumed, o, "an autoscaled Windows set keeps its size")
+	}
+	d.Sets[o.ID] = set
+}
+
+// A Machine holds the times of a Cluster API Machine's start. Those that its status lacks are zero.
+type Machine struct {
+	Pool                         ID // zero if it names none
+	Created, Provisioned, Joined time.Time
+}
+
+func (d *Dump) addMachine(_ Object, n *tree.Node) {
+	conditions := d.conditions(n, "status.deprecated.v1beta1.conditions", "status.v1beta2.conditions", "status.conditions")
+	since := func(types ...string) time.Time {
+		for _, name := range types {
+			if c := conditions[name]; c.status == "true" {
+				return c.since
+			}
+		}
+		return time.Time{}
+	}
+	m := Machine{
+		Created:     d.date(manifest.Text(n, "metadata.creationTimestamp")),
+		Provisioned: since("InfrastructureReady"),
+		Joined:      since("NodeReady", "NodeHealthy"),
+	}
+	if m.Joined.IsZero() && strings.EqualFold(manifest.Text(n, "status.phase"), "Running") {
+		m.Joined = d.date(manifest.Text(n, "status.lastUpdated")) // when the phase last changed
+	}
+	if ready := since("Ready"); m.Joined.IsZero() && ready.After(m.Provisioned) {
+		m.Joined = ready
+	}
+	namespace, name, _ := strings.Cut(manifest.TextOf(annotation(n, "nodePool")), "/")
+	m.Pool = ID{d.redactor.alias("namespace", namespace), d.redactor.alias("NodePool", name)}
+	d.Machines = append(d.Machines, m)
+}

@@ -1,0 +1,250 @@
+package dump
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
+	"github.com/rollsim/rollsim/scenarios/internal/tree"
+)
+
+// A Pool is a NodePool.
+type Pool struct {
+	Object
+	// Problem, if not nil, is why the pool cannot be simulated.
+	Problem  error
+	Cluster  ID
+	Platform api.Platform
+	Image    string
+	// Settings holds its size, strategy and timeouts.
+	Settings       spec.Pool
+	Pause          Pause
+	Inputs         document.Values
+	Config, Tuning []string // the names of ConfigMaps
+	Other          map[string]string
+	Status         PoolStatus
+}
+
+// A PoolStatus is what the operator last said of a pool.
+type PoolStatus struct {
+	// Running is the last release that all nodes reached, and Target that of the
+	// pool's image. Each is zero if the status does not say.
+	Running, Target                  api.Release
+	UpdatingConfig, UpdatingTemplate bool
+	UpdatingVersion                  bool
+	// Stale is true if the spec has been edited since.
+	Stale    bool
+	Deleting bool
+}
+
+func (d *Dump) addPool(o Object, n *tree.Node) {
+	s := specOf(n)
+	clusterName := manifest.TextOf(manifest.Take(s, "clusterName"))
+	p := &Pool{
+		Object: o, Cluster: ID{o.Namespace, d.redactor.alias("HostedCluster", clusterName)}, Platform: d.platform(o, s),
+		Image: manifest.TextOf(manifest.Take(s, "release.image")), Settings: spec.DefaultPool(o.Name),
+	}
+	conditions := d.conditions(n, "status.conditions")
+	p.Status = poolStatus(n, conditions)
+	p.Pause = d.pause(o, s, conditions, !p.Status.Stale)
+	d.timeouts(p, n)
+	d.poolInputs(p, n)
+	p.Problem = cmp.Or(d.size(p, s, n), d.strategy(p, manifest.Take(s, "management")))
+	if document.CheckName(clusterName, true) != nil || document.CheckName(o.Namespace+"."+p.Cluster.Name, true) != nil {
+		p.Cluster.Name, p.Problem = "?", errors.New("spec.clusterName is missing or not valid")
+	}
+	p.Other = remainder(s)
+	if p.Problem != nil {
+		d.note(Warning, o, "left out: %v", p.Problem)
+	}
+	d.Pools[o.ID] = p
+}
+
+var targetVersion = regexp.MustCompile(`Target version: (\S*\w)`)
+
+func poolStatus(n *tree.Node, conditions map[string]condition) PoolStatus {
+	version := conditions["UpdatingVersion"]
+	status := PoolStatus{
+		UpdatingVersion:  version.status == "true",
+		UpdatingConfig:   conditions["UpdatingConfig"].status == "true",
+		UpdatingTemplate: conditions["UpdatingPlatformMachineTemplate"].status == "true",
+		Deleting:         manifest.Text(n, "metadata.deletionTimestamp") != "",
+	}
+	generation := manifest.Text(n, "metadata.generation")
+	status.Stale = generation != "" && version.generation != "" && version.generation != generation
+	status.Running, _ = document.ParseRelease(manifest.Text(n, "status.version")) // zero if there is none
+	if m := targetVersion.FindStringSubmatch(version.message); m != nil && status.UpdatingVersion && !status.Stale {
+		status.Target, _ = document.ParseRelease(m[1])
+	} else if version.status == "false" && !status.Stale {
+		status.Target = status.Running
+	}
+	return status
+}
+
+// count reads a whole number, which is zero if it is absent.
+func count(n *tree.Node, what string) (int32, error) {
+	if n == nil {
+		return 0, nil
+	}
+	value, err := strconv.ParseFloat(manifest.TextOf(n), 64)
+	if err != nil || value < 0 || value != math.Trunc(value) || value > math.MaxInt32 {
+		return 0, fmt.Errorf("%s is %s, which is no count", what, text.Quote(n.Text))
+	}
+	return int32(value), nil
+}
+
+func (d *Dump) size(p *Pool, s, n *tree.Node) error {
+	replicas, scaling := manifest.Take(s, "replicas"), manifest.Take(s, "autoScaling")
+	if scaling == nil {
+		if replicas == nil {
+			d.note(Assumed, p.Object, "with neither replicas nor autoScaling, a pool has no nodes")
+		}
+		var err error
+		p.Settings.Replicas, err = count(replicas, "replicas")
+		return err
+	}
+	low, badLow := count(scaling.Get("min"), "autoScaling.min")
+	high, badHigh := count(scaling.Get("max"), "autoScaling.max")
+	now, badNow := count(manifest.At(n, "status.replicas"), "status.replicas")
+	switch err := cmp.Or(badLow, badHigh, badNow); {
+	case err != nil:
+		return err
+	case replicas != nil:
+		return errors.New("it has both replicas and autoScaling")
+	case high == 0 || high < low:
+		return fmt.Errorf("autoScaling from %d to %d is no range", low, high)
+	case manifest.At(n, "status.replicas") == nil:
+		d.note(Assumed, p.Object, "an autoscaled pool with no status is at its minimum")
+	}
+	p.Settings.Autoscale = api.Autoscale{Min: low, Max: max(low, min(high, document.MaxCount))}
+	p.Settings.Replicas = p.Settings.Autoscale.Clamp(now)
+	return nil
+}
+
+// amount reads a number or a percentage into a, which it leaves alone if there is none.
+func amount(a *api.Amount, parent *tree.Node, key string) error {
+	n := parent.Get(key)
+	if n == nil {
+		return nil
+	}
+	digits, percent := strings.CutSuffix(manifest.TextOf(n), "%")
+	value, err := count(&tree.Node{Text: digits}, key)
+	if err != nil {
+		return fmt.Errorf("%s is %s, which is no count or percentage", key, text.Quote(n.Text))
+	}
+	*a = api.Amount{N: min(value, document.MaxCount), Percent: percent}
+	return nil
+}
+
+// strategy reads upgradeType first, since in-place pools get the default replace block too.
+func (d *Dump) strategy(p *Pool, management *tree.Node) (err error) {
+	s := &p.Settings
+	switch repair := manifest.Text(management, "autoRepair"); text.Fold(repair) {
+	case "true", "yes", "on":
+		s.AutoRepair = true
+	case "", "false", "no", "off":
+	default:
+		return fmt.Errorf("autoRepair is %s, which is no boolean", text.Quote(repair))
+	}
+	upgradeType, replace := manifest.Text(management, "upgradeType"), management.Get("replace")
+	strategy, rolling := manifest.Text(replace, "strategy"), replace.Get("rollingUpdate")
+	switch {
+	case text.Fold(upgradeType) == "inplace":
+		s.Upgrade = api.InPlace
+		err = amount(&s.MaxUnavailable, management.Get("inPlace"), "maxUnavailable")
+	case text.Fold(upgradeType) != "replace":
+		return fmt.Errorf("management.upgradeType is %s, and not Replace or InPlace", text.Quote(upgradeType))
+	case text.Fold(strategy) == "ondelete":
+		s.Upgrade = api.OnDelete
+	case strategy != "" && text.Fold(strategy) != "rollingupdate":
+		return fmt.Errorf("the strategy is %s, and not RollingUpdate or OnDelete", text.Quote(strategy))
+	case replace != nil && rolling == nil:
+		d.note(Warning, p.Object, "management.replace has no rollingUpdate, which HyperShift may refuse; the scenario has surge 1 and unavailable 0")
+	default:
+		err = cmp.Or(amount(&s.MaxSurge, rolling, "maxSurge"), amount(&s.MaxUnavailable, rolling, "maxUnavailable"))
+		if err == nil && s.MaxSurge == (api.Amount{}) && s.MaxUnavailable == (api.Amount{}) {
+			err = errors.New("maxSurge and maxUnavailable are both 0, so it could never replace a machine")
+		}
+	}
+	if s.MaxUnavailable.Percent && s.MaxUnavailable.N > 100 {
+		d.note(Warning, p.Object, "maxUnavailable is %s; the scenario has 100%%", s.MaxUnavailable)
+		s.MaxUnavailable.N = 100
+	}
+	return err
+}
+
+func (d *Dump) timeouts(p *Pool, n *tree.Node) {
+	read := func(into *time.Duration, what string, value *tree.Node) {
+		if value == nil {
+			return
+		}
+		if timeout, err := text.ParseDuration(value.Text); err == nil {
+			*into = timeout
+		} else {
+			d.note(Warning, p.Object, "%s: %v; the scenario leaves it out", what, err)
+		}
+	}
+	const startup = "machine-health-check-node-startup-timeout"
+	read(&p.Settings.DrainTimeout, "nodeDrainTimeout", manifest.Take(n, "spec.nodeDrainTimeout"))
+	read(&p.Settings.StartupTimeout, startup, annotation(n, startup))
+	if manifest.Take(n, "spec.nodeVolumeDetachTimeout") != nil {
+		d.note(Ignored, p.Object, "nodeVolumeDetachTimeout, as volumes are not simulated")
+	}
+}
+
+func (d *Dump) poolInputs(p *Pool, n *tree.Node) {
+	s := n.Get("spec")
+	take := func(paths ...string) (values []*tree.Node) {
+		for _, path := range paths {
+			values = append(values, manifest.Take(s, path))
+		}
+		return values
+	}
+	p.Config, p.Tuning = d.references(manifest.Take(s, "config")), d.references(manifest.Take(s, "tuningConfig"))
+	p.Inputs = document.Values{
+		{Name: api.InputInstanceType, Value: instanceType(p.Platform, s.Get("platform"))},
+		{Name: "subnet", Value: d.digest(take("platform.aws.subnet", "platform.azure.subnetID", "platform.gcp.subnet")...)},
+		{Name: "boot_image", Value: d.digest(take("platform.aws.ami", "platform.azure.image", "platform.gcp.image",
+			"platform.kubevirt.rootVolume.diskImage", "platform.openstack.imageName", "platform.powervs.image")...)},
+		{Name: "resource_tags", Value: d.digest(take("platform.aws.resourceTags")...)},
+		{Name: "platform_config", Value: d.digest(take("platform", "arch")...)},
+		{Name: "os_stream", Value: d.digest(take("osImageStream")...)},
+		{Name: "node_labels", Value: d.digest(take("nodeLabels")...)},
+		{Name: "taints", Value: d.digest(take("taints")...)},
+		{Name: api.InputHAProxyAnnotation, Value: d.digest(annotation(n, "haproxy-image"))},
+	}
+}
+
+func (d *Dump) references(list *tree.Node) (names []string) {
+	if list != nil {
+		for _, item := range list.Items {
+			names = append(names, d.redactor.alias("ConfigMap", cmp.Or(manifest.Text(item, "name"), manifest.TextOf(item))))
+		}
+	}
+	return names
+}
+
+var plainType = regexp.MustCompile(`^[\w.-]{0,64}$`)
+
+// instanceType is the one input that is kept as it is, for the count of spare machines.
+func instanceType(platform api.Platform, settings *tree.Node) string {
+	take := func(path string) string { return manifest.TextOf(manifest.Take(settings, path)) }
+	name := cmp.Or(take("aws.instanceType"), take("azure.vmSize"), take("gcp.machineType"), take("openstack.flavor"))
+	if platform == api.KubeVirt {
+		name = cmp.Or(take("kubevirt.compute.cores"), "2") + "cpu-" + cmp.Or(take("kubevirt.compute.memory"), "8Gi")
+	}
+	if !plainType.MatchString(name) || strings.EqualFold(name, "true") || strings.EqualFold(name, "false") {
+		return manifest.DigestText(name)
+	}
+	return name
+}

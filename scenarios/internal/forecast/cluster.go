@@ -1,0 +1,160 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/dump"
+	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+)
+
+// A pair is one object in each dump. Either may be nil.
+type pair[T any] struct{ before, after *T }
+
+func (p pair[T]) either() *T { return cmp.Or(p.before, p.after) }
+
+func (b *builder) clusters() {
+	members := map[dump.ID][]pair[dump.Pool]{}
+	for _, id := range sortedIDs(b.before.Pools, b.after.Pools) {
+		p := pair[dump.Pool]{b.before.Pools[id], b.after.Pools[id]}
+		if p.before != nil && p.after != nil && p.before.Cluster != p.after.Cluster && p.after.Problem == nil {
+			members[p.after.Cluster] = append(members[p.after.Cluster], pair[dump.Pool]{after: p.after}) // it was made anew
+			p.after = nil
+		}
+		if first := p.either(); first.Problem != nil {
+			b.leftOut(clusterName(first.Cluster)+"/"+id.Name, first.Object, first.Problem)
+		} else {
+			members[first.Cluster] = append(members[first.Cluster], p)
+		}
+	}
+	for _, id := range sortedIDs(b.before.Clusters, b.after.Clusters) {
+		members[id] = slices.Clip(members[id])
+	}
+	for _, id := range sortedIDs(members) {
+		b.cluster(id, members[id])
+	}
+}
+
+func (b *builder) cluster(id dump.ID, pools []pair[dump.Pool]) {
+	c, doubts := b.clusterPair(id, pools)
+	out := document.Cluster{Name: clusterName(id), Platform: c.before.Platform}
+	selector := document.Selector{Clusters: out.Name}
+	target := b.controlPlane(&out, c.before, pools)
+	pending := document.Change{Table: document.Table{Comment: "Under way in the dump."}, Selector: selector, ControlPlane: target}
+	edit := document.Change{Selector: selector}
+	if imageKey(c.after.Image) != imageKey(c.before.Image) {
+		if edit.ControlPlane = b.version(c.after.Image); edit.ControlPlane == noRelease {
+			edit.ControlPlane = nextPatch(target)
+			b.note(dump.Warning, c.after.Object, "its new release image shows no version, so the scenario has the next patch; --release gives it")
+		}
+		if edit.ControlPlane == target {
+			edit.ControlPlane = noRelease
+		}
+	}
+	from, to, more := b.clusterInputs(c)
+	out.Inputs, edit.Set = differences(from, to)
+	doubts = slices.Concat(doubts, more, otherFields(c.before.Object, c.before.Other, c.after.Other))
+
+	// A change needs a pool to select, and must come before those of the pools.
+	if slices.ContainsFunc(pools, func(p pair[dump.Pool]) bool { return p.before != nil }) {
+		if target != out.Release {
+			b.pending = append(b.pending, pending)
+		}
+		if edit.Set != nil || edit.ControlPlane != noRelease {
+			b.edits = append(b.edits, edit)
+		}
+	} else {
+		out.Release = cmp.Or(edit.ControlPlane, target)
+		out.Inputs, _ = differences(to, to)
+	}
+	for _, p := range pools {
+		b.pool(&out, c, p)
+		b.doubt(out.Name+"/"+p.either().Name, doubts...)
+	}
+	b.Document.Clusters = append(b.Document.Clusters, out)
+}
+
+// clusterPair fills in for a HostedCluster that a dump lacks.
+func (b *builder) clusterPair(id dump.ID, pools []pair[dump.Pool]) (c pair[dump.Cluster], doubts []Doubt) {
+	c = pair[dump.Cluster]{b.before.Clusters[id], b.after.Clusters[id]}
+	kept := slices.ContainsFunc(pools, func(p pair[dump.Pool]) bool { return p.before != nil && p.after != nil })
+	if b.compared() && kept && (c.before == nil || c.after == nil) {
+		doubts = append(doubts, Doubt{
+			Why:    fmt.Sprintf("HostedCluster %s is not in both dumps, so its edits do not show", id),
+			Supply: "add hostedclusters to both",
+		})
+	}
+	if c.either() == nil {
+		c.before = &dump.Cluster{Object: dump.Object{ID: id, Kind: "HostedCluster"}}
+		b.note(dump.Warning, c.before.Object, "is not in the dump; its platform and release are taken from its pools")
+	}
+	filled := *c.either()
+	for _, p := range pools {
+		filled.Platform = cmp.Or(filled.Platform, p.either().Platform)
+	}
+	if filled.Platform == "" {
+		filled.Platform = api.AWS
+		b.note(dump.Assumed, filled.Object, "a cluster that names no platform is on AWS")
+	}
+	return pair[dump.Cluster]{&filled, cmp.Or(c.after, &filled)}, doubts
+}
+
+// controlPlane sets the release that a cluster runs, and returns the one that it aims for.
+func (b *builder) controlPlane(out *document.Cluster, c *dump.Cluster, pools []pair[dump.Pool]) api.Release {
+	target := cmp.Or(b.version(c.Image), c.Completed)
+	if target == noRelease {
+		for _, p := range pools {
+			if release := cmp.Or(b.version(p.either().Image), p.either().Status.Running); release.Compare(target) > 0 {
+				target = release
+			}
+		}
+		target = cmp.Or(target, document.DefaultRelease)
+		b.note(dump.Assumed, c.Object, "a cluster whose image shows no version runs its newest pool's, or else %s", document.DefaultRelease)
+	}
+	out.Release = cmp.Or(c.Completed, target)
+	return target
+}
+
+// clusterInputs adds the contents of what a cluster refers to, where both dumps have it.
+func (b *builder) clusterInputs(c pair[dump.Cluster]) (from, to document.Values, doubts []Doubt) {
+	from, to = c.before.Inputs, c.after.Inputs
+	add := func(input, old, updated string) { from, to = from.With(input, old), to.With(input, updated) }
+	id := func(name string) dump.ID { return dump.ID{Namespace: c.before.Namespace, Name: name} }
+
+	oldKey, newKey := b.before.Secrets[id(c.before.SSHKey)], b.after.Secrets[id(c.after.SSHKey)]
+	if oldKey == "" || newKey == "" {
+		oldKey, newKey = manifest.DigestText(c.before.SSHKey), manifest.DigestText(c.after.SSHKey)
+		switch {
+		case !b.compared() || oldKey == "" || newKey == "":
+		case oldKey == newKey:
+			b.note(dump.Assumed, c.before.Object, "an SSH key whose Secret is not in both dumps has not changed")
+		default:
+			doubts = append(doubts, Doubt{
+				Inputs: []string{api.InputSSHKey}, Why: "sshKey names another Secret, which may hold the same key; the figures are for a new key",
+				Supply: "add each dump's Secret to it; only a digest is kept",
+			})
+		}
+	}
+	add(api.InputSSHKey, oldKey, newKey)
+	if old, updated := b.before.Secrets[id(c.before.PullSecret)], b.after.Secrets[id(c.after.PullSecret)]; old != "" && updated != "" {
+		add(api.InputPullSecretContent, old, updated)
+	}
+	if old, updated := b.before.ConfigMaps[id(c.before.TrustBundle)], b.after.ConfigMaps[id(c.after.TrustBundle)]; old != nil && updated != nil {
+		b.used[id(c.before.TrustBundle)] = true
+		add(api.InputTrustBundleContent, old.Data, updated.Data)
+	}
+
+	if c.before.Platform == "azure" && from.Get(api.InputSharedIngress) == "" {
+		b.note(dump.Assumed, c.before.Object, "Azure clusters that show no managed identities do not use shared ingress; if one does, give it shared_ingress = true")
+		doubts = append(doubts, Doubt{
+			When: []string{api.InputHAProxyImage, api.InputSharedIngressAddress}, settledBy: api.InputSharedIngress,
+			Why: "the dump does not show whether this Azure cluster uses shared ingress, through which the change would reach it",
+			Supply: fmt.Sprintf("in --change, add a [[cluster]] with name = %q and inputs = { shared_ingress = true }, or false",
+				clusterName(c.before.ID)),
+		})
+	}
+	return from, to, doubts
+}

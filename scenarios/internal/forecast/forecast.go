@@ -1,0 +1,185 @@
+// Package forecast turns a dump, and the differences from a later one, into a
+// scenario. It also keeps track of what the dumps cannot tell.
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/dump"
+)
+
+// A Forecast is a scenario made from dumps.
+type Forecast struct {
+	Document *document.Document
+	Notes    []dump.Note
+	Doubts   []Doubt
+	// Underway holds the pools whose rollout had begun, as "CLUSTER/POOL".
+	Underway map[string]bool
+}
+
+// A Doubt is something that the dumps do not show, and on which a pool's rollout may turn.
+type Doubt struct {
+	Pool string // "CLUSTER/POOL"; it is not in the scenario if it was left out
+	// Inputs names those whose change in the scenario is a guess.
+	Inputs []string
+	// When, if not empty, names the inputs that a change must set for the doubt to matter.
+	When   []string
+	Why    string
+	Supply string // how to settle it
+
+	// settledBy is the starting value that settles it, once somebody gives it.
+	settledBy string
+}
+
+type builder struct {
+	Forecast
+	before, after *dump.Dump // the same, if there is only one
+	versions      map[string]api.Release
+	given         map[string]api.Release
+	// The changes of rollouts under way come before the edits.
+	pending, edits []document.Change
+	used           map[dump.ID]bool // ConfigMaps
+}
+
+// Build makes a scenario of one dump, or of two if after is not nil. Releases
+// gives the versions of release images, by the ends of their names.
+func Build(before, after *dump.Dump, releases map[string]api.Release) *Forecast {
+	b := &builder{
+		Forecast: Forecast{Document: &document.Document{Name: "fleet"}, Notes: slices.Clone(before.Notes), Underway: map[string]bool{}},
+		before:   before, after: before, given: releases, used: map[dump.ID]bool{},
+	}
+	if after != nil {
+		b.Notes = append(b.Notes, after.Notes...)
+		b.after = b.completed(after)
+	}
+	b.learnVersions()
+	b.clusters()
+	b.windows()
+	b.fitTiming()
+	b.Document.Changes = append(b.pending, b.edits...)
+	b.Document.Comment = b.header()
+	return &b.Forecast
+}
+
+func (b *builder) compared() bool { return b.before != b.after }
+
+// completed takes a kind that the second dump lacks altogether as not asked for, rather than as deleted.
+func (b *builder) completed(after *dump.Dump) *dump.Dump {
+	whole := *after
+	if len(after.Pools) == 0 && len(b.before.Pools) > 0 {
+		whole.Pools = b.before.Pools
+		b.note(dump.Warning, dump.Object{}, "the second dump has no NodePool, so they are taken as unchanged")
+	}
+	if len(after.Sets) == 0 && len(b.before.Sets) > 0 {
+		whole.Sets = b.before.Sets
+		b.note(dump.Assumed, dump.Object{}, "the second dump has no Windows set, so they are unchanged")
+	}
+	return &whole
+}
+
+func (b *builder) note(level dump.Level, o dump.Object, format string, args ...any) {
+	b.Notes = append(b.Notes, dump.Note{Level: level, Object: o, Text: fmt.Sprintf(format, args...)})
+}
+
+func (b *builder) doubt(pool string, doubts ...Doubt) {
+	for _, d := range doubts {
+		d.Pool = pool
+		b.Doubts = append(b.Doubts, d)
+	}
+}
+
+func (b *builder) leftOut(pool string, o dump.Object, problem error) {
+	b.doubt(pool, Doubt{Why: fmt.Sprintf("%s could not be read: %v", o, problem), Supply: "correct the object, or its copy in the dump"})
+}
+
+func clusterName(id dump.ID) string { return id.Namespace + "." + id.Name }
+
+// sortedIDs returns the keys of some maps, in order and once each.
+func sortedIDs[V any](all ...map[dump.ID]V) []dump.ID {
+	var ids []dump.ID
+	for _, m := range all {
+		ids = slices.AppendSeq(ids, maps.Keys(m))
+	}
+	slices.SortFunc(ids, dump.ID.Compare)
+	return slices.Compact(ids)
+}
+
+// quiet holds the inputs that nearly every object has, and that no other input
+// depends on. Their starting values are written only where they change.
+var quiet = []string{
+	"pull_secret_name", "cluster_config", api.InputPullSecretContent, api.InputTrustBundleContent, api.InputAPIAddress,
+	api.InputMachineNetwork, "subnet", "platform_config", api.InputKubeletConfigName,
+}
+
+// differences returns what to write as starting values, and as a change. Both lists name the same inputs.
+func differences(from, to document.Values) (start, set document.Values) {
+	for i, old := range from {
+		if to[i] != old {
+			set = append(set, to[i])
+		}
+		if old.Value != "" && (to[i] != old || !slices.Contains(quiet, old.Name)) {
+			start = append(start, old)
+		}
+	}
+	return start, set
+}
+
+// otherFields doubts each edit of a field whose effect is not known.
+func otherFields(o dump.Object, from, to map[string]string) (doubts []Doubt) {
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(from)), maps.Keys(to))
+	slices.Sort(paths)
+	for _, path := range slices.Compact(paths) {
+		if from[path] != to[path] {
+			doubts = append(doubts, Doubt{
+				Why:    fmt.Sprintf("%s of %s differs, and its effect on nodes is not modelled", path, o),
+				Supply: "try the edit on a canary; if that rolls, set the nearest input in --change, and if not, take the edit out of the second dump",
+			})
+		}
+	}
+	return doubts
+}
+
+func (b *builder) windows() {
+	byCluster := map[dump.ID][]dump.ID{}
+	for _, id := range sortedIDs(b.before.Sets, b.after.Sets) {
+		set := cmp.Or(b.before.Sets[id], b.after.Sets[id])
+		byCluster[set.Cluster] = append(byCluster[set.Cluster], id)
+	}
+	for _, cluster := range sortedIDs(byCluster) {
+		w := document.Windows{Name: clusterName(cluster)}
+		for _, id := range byCluster[cluster] {
+			b.windowsSet(&w, b.before.Sets[id], b.after.Sets[id])
+		}
+		if len(w.Sets) > 0 {
+			b.Document.Windows = append(b.Document.Windows, w)
+		}
+	}
+	switch windows := b.Document.Windows; {
+	case b.before.BYOH == 0:
+	case len(windows) == 1:
+		windows[0].BYOH = b.before.BYOH
+	default:
+		b.Document.Windows = append(windows, document.Windows{Name: "windows", BYOH: b.before.BYOH})
+	}
+}
+
+// windowsSet gives a set that only one dump has no replicas in the other.
+func (b *builder) windowsSet(w *document.Windows, before, after *dump.WindowsSet) {
+	o := cmp.Or(before, after).Object
+	name := w.Name + "/" + o.Name
+	before, after = cmp.Or(before, &dump.WindowsSet{}), cmp.Or(after, &dump.WindowsSet{})
+	if problem := cmp.Or(before.Problem, after.Problem); problem != nil {
+		b.leftOut(name, o, problem)
+		return
+	}
+	w.Sets = append(w.Sets, document.WindowsSet{Name: o.Name, Replicas: before.Replicas})
+	if after.Replicas != before.Replicas {
+		change := document.Change{Selector: document.Selector{Pools: name}, Settings: document.Settings{Replicas: &after.Replicas}}
+		b.edits = append(b.edits, change)
+	}
+}

@@ -1,0 +1,235 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/dump"
+	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+)
+
+// pool adds a pool to its cluster, with its rollout under way and its edits.
+func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[dump.Pool]) {
+	first := p.either()
+	name := cluster.Name + "/" + first.Name
+	created, gone := p.before == nil, p.after == nil
+	if !gone && p.after.Problem != nil {
+		b.leftOut(name, p.after.Object, p.after.Problem)
+		p.after = first
+	}
+	p = pair[dump.Pool]{first, cmp.Or(p.after, first)}
+	b.checkPlatform(cluster, first)
+
+	old, updated := b.settings(b.before, c.before, p.before), b.settings(b.after, c.after, p.after)
+	if (old.Upgrade == api.InPlace) != (updated.Upgrade == api.InPlace) {
+		b.doubt(name, Doubt{Why: "upgradeType differs, which the API server refuses", Supply: "give the new pool another name in the second dump"})
+		updated.Upgrade, updated.MaxSurge, updated.MaxUnavailable = old.Upgrade, old.MaxSurge, old.MaxUnavailable
+	}
+	running, target, final := b.releases(name, p.before, p.after, cluster.Release)
+	out := document.Pool{Name: first.Name, Settings: changedSettings(spec.DefaultPool(""), old)}
+	out.Replicas = &old.Replicas
+	if until := first.Pause.Until; old.Paused && !until.IsZero() {
+		out.Comment = "Paused until " + until.UTC().Format(time.RFC3339) + "."
+	}
+	edit := document.Change{Selector: document.Selector{Pools: name}, Settings: changedSettings(old, updated)}
+	out.Inputs, edit.Set = differences(b.poolInputs(name, p, created || gone))
+
+	if created {
+		out.Release, out.Paused = target, changedSettings(spec.Pool{}, updated).Paused
+		b.edits = append(b.edits, document.Change{Selector: document.Selector{Clusters: cluster.Name}, Create: &out})
+		return
+	}
+	if running != cluster.Release {
+		out.Release = running
+	}
+	b.underway(name, &out, first, running, target)
+	cluster.Pools = append(cluster.Pools, out)
+	if final != target {
+		edit.Release = final
+	}
+	switch {
+	case first.Status.Deleting: // and so past editing
+	case gone || p.after.Status.Deleting:
+		b.note(dump.Warning, first.Object, "is gone or going in the second dump, so the scenario deletes it")
+		b.edits = append(b.edits, document.Change{Selector: edit.Selector, Delete: true})
+	case edit.Set != nil || !reflect.ValueOf(edit.Settings).IsZero():
+		b.edits = append(b.edits, edit)
+	}
+}
+
+func (b *builder) checkPlatform(cluster *document.Cluster, p *dump.Pool) {
+	if p.Platform != "" && p.Platform != cluster.Platform {
+		b.note(dump.Warning, p.Object, "its platform is %s and its cluster's is %s, which the scenario uses", p.Platform, cluster.Platform)
+	}
+	if cluster.Platform == "none" {
+		b.note(dump.Assumed, p.Object, "pools on platform None get machines like any other, although HyperShift makes none for them")
+	}
+}
+
+// settings adds to a pool's own settings whether it is paused when the dump is taken.
+func (b *builder) settings(d *dump.Dump, c *dump.Cluster, p *dump.Pool) spec.Pool {
+	s, now := p.Settings, b.before.Newest
+	if d.Newest.After(now) {
+		now = d.Newest
+	}
+	switch {
+	case p.Pause.Holds(now):
+		if s.Paused = true; !p.Pause.Until.IsZero() {
+			b.note(dump.Assumed, p.Object, "a pause that ends after the dump's newest timestamp lasts throughout; a change with paused = false ends it")
+		}
+	case c.Pause.Holds(now):
+		s.Paused = true
+		b.note(dump.Assumed, c.Object, "the pools of a paused HostedCluster are paused, since its machines are")
+	case !p.Pause.Until.IsZero():
+		b.note(dump.Ignored, p.Object, "a pausedUntil that has passed")
+	}
+	return s
+}
+
+func changed[T comparable](from, to T) *T {
+	if from == to {
+		return nil
+	}
+	return &to
+}
+
+func changedSettings(from, to spec.Pool) document.Settings {
+	s := document.Settings{
+		MaxSurge: changed(from.MaxSurge, to.MaxSurge), MaxUnavailable: changed(from.MaxUnavailable, to.MaxUnavailable),
+		DrainTimeout: changed(from.DrainTimeout, to.DrainTimeout), AutoRepair: changed(from.AutoRepair, to.AutoRepair),
+		StartupTimeout: changed(from.StartupTimeout, to.StartupTimeout), Paused: changed(from.Paused, to.Paused),
+	}
+	if to.Upgrade != from.Upgrade {
+		s.Upgrade = to.Upgrade
+	}
+	switch {
+	case to.Autoscale.Enabled(): // its size is the autoscaler's doing, and no edit
+		s.Autoscale = (*document.Autoscale)(changed(from.Autoscale, to.Autoscale))
+	case from.Autoscale.Enabled() || from.Replicas != to.Replicas:
+		s.Replicas = &to.Replicas
+	}
+	return s
+}
+
+// underway winds a pool back to before its rollout, since a run starts settled.
+func (b *builder) underway(name string, out *document.Pool, p *dump.Pool, running, target api.Release) {
+	change := document.Change{Table: document.Table{Comment: "Under way in the dump."}, Selector: document.Selector{Pools: name}}
+	if p.Status.Deleting {
+		change.Delete = true
+		b.pending = append(b.pending, change)
+		return
+	}
+	rewind := func(input string) {
+		change.Set = change.Set.With(input, out.Inputs.Get(input))
+		out.Inputs = out.Inputs.With(input, "previous")
+		b.note(dump.Assumed, p.Object, "the dump does not say what an update under way changes, so it is put down to %s", input)
+	}
+	if p.Status.UpdatingConfig {
+		rewind("config")
+	}
+	if p.Status.UpdatingTemplate && running == target { // a new release brings a new boot image
+		rewind("platform_config")
+	}
+	if running != target {
+		change.Release = target
+	}
+	if change.Set != nil || running != target {
+		b.pending, b.Underway[name] = append(b.pending, change), true
+		b.note(dump.Assumed, p.Object, "a rollout under way starts from its first node, so its figures are upper bounds")
+	} else if p.Status.Stale {
+		b.doubt(name, Doubt{
+			Why:    "the pool has an edit that its status does not reflect yet",
+			Supply: "dump it again once the operator has reacted, or give this dump as --after and an older one before it",
+		})
+	}
+}
+
+// poolInputs returns a pool's inputs in each dump. Nothing is in doubt about a pool that only one has.
+func (b *builder) poolInputs(name string, p pair[dump.Pool], single bool) (from, to document.Values) {
+	old, updated := b.configs(p.before, b.before, b.after), b.configs(p.after, b.after, b.before)
+	from, to = slices.Concat(old.inputs, p.before.Inputs), slices.Concat(updated.inputs, p.after.Inputs)
+	if single {
+		return from, from
+	}
+	missing := slices.Concat(old.missing, updated.missing)
+	slices.Sort(missing)
+	switch missing = slices.Compact(missing); {
+	case len(missing) > 0 && b.compared():
+		b.doubt(name, Doubt{
+			Inputs: configDoubts(p, old, updated),
+			Why:    fmt.Sprintf("a dump lacks the contents of ConfigMap %s, which the pool refers to", strings.Join(missing, ", ")),
+			Supply: fmt.Sprintf(`add "oc get configmaps -n %s -o yaml" to both dumps`, p.before.Namespace),
+		})
+	case len(missing) > 0:
+		b.note(dump.Assumed, p.before.Object, "ConfigMaps that are not in the dump exist, and hold no KubeletConfig")
+	case old.layout != updated.layout && slices.Equal(old.inputs[:3], updated.inputs[:3]):
+		b.doubt(name, Doubt{
+			Why:    "only the layout of a config differs, which HyperShift may or may not hash",
+			Supply: "try the edit on a canary; if that rolls, set config in --change",
+		})
+	}
+	if was, is := from.Get("os_stream"), to.Get("os_stream"); (was == "") != (is == "") {
+		b.doubt(name, Doubt{
+			Inputs: []string{"os_stream"}, Why: "osImageStream is named in one dump only, and may be the release's default",
+			Supply: "if it is the default, leave it out of both dumps",
+		})
+	}
+	b.doubt(name, otherFields(p.before.Object, p.before.Other, p.after.Other)...)
+	return from, to
+}
+
+// configDoubts names the inputs whose change is a guess.
+func configDoubts(p pair[dump.Pool], old, updated configs) []string {
+	sameNames := slices.Equal(old.missing, updated.missing)
+	if sameNames && len(old.missing) < len(p.before.Config)+len(p.before.Tuning) {
+		return nil // whatever differs is in the ConfigMaps that both dumps have
+	}
+	return []string{"config", api.InputKubeletConfig, api.InputTuningConfig}
+}
+
+// configs describes the ConfigMaps of one pool.
+type configs struct {
+	inputs  document.Values // config, kubelet_config, tuning_config, kubelet_config_name
+	layout  string
+	missing []string
+}
+
+// configs reads a pool's references in its own dump. One that is not there is
+// taken from the other dump, or else stands for itself by its name.
+func (b *builder) configs(p *dump.Pool, own, other *dump.Dump) (out configs) {
+	var config, kubelet, kubeletNames, tuning, layouts []string
+	for i, name := range slices.Concat(p.Config, p.Tuning) {
+		id := dump.ID{Namespace: p.Namespace, Name: name}
+		if b.used[id] = true; own.ConfigMaps[id] == nil {
+			out.missing = append(out.missing, name)
+		}
+		standIn := &dump.ConfigMap{Manifests: []dump.Manifest{{Digest: "name " + name}}}
+		for _, m := range cmp.Or(own.ConfigMaps[id], other.ConfigMaps[id], standIn).Manifests {
+			switch {
+			case i >= len(p.Config): // the tuning operator reads it, so layout cannot matter
+				tuning = append(tuning, m.Digest)
+				continue
+			case m.Kubelet:
+				kubelet, kubeletNames = append(kubelet, m.Digest), append(kubeletNames, name)
+			default:
+				config = append(config, m.Digest)
+			}
+			layouts = append(layouts, m.Layout)
+		}
+	}
+	// HyperShift sorts manifests, so their order and their ConfigMaps' names move no hash.
+	digest := func(parts []string) string { return manifest.DigestText(slices.Sorted(slices.Values(parts))...) }
+	slices.Sort(out.missing)
+	out.layout, out.inputs = digest(layouts), document.Values{
+		{Name: "config", Value: digest(config)}, {Name: api.InputKubeletConfig, Value: digest(kubelet)},
+		{Name: api.InputTuningConfig, Value: digest(tuning)}, {Name: api.InputKubeletConfigName, Value: digest(kubeletNames)},
+	}
+	return out
+}

@@ -1,0 +1,109 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/dump"
+)
+
+var noRelease api.Release
+
+// learnVersions gathers what any status says of an image, since a digest shows no version.
+func (b *builder) learnVersions() {
+	b.versions = map[string]api.Release{}
+	learn := func(image string, release api.Release) {
+		if key := imageKey(image); key != "" && b.versions[key] == noRelease {
+			b.versions[key] = release
+		}
+	}
+	for _, d := range []*dump.Dump{b.before, b.after} {
+		for _, id := range sortedIDs(d.Clusters) {
+			versions := d.Clusters[id].Versions
+			for _, image := range slices.Sorted(maps.Keys(versions)) {
+				learn(image, versions[image])
+			}
+		}
+	}
+	for _, id := range sortedIDs(b.before.Pools) {
+		learn(b.before.Pools[id].Image, b.before.Pools[id].Status.Target)
+	}
+	for _, id := range sortedIDs(b.after.Pools) {
+		// A second dump is often the first, edited: its status then tells of the old image.
+		if old, p := b.before.Pools[id], b.after.Pools[id]; old == nil || p.Status.Target != old.Status.Target && p.Status.Target != old.Status.Running {
+			learn(p.Image, p.Status.Target)
+		}
+	}
+}
+
+// imageKey is an image's digest if it has one, which holds across mirrors.
+func imageKey(image string) string { return image[strings.LastIndexByte(image, '@')+1:] }
+
+var tagVersion = regexp.MustCompile(`(?i):(v?\d+\.\d+(?:\.\d+)?(?:-[0-9a-z.-]+?)??)(?:-(?:multi|x86_64|amd64|aarch64|arm64|ppc64le|s390x))*(?:@|$)`)
+
+// version returns the version of a release image, or zero if nothing tells.
+func (b *builder) version(image string) api.Release {
+	for _, part := range slices.Sorted(maps.Keys(b.given)) {
+		if strings.HasSuffix(image, part) || strings.HasPrefix(imageKey(image), part) {
+			return b.given[part]
+		}
+	}
+	if m := tagVersion.FindStringSubmatch(image); m != nil {
+		if release, err := document.ParseRelease(m[1]); err == nil {
+			return release
+		}
+	}
+	return b.versions[imageKey(image)]
+}
+
+// nextPatch is the guess at a release that differs from r in an unknown way.
+func nextPatch(r api.Release) api.Release {
+	return api.Release{Major: r.Major, Minor: r.Minor, Patch: (r.Patch + 1) % 10000}
+}
+
+var imageDigest = regexp.MustCompile(`@(sha256:[0-9a-f]{12})`)
+
+func unknownVersion(image, why string) Doubt {
+	name := "IMAGE"
+	if m := imageDigest.FindStringSubmatch(image); m != nil {
+		name = m[1]
+	}
+	return Doubt{Inputs: []string{api.InputRelease}, Why: why, Supply: fmt.Sprintf("give --release %s=VERSION", name)}
+}
+
+// releases returns what a pool runs, what it aims for, and what it aims for in the second dump.
+func (b *builder) releases(name string, before, after *dump.Pool, cluster api.Release) (running, target, final api.Release) {
+	running, target = before.Status.Running, b.version(before.Image)
+	guessed := target == noRelease
+	switch {
+	case !guessed:
+		running = cmp.Or(running, target)
+	case running == noRelease:
+		running, target = cluster, cluster
+		b.note(dump.Assumed, before.Object, "a pool whose image shows no version runs its cluster's")
+		d := unknownVersion(before.Image, "the pool's release image shows no version")
+		d.When, d.settledBy = []string{api.InputRelease}, api.InputRelease
+		b.doubt(name, d)
+	case before.Status.UpdatingVersion:
+		target = nextPatch(running)
+		b.note(dump.Assumed, before.Object, "an upgrade to an image that shows no version goes to the next patch")
+	default:
+		target, guessed = running, false
+	}
+	final = target
+	if imageKey(after.Image) != imageKey(before.Image) {
+		if final = b.version(after.Image); final == noRelease {
+			final = nextPatch(target)
+			b.doubt(name, unknownVersion(after.Image, "the new release image shows no version; the figures are for the next patch"))
+		} else if guessed {
+			b.doubt(name, unknownVersion(before.Image, "the old release image shows no version, which may be that of the new one"))
+		}
+	}
+	return running, target, final
+}
