@@ -83,7 +83,7 @@ func withWaste(registry policies.Registry) policies.Registry {
 func TestTheGateTrips(t *testing.T) {
 	measure := func(options scenarios.LoadOptions) *ledger {
 		var l ledger
-		s := gatedCases[0].load(t, options)
+		s := gatedCase{"small", strings.Replace(rolling(1, 3), "aws", "kubevirt", 1)}.load(t, options)
 		l.addWork(t, "small", &s.Variants[0])
 		l.addOutcomes(t, s)
 		return &l

@@ -1,0 +1,2 @@
+// Package bench holds the speed benchmarks and the regression baseline. It has no code of its own.
+package bench
