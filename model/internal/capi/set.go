@@ -134,6 +134,18 @@ func NewMachine(s *api.MachineSet) (objects.InfraMachine, api.Machine) {
 		api.Machine{Meta: meta, Spec: api.MachineSpec{Set: s.Name, SetUID: s.UID, Template: s.Spec.Template, DrainTimeout: s.Spec.DrainTimeout}}
 }
 
+// DropStrays removes the InfraMachines whose Machine a crash kept from being created.
+// Upstream leaks them, to no effect; here a crash loop would relist ever more of them.
+func DropStrays(outside context.Context, cluster *kube.Scope) {
+	all, _ := objects.InfraMachines.List(outside, cluster) // a list from outside cannot fail
+	for _, infra := range slices.Clone(all) {
+		if !infra.Marks.Claimed && api.Machines.Get(outside, infra.Key) == nil {
+			objects.Must(objects.SetFinalizers(outside, objects.InfraMachines, infra, kube.Finalizers{}))
+			objects.Must(objects.Remove(outside, objects.InfraMachines, infra))
+		}
+	}
+}
+
 // surplus picks what to delete so that n Machines are on their way out: the
 // unhealthy first, and then by name, which is upstream's random order.
 func surplus(s *api.MachineSet, all []*api.Machine, n int) []*api.Machine {

@@ -148,6 +148,7 @@ func (p *pool) judgeCreation(m *machine) {
 	if total-unseen > replicas+surge {
 		p.surged = true
 		p.report(record.SurgeViolations, m.name, p.act(),
-			fmt.Sprintf("Creating this machine made %d, for %d replicas and a surge of %d.", total, p.replicas.now, p.maxSurge.now))
+			fmt.Sprintf("Creating this machine brought the pool to %d machines, with %s and a surge of %d allowed.",
+				total, plural(p.replicas.now, "replica"), p.maxSurge.now))
 	}
 }

@@ -16,9 +16,11 @@ const loopPeriod = 2 * time.Hour
 
 // obstacles holds what stands in a pool's way by no controller's doing.
 type obstacles struct {
-	byMachine   []obstacle
-	remediation act // the latest
-	repeated    obstacle
+	byMachine    []obstacle
+	remediation  act // the latest
+	repeated     obstacle
+	advanced     time.Duration // when the pool last made progress
+	workingUntil time.Duration // when the phases that followed from that end
 }
 
 type obstacle struct {
@@ -40,6 +42,17 @@ func (o *Observer) Obstacle(machine kube.Key, until time.Duration, what string) 
 	}
 }
 
+// Working notes that a machine has begun a phase which no fault has struck. One that
+// begins long after the pool's last progress is a turn of a loop, and earns no time.
+func (o *Observer) Working(machine kube.Key, until time.Duration) {
+	if p := o.pool(machine.Scope); p.now()-p.advanced < p.patience {
+		p.workingUntil = max(p.workingUntil, until)
+	}
+}
+
+// cutShort reports whether the run has ended before the pool's controllers were due to act.
+func (p *pool) cutShort() bool { return p.now()-max(p.advanced, p.workingUntil) < p.patience }
+
 // delayed reports whether anything has ever held a machine up.
 func (p *pool) delayed(machine string) bool {
 	return slices.ContainsFunc(p.byMachine, func(b obstacle) bool { return b.machine == machine })
@@ -52,6 +65,7 @@ func (p *pool) finish(lasting func(*kube.Scope) string) {
 	p.unavailable.set(p, record.UnavailableNodeSeconds, 0)
 	p.surge.set(p, record.SurgeNodeSeconds, 0)
 	p.orphans.set(p, record.OrphanSecretSeconds, 0)
+	unmirrored := p.gap.value > 0
 	p.gap.set(p, record.ConfigGapSeconds, 0)
 	p.closeLanes()
 
@@ -64,14 +78,21 @@ func (p *pool) finish(lasting func(*kube.Scope) string) {
 		p.reportOrphanedConfigs()
 	}
 	pending := p.pending(fault != "")
+	if pending == "" && unmirrored && fault != "" {
+		pending = "its KubeletConfig not mirrored" // with no fault, that is a config gap
+	}
 	if pending == "" {
 		return
 	}
-	if reason, behind := p.blocker(fault); reason != "" {
-		p.report(record.Blocked, p.name, behind, fmt.Sprintf("The pool ends with %s, and waits on %s.", pending, reason))
-	} else {
-		p.report(record.Stuck, p.name, p.last, fmt.Sprintf("The pool ends with %s, and waits on a controller.", pending))
+	metric, noun := record.Blocked, "pool"
+	if p.windows {
+		noun = "set"
 	}
+	reason, behind := p.blocker(fault)
+	if reason == "" {
+		metric, reason, behind = record.Stuck, "a controller", p.last
+	}
+	p.report(metric, p.name, behind, fmt.Sprintf("The %s ends with %s, and waits on %s.", noun, pending, reason))
 }
 
 // pending says what work is left. A wish that no controller has taken up is a
@@ -90,11 +111,11 @@ func (p *pool) pending(hindered bool) string {
 	case c.outdatedNodes > 0 && (p.strategy != api.InPlace || p.upgrading || c.busy > 0 || !p.missed.barked):
 		return plural(c.outdatedNodes, "node") + " off its target"
 	case c.arrived+c.outdatedNodes != p.replicas.now || c.total != p.replicas.now:
-		return fmt.Sprintf("%s for %d replicas, of which %d joined", plural(c.total, "machine"), p.replicas.now, c.arrived+c.outdatedNodes)
+		return p.wrongSize()
 	case c.busy > 0:
 		return plural(c.busy, "node") + " being updated"
 	case !p.object.Spec.Autoscale.Enabled() && p.object.Spec.Replicas != p.replicas.now:
-		return fmt.Sprintf("%d replicas where %d are wanted", p.replicas.now, p.object.Spec.Replicas)
+		return fmt.Sprintf("a scaling from %d to %d replicas not begun", p.replicas.now, p.object.Spec.Replicas)
 	case t.intent.must != p.wanted.now.must && (hindered || p.halted()):
 		return "a change of " + strings.Join(t.intent.must.Differences(p.wanted.now.must), ", ") + " not begun"
 	case p.object.Status.Invalid != "":
@@ -103,6 +124,14 @@ func (p *pool) pending(hindered bool) string {
 		return "its status still reporting an update"
 	}
 	return ""
+}
+
+func (p *pool) wrongSize() string {
+	c, replicas := &p.counts, plural(p.replicas.now, "replica")
+	if joined := c.arrived + c.outdatedNodes; joined < p.replicas.now {
+		return fmt.Sprintf("%d of %s joined", joined, replicas)
+	}
+	return plural(c.total, "machine") + " for " + replicas
 }
 
 func (p *pool) pendingOnWindows() string {
@@ -124,7 +153,7 @@ func (p *pool) pendingOnWindows() string {
 	case known > 0 || c.unwanted > 0 && !p.missed.barked:
 		return plural(max(known, c.unwanted), "node") + " yet to be replaced, upgraded or rebooted"
 	case c.arrived+c.outdatedNodes != p.replicas.now || c.total != p.replicas.now:
-		return fmt.Sprintf("%s for %d replicas, of which %d joined", plural(c.total, "machine"), p.replicas.now, c.arrived+c.outdatedNodes)
+		return p.wrongSize()
 	case cordoned > 0:
 		return plural(cordoned, "node") + " left cordoned"
 	case labelled > 0:
@@ -149,16 +178,22 @@ func (p *pool) blocker(fault string) (string, act) {
 			}
 		}
 		if b := sibling.repeated; b.until > now && now-b.act.at < loopPeriod && b.act.at > p.progress {
-			return "a loop that replaces each new machine, the last after " + b.what, b.act
+			return b.what + ", in a loop that replaces each new machine", b.act
 		}
+	}
+	var loop string
+	if p.remediation.at > p.advanced && now-p.remediation.at < loopPeriod {
+		loop = ": auto-repair is in a loop, and has deleted " + plural(int32(p.metrics[record.Remediations]), "machine")
 	}
 	switch {
 	case fault != "":
-		return "fault " + fault + ", which lasts", p.last
-	case p.remediation.at > 0 && now-p.remediation.at < loopPeriod:
-		return fmt.Sprintf("its user: auto-repair is in a loop, and has deleted %s", plural(int32(p.metrics[record.Remediations]), "machine")), p.remediation
+		return "the end of " + fault + loop, p.last
+	case loop != "":
+		return "its user" + loop, p.remediation
 	case p.strategy == api.OnDelete && p.live() && p.counts.outdatedNodes > 0 && p.counts.total == p.replicas.now:
 		return "its user, since on-delete replaces only machines that are deleted", p.target.set
+	case slices.ContainsFunc(p.budget.pools, (*pool).cutShort):
+		return "more time than settle gives it", p.last
 	}
 	return "", act{}
 }

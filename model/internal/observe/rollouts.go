@@ -215,7 +215,7 @@ func (p *pool) measureProgress() {
 	t, c := p.target, &p.counts
 	outstanding := c.outdated + max(0, p.size()-c.arrived) + max(0, c.total-c.outdated-p.size())
 	if p.lowest < 0 || outstanding < p.lowest {
-		p.lowest, p.progress = outstanding, p.now()
+		p.lowest, p.advanced, p.progress = outstanding, p.now(), p.now()
 	}
 	if t != nil && !t.reached && c.outdated == 0 && c.arrived >= p.size() {
 		t.reached, t.reachedAt = true, p.now()
@@ -257,7 +257,7 @@ func (p *pool) bark(w *watchdog) {
 	}
 	slices.Sort(names)
 	p.report(record.MissedRollouts, p.name, behind,
-		fmt.Sprintf("The wanted %s has not reached the nodes, and no controller is working on it.", strings.Join(slices.Compact(names), ", ")))
+		fmt.Sprintf("The change of %s has not reached the nodes, and no controller is working on it.", strings.Join(slices.Compact(names), ", ")))
 }
 
 // judgeCompletion hears that the pool has recorded a target as reached.

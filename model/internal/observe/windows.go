@@ -68,7 +68,7 @@ func (p *pool) onWindowsNode(e kube.Event[api.WindowsNode]) {
 		p.lose(m)
 	}
 	writer := policy.Host(p.server.Writer())
-	cordons := node.Spec.Unschedulable && m.available() && writer != ""
+	cordons, wasAvailable := node.Spec.Unschedulable && !m.cordoned && !m.deleting && m.joined && writer != "", m.available()
 	if cordons && writer != policy.RebootHost {
 		p.disrupt(m)
 	}
@@ -83,7 +83,7 @@ func (p *pool) onWindowsNode(e kube.Event[api.WindowsNode]) {
 			m.joined, m.version, m.runs = true, version, p.intentOf(booted.With(wmcoInput, version))
 		}
 	})
-	if cordons {
+	if cordons && wasAvailable {
 		p.judgeDisruption(m, p.cluster.horizon())
 	}
 }

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,14 @@ type Faults struct {
 type Fault struct {
 	*spec.Fault
 	Trigger *kube.Trigger
-	Label   string
+}
+
+// Phrase names the fault in a sentence.
+func (f *Fault) Phrase() string {
+	if f.Name == "" {
+		return "the " + string(f.Kind) + " fault"
+	}
+	return fmt.Sprintf("fault %q", f.Name)
 }
 
 // A Capacity limits the instances of some scopes.
@@ -55,6 +63,8 @@ const (
 	longestWait = 5 * time.Minute
 	maxAttempts = 10_000
 )
+
+var phaseNouns = map[spec.Phase]string{spec.Provision: "provisioning", spec.Terminate: "termination", spec.Configure: "configuration"}
 
 // Begin starts a phase. Its whole course is drawn now, retries included, so that
 // nobody has to poll an instance that will not move.
@@ -98,12 +108,15 @@ func (s *Site) Begin(i *Instance, phase spec.Phase) Task {
 		}
 	}
 	task.End = sim.Add(start, usual)
-	if struck != nil {
-		until := task.End
+	if struck == nil {
+		s.Observer.Working(i.Key, task.End)
+	} else {
+		until, does := task.End, "holds up"
 		if task.Failed {
-			until = sim.Never
+			until, does = sim.Never, "made fail"
 		}
-		s.Observer.Obstacle(i.Key, until, fmt.Sprintf("the %s of machine %s, struck by fault %s", phase, i.Name, struck.Label))
+		noun := cmp.Or(phaseNouns[phase], string(phase))
+		s.Observer.Obstacle(i.Key, until, fmt.Sprintf("the %s of machine %s, which %s %s", noun, i.Name, struck.Phrase(), does))
 		s.Server.NoteOn("machine", i.Key, struck.Trigger.Step, fmt.Sprintf("its %s was struck: %s", phase, struck.Effect))
 	}
 	if task.Failed && phase != spec.Provision && phase != spec.Update && phase != spec.Configure {
@@ -132,12 +145,11 @@ func (s *Site) Launch(key kube.Key, inputs kube.Map) (*Instance, error) {
 		if c.inUse < c.MaxMachines || !c.Trigger.Strike(key.Scope, now) {
 			continue
 		}
-		what := fmt.Sprintf("capacity for machine %s, refused by fault %s", key.Name, c.Label)
 		if c.Final {
-			s.Observer.Obstacle(key, sim.Never, what+"; it has failed, and waits for its user to delete it")
+			s.Observer.Obstacle(key, sim.Never, fmt.Sprintf("its user to delete machine %s, which failed for good when %s left no capacity", key.Name, c.Phrase()))
 			return &Instance{Key: key, Provision: Task{Started: true, Failed: true, End: now}}, nil
 		}
-		s.Observer.Obstacle(key, c.Trigger.To, what)
+		s.Observer.Obstacle(key, c.Trigger.To, fmt.Sprintf("capacity for machine %s, which %s withholds", key.Name, c.Phrase()))
 		return nil, ErrNoCapacity
 	}
 	s.Observer.Obstacle(key, now, "")

@@ -29,7 +29,7 @@ type fault struct {
 
 func (w *World) fault(i int) fault {
 	f := &w.script.Faults[i]
-	return fault{site.Fault{Fault: f, Trigger: w.triggers[i], Label: cmp.Or(f.Name, string(f.Kind))}, &w.script.Reach[i]}
+	return fault{site.Fault{Fault: f, Trigger: w.triggers[i]}, &w.script.Reach[i]}
 }
 
 // prepareFaults comes before the fleet is seeded, since capacity counts its instances.
@@ -213,7 +213,7 @@ func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, 
 		if i == nil || !i.Alive() || !f.Trigger.Strike(scope, f.At) {
 			continue
 		}
-		w.Observer.Obstacle(node.Key, f.Trigger.To, fmt.Sprintf("node %s, which fault %s keeps down", node.Name, f.Label))
+		w.Observer.Obstacle(node.Key, f.Trigger.To, fmt.Sprintf("node %s, which %s keeps down", node.Name, f.Phrase()))
 		w.SetDown(i, true)
 		if f.Trigger.To != sim.Never {
 			w.After(f.Trigger.To-f.At, i, "its node came back", func() { w.SetDown(i, false) })
@@ -234,7 +234,7 @@ func (w *World) lastingFault(scope *kube.Scope) string {
 			lasts = false
 		}
 		if lasts {
-			return f.Label
+			return f.Phrase()
 		}
 	}
 	return ""

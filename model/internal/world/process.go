@@ -139,6 +139,7 @@ func (w *World) addControlPlane(c *cluster) {
 		manager := &capi.Manager{Site: &w.Site, Planner: w.policiesOf(c.capiRelease).Planner(), HealthChecks: c.AutoRepair, Autoscaler: c.Autoscale}
 		return append(manager.Controllers(), provider.New(&w.Site, &c.server, c.Hosted.Platform, c.capiRelease).Controller())
 	}, c.scope)
+	c.capi.stopped = func() { capi.DropStrays(w.Outside, c.scope) }
 	c.ignition = w.newProcess(spec.IgnitionServer, defaultResync, c.server.Controllers, c.scope)
 	c.ignition.stopped = c.server.Stop
 	c.hcco = w.newProcess(spec.HCCO, defaultResync, func() (controllers []kube.Controller) {
