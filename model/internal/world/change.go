@@ -106,7 +106,8 @@ func (w *World) changePool(scope *kube.Scope, change *spec.Change) {
 	if change.Demand != nil {
 		w.setDemand(scope, *change.Demand)
 	}
-	deleteSome(w, api.Machines, scope, change.DeleteMachines, func(m *api.Machine) bool { return !m.Status.UpToDate || m.Status.Failed })
+	deleteSome(w, api.Machines, scope, change.DeleteMachines,
+		func(m *api.Machine) bool { return m.Status.Failed }, func(m *api.Machine) bool { return !m.Status.UpToDate })
 	if change.Delete {
 		objects.Must(api.NodePools.Delete(w.Outside, pool.Key))
 	}
@@ -119,15 +120,13 @@ func (w *World) setDemand(scope *kube.Scope, nodes int32) {
 	}))
 }
 
-// deleteSome deletes n Machines, starting with those that a user would pick.
-func deleteSome[M, S, T comparable](w *World, kind *kube.Kind[M, S, T], scope *kube.Scope, n int, first func(*kube.Object[M, S, T]) bool) {
-	if n == 0 {
-		return
-	}
-	machines, _ := kind.List(w.Outside, scope)
-	for _, preferred := range [...]bool{true, false} {
+// deleteSome deletes n Machines in the order that a user would pick them: by the
+// first of the preferences that each meets, and then the rest.
+func deleteSome[M, S, T comparable](w *World, kind *kube.Kind[M, S, T], scope *kube.Scope, n int, prefer ...func(*kube.Object[M, S, T]) bool) {
+	for i := 0; i <= len(prefer) && n > 0; i++ {
+		machines, _ := kind.List(w.Outside, scope)
 		for _, m := range machines {
-			if n > 0 && !m.Deleting && first(m) == preferred {
+			if n > 0 && !m.Deleting && (i == len(prefer) || prefer[i](m)) {
 				n--
 				objects.Must(kind.Delete(w.Outside, m.Key))
 			}
