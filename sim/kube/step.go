@@ -48,7 +48,7 @@ type Step struct {
 // A Read is one object as a reconcile found it in its cache.
 type Read struct {
 	Resource string
-	Name     string
+	Name     string // empty for a list, whose stale members are reads of their own
 	Missing  bool   // the cache had no such object
 	Write    StepID // the write that it saw
 	Missed   StepID // the first later write, which had not reached the cache

@@ -144,16 +144,26 @@ func (t *tracer) read(k *kind, key Key, view int) {
 			read.Missed, read.Stale = w.step, t.server.kernel.Now()-t.steps[w.step].At
 		}
 	}
+	t.keep(read)
+}
+
+// keep adds a read to the running reconcile. Fresh reads leave room for stale ones, which explain more.
+func (t *tracer) keep(read Read) {
+	step := &t.steps[t.server.cause]
+	if t.server.running == nil || step.Kind != StepReconcile || read.Missed == 0 && len(step.Reads) >= maxReads/2 {
+		return
+	}
 	for _, earlier := range step.Reads {
-		if earlier.Resource == read.Resource && earlier.Name == read.Name && earlier.Write == read.Write {
+		if earlier.Resource == read.Resource && earlier.Name == read.Name && earlier.Write == read.Write && earlier.Missed == read.Missed {
 			return
 		}
 	}
 	step.Reads = append(step.Reads, read)
 }
 
-// readAll records the members of a cached list that were out of date.
+// readAll records a cached list, and those of its members that were out of date.
 func (t *tracer) readAll(k *kind, scope *Scope, view int) {
+	t.keep(Read{Resource: k.Resource})
 	scope.eachSlot(k, func(s *slot) {
 		if s.views[view] != s.views[live] {
 			t.read(k, either(s.views[view], s.views[live]).Key, view)
