@@ -82,21 +82,26 @@ func (p screen) write() {
 	}
 }
 
-// sideBySide gives up the variants' names for numbers, and then the cells' asides, to fit the page.
+// sideBySide gives up the variants' names for numbers, or the cells' asides, or both, to fit the page.
 func (p screen) sideBySide() {
 	comparison := outline.Comparison(p.s, true)
-	table, key := toTerminal(comparison, true), comparison.Key()
-	numbered := !p.Fits(table)
-	if numbered {
-		for i := range p.s.Variants {
-			comparison.Header[i+1] = "#" + strconv.Itoa(i+1)
+	var table terminal.Table
+	var asides, numbered bool
+	for _, choice := range [][2]bool{{true, false}, {true, true}, {false, false}, {false, true}} {
+		asides, numbered = choice[0], choice[1]
+		table = toTerminal(comparison, asides)
+		for i := 1; numbered && i < len(table[0]); i++ {
+			table[0][i].Words = "#" + strconv.Itoa(i)
 		}
-		if table = toTerminal(comparison, true); !p.Fits(table) {
-			table, key = toTerminal(comparison, false), ""
+		if p.Fits(table) {
+			break
 		}
 	}
+	if asides {
+		comparison.Caption += " " + comparison.Key()
+	}
 	p.Table(table)
-	p.Paragraph(text(comparison.Caption+" "+key, terminal.Faint))
+	p.Paragraph(text(comparison.Caption, terminal.Faint))
 	p.Line()
 	p.verdicts(numbered)
 }

@@ -64,6 +64,7 @@ func newInquiry(replay Replay, pool string) *inquiry {
 	}
 	bound := min(len(q.suspects), mostRemovals, max(2, int(removalEvents/(replay.Outcome.Metrics[record.Events]+1))))
 	q.suspects, q.untried = q.suspects[:bound], len(q.suspects)-bound
+	slices.SortFunc(q.suspects, func(a, b suspect) int { return int(a.step - b.step) })
 	return q
 }
 

@@ -26,8 +26,8 @@ type stretch struct {
 }
 
 const (
-	mostFolds = 4
-	foldWidth = 0.025
+	mostFolds = 8
+	foldWidth = 0.02
 )
 
 func newClock(moments []time.Duration) clock {

@@ -126,7 +126,7 @@ func (f *Figure) legendRows() [][]key {
 	var rows [][]key
 	var used vg.Length
 	for _, k := range f.legend {
-		k.label = plain.fit(k.label, bodyWidth/2-33)
+		k.label = plain.fit(k.label, bodyWidth/vg.Length(min(2, len(f.legend)))-33)
 		if rows == nil || used+k.width() > bodyWidth {
 			rows, used = append(rows, nil), 0
 		}

@@ -77,7 +77,7 @@ func Nodes(title, caption string, histories []History) *Figure {
 	}
 	return &Figure{
 		title: title, caption: caption, body: body, height: titleHeight + vg.Length(len(histories))*height + 12,
-		legend: []key{stroke("limit: replicas less max_unavailable, and max_surge", limitPen)},
+		legend: []key{stroke("the limit: how few nodes may be available, and how many machines may surge", limitPen)},
 	}
 }
 

@@ -45,11 +45,7 @@ func Sweep(title, caption, sweptKey string, values []string, curves []Curve) *Fi
 			m := curves[0].Measures[i]
 			y := fromZero("mean per run", m.Unit, high*1.1, 5).padded()
 			panel(cell, m.Name, categories(sweptKey, values, cell.Size().X-60), y, func(f frame) {
-				for j, curve := range curves {
-					// Curves often coincide, so each stands a little to the side of the last.
-					pitch := min(float64(6/(f.x(1)-f.x(0))), 0.6/float64(len(curves)))
-					paintCurve(f, curve, curve.Measures[i].Values, pitch*(float64(j)-float64(len(curves)-1)/2))
-				}
+				paintCurves(f, curves, i)
 			})
 		}
 	}
@@ -67,16 +63,23 @@ func categories(label string, values []string, width vg.Length) axis {
 	return a
 }
 
-func paintCurve(f frame, curve Curve, values []Estimate, aside float64) {
-	var line []vg.Point
-	for i, e := range values {
-		if x := float64(i) + aside; !math.IsNaN(e.Mean) {
-			line = append(line, f.at(x, e.Mean))
-			f.StrokeLines(pen(curve.colour(), 0.9), []vg.Point{f.at(x, max(0, e.Low)), f.at(x, e.High)})
+// paintCurves sets each curve a little to the side of the last, since they often coincide.
+func paintCurves(f frame, curves []Curve, measure int) {
+	pitch := min(float64(7/(f.x(1)-f.x(0))), 0.6/float64(len(curves)))
+	lines := make([][]vg.Point, len(curves))
+	for j, curve := range curves {
+		aside := pitch * (float64(j) - float64(len(curves)-1)/2)
+		for i, e := range curve.Measures[measure].Values {
+			if x := float64(i) + aside; !math.IsNaN(e.Mean) {
+				lines[j] = append(lines[j], f.at(x, e.Mean))
+				f.StrokeLines(pen(curve.colour(), 0.9), []vg.Point{f.at(x, max(0, e.Low)), f.at(x, e.High)})
+			}
 		}
+		f.StrokeLines(curve.pen(), lines[j])
 	}
-	f.StrokeLines(curve.pen(), line)
-	for _, at := range line {
-		curve.mark(f.Canvas, at, 3)
+	for j, line := range lines {
+		for _, at := range line {
+			curves[j].mark(f.Canvas, at, 3)
+		}
 	}
 }

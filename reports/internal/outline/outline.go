@@ -209,16 +209,18 @@ func Findings(s *scenarios.ScenarioResult, limit int) (items []Item, rest int) {
 	}
 	var all []candidate
 	byMetric, byVariant := map[record.Metric]int{}, map[string]int{}
+	seen := map[[2]string]bool{} // the points of a sweep count as one variant
 	for i := range s.Variants {
-		v, seen := &s.Variants[i], map[record.Metric]bool{}
+		v := &s.Variants[i]
 		for _, f := range v.Findings {
-			if seen[f.Metric] {
+			kind := [2]string{v.Base, f.Metric.String()}
+			if seen[kind] {
 				continue
 			}
 			at := human.Clock(time.Duration(f.AtSeconds * float64(time.Second)))
 			item := Item{fmt.Sprintf("%s: %s at %s, %s", v.Name, f.Metric, at, f.Object), f.Message, command("explain", s, v, f.Seed)}
 			all = append(all, candidate{item, len(all), 2*byMetric[f.Metric] + byVariant[v.Base]})
-			seen[f.Metric] = true
+			seen[kind] = true
 			byMetric[f.Metric]++
 			byVariant[v.Base]++
 		}

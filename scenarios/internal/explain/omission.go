@@ -13,12 +13,17 @@ var answerable = map[record.Metric]string{
 	record.OrphanedConfigMaps: "mirror", record.ConfigGaps: "mirror",
 }
 
-// Last returns the step at which a finding's chain ends. That is its cause, unless no
-// controller had a hand in it: then it is the first answer of the one that should have
-// acted, which is the last write of its reconcile, or the reconcile if it wrote nothing.
+// Last returns the step at which a finding's chain ends. That is its cause, unless that
+// only asked for something, as a user's edit does, or the end of a stuck pool's last old
+// machine. Then it is the answer of the controller that should have acted: the last write
+// of its reconcile, or the reconcile if it wrote nothing.
 func Last(steps []kube.Step, f record.Finding) kube.StepID {
 	controller, cause := answerable[f.Metric], f.Cause
-	if controller == "" || cause == 0 || steps[cause].Controller != "" || steps[cause].Kind == kube.StepPhysical {
+	if controller == "" || cause == 0 {
+		return cause
+	}
+	outside := steps[cause].Controller == "" && steps[cause].Kind != kube.StepPhysical
+	if !outside && (f.Metric != record.Stuck || !steps[cause].Removed) {
 		return cause
 	}
 	cluster, _, _ := strings.Cut(f.Pool, "/")
