@@ -78,7 +78,11 @@ func (a account) group(g scenarios.Group) {
 	a.Paragraph(text(title, terminal.Bold))
 	a.links(g.Chain)
 	a.Paragraph(text(first.Message, style), a.time(human.Instant(first.At)))
-	a.Paragraph(text(confirmation(g), terminal.Plain), terminal.Indent(2))
+	sentences := confirmation(g)
+	a.Paragraph(text(sentences[0], terminal.Plain), terminal.Indent(2))
+	if len(sentences) > 1 {
+		a.Paragraph(text(strings.Join(sentences[1:], " "), terminal.Faint), terminal.Indent(2))
+	}
 }
 
 func countPools(findings []record.Finding) int {
@@ -116,8 +120,8 @@ func (a account) links(links []scenarios.Link) {
 	}
 }
 
-// confirmation says what the runs without each change and fault showed.
-func confirmation(g scenarios.Group) string {
+// confirmation says what the runs without each change and fault showed, its verdict first.
+func confirmation(g scenarios.Group) []string {
 	var gone, stays, invalid []string
 	for _, r := range g.Removals {
 		switch name := narrate.Name(r.Mark.Fault, r.Mark.Label); {
@@ -126,7 +130,7 @@ func confirmation(g scenarios.Group) string {
 		case r.Left == 0:
 			gone = append(gone, name)
 		case r.Gone:
-			gone = append(gone, fmt.Sprintf("%s (%s of %s remain)", name, human.Count(r.Left), human.Count(r.Before)))
+			gone = append(gone, fmt.Sprintf("%s (%s of %s left)", name, human.Count(r.Left), human.Count(r.Before)))
 		default:
 			stays = append(stays, name)
 		}
@@ -149,7 +153,7 @@ func confirmation(g scenarios.Group) string {
 	if g.Untried > 0 {
 		sentences = append(sentences, fmt.Sprintf("Not tried: %s more.", human.Count(g.Untried)))
 	}
-	return strings.Join(sentences, " ")
+	return sentences
 }
 
 func oneOf(names []string) string {

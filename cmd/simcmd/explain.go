@@ -39,6 +39,11 @@ variant that has a finding.`,
 		if len(load.Variants) > 1 {
 			return errors.New("explain takes one --variant")
 		}
+		for _, name := range []string{"object", "trace"} {
+			if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "" { // as from a shell variable that is not set
+				return fmt.Errorf("--%s is empty", name)
+			}
+		}
 		if tracePath != "" {
 			if err := reports.CheckFile(tracePath); err != nil {
 				return err
