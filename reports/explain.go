@@ -130,7 +130,7 @@ func confirmation(g scenarios.Group) []string {
 		case r.Left == 0:
 			gone = append(gone, name)
 		case r.Gone:
-			gone = append(gone, fmt.Sprintf("%s (%s of %s left)", name, human.Count(r.Left), human.Count(r.Before)))
+			gone = append(gone, fmt.Sprintf("%s (which leaves %s)", name, human.Plural(r.Left, "other")))
 		default:
 			stays = append(stays, name)
 		}

@@ -52,9 +52,9 @@ func (c comment) scenario(s *scenarios.ScenarioResult, statistics bool) {
 	findings, _ := outline.Findings(s, findingsInComment)
 	c.items("First findings", findings)
 	if statistics {
-		c.WriteString("<details><summary>Statistics</summary>\n\n")
+		fmt.Fprint(c, "<details><summary>Statistics</summary>\n\n")
 		c.table(outline.Statistics(s), 2)
-		c.WriteString("</details>\n\n")
+		fmt.Fprint(c, "</details>\n\n")
 	}
 	for _, note := range append(outline.Notes(s), s.Warnings...) {
 		c.paragraph(note)
@@ -63,7 +63,7 @@ func (c comment) scenario(s *scenarios.ScenarioResult, statistics bool) {
 
 func (c comment) paragraph(words string) {
 	if words = human.Prose(words); words != "" {
-		c.WriteString(safe.Markdown(words) + "\n\n")
+		fmt.Fprint(c, safe.Markdown(words)+"\n\n")
 	}
 }
 
@@ -73,21 +73,21 @@ func (c comment) verdicts(s *scenarios.ScenarioResult) {
 	for _, v := range s.Variants {
 		fmt.Fprintf(c, "- %s: %s", bold(v.Name), safe.Markdown(outline.Verdict(&v, 4).Text))
 		if status := outline.Status(&v); status.Tone == outline.Bad {
-			c.WriteString("; " + bold(status.Text))
+			fmt.Fprint(c, "; "+bold(status.Text))
 		} else if status.Text != "" {
-			c.WriteString("; " + status.Text)
+			fmt.Fprint(c, "; "+status.Text)
 		}
-		c.WriteString("\n")
+		fmt.Fprint(c, "\n")
 	}
-	c.WriteString("\n")
+	fmt.Fprint(c, "\n")
 }
 
 // table writes a table whose first columns hold labels, and the rest figures.
 func (c comment) table(t outline.Table, labels int) {
 	for _, name := range t.Header {
-		c.WriteString("| " + safe.Markdown(name) + " ")
+		fmt.Fprint(c, "| "+safe.Markdown(name)+" ")
 	}
-	c.WriteString("|\n" + strings.Repeat("|:--", labels) + strings.Repeat("|--:", len(t.Header)-labels) + "|\n")
+	fmt.Fprint(c, "|\n"+strings.Repeat("|:--", labels)+strings.Repeat("|--:", len(t.Header)-labels)+"|\n")
 	for _, row := range t.Rows {
 		for _, cell := range row {
 			words := safe.Markdown(cell.Full())
@@ -96,17 +96,17 @@ func (c comment) table(t outline.Table, labels int) {
 			} else if rest, indented := strings.CutPrefix(words, "  "); indented {
 				words = "&emsp;" + rest
 			}
-			c.WriteString("| " + words + " ")
+			fmt.Fprint(c, "| "+words+" ")
 		}
-		c.WriteString("|\n")
+		fmt.Fprint(c, "|\n")
 	}
-	c.WriteString("\n")
+	fmt.Fprint(c, "\n")
 	c.paragraph(t.Caption + " " + t.Key())
 }
 
 func (c comment) items(title string, items []outline.Item) {
 	if len(items) > 0 {
-		c.WriteString("#### " + title + "\n\n")
+		fmt.Fprint(c, "#### "+title+"\n\n")
 	}
 	for _, item := range items {
 		fmt.Fprintf(c, "%s\\\n%s\n\n%s\n", bold(item.Title), safe.Markdown(human.Prose(item.Text)), safe.Fence("sh", safe.Command(item.Command...)))

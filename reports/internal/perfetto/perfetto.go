@@ -5,6 +5,7 @@ package perfetto
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -60,7 +61,7 @@ type writer struct {
 // Write writes a traced outcome.
 func Write(to io.Writer, outcome *record.Outcome) error {
 	w := &writer{out: bufio.NewWriter(to), processes: map[string]int{}, tracks: map[[2]string]track{}}
-	w.out.WriteString(`{"displayTimeUnit":"ms","traceEvents":[`)
+	fmt.Fprint(w.out, `{"displayTimeUnit":"ms","traceEvents":[`)
 	trace := outcome.Trace
 	for _, m := range trace.Marks {
 		w.span(event{Name: m.Label, Category: "scenario", track: w.track("scenario", m.Label)}, m.From, min(m.To, outcome.End))
@@ -79,7 +80,7 @@ func Write(to io.Writer, outcome *record.Outcome) error {
 		}
 	}
 	w.steps(trace.Steps)
-	w.out.WriteString("\n]}\n")
+	fmt.Fprint(w.out, "\n]}\n")
 	return w.out.Flush()
 }
 
@@ -169,7 +170,6 @@ func (w *writer) span(e event, from, to time.Duration) {
 
 func (w *writer) emit(e event) {
 	line, _ := json.Marshal(e) // strings and integers cannot fail
-	w.out.WriteString(w.separator + "\n")
-	w.out.Write(line)
+	fmt.Fprintf(w.out, "%s\n%s", w.separator, line)
 	w.separator = ","
 }

@@ -4,6 +4,7 @@ package terminal
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"strings"
 
@@ -59,7 +60,7 @@ func (p *Page) Line(texts ...Text) {
 			line.WriteString(words)
 		}
 	}
-	p.out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	fmt.Fprintln(p.out, strings.TrimRight(line.String(), " "))
 }
 
 // Paragraph wraps text to the right of a lead, which only its first line has.
