@@ -9,6 +9,7 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/narrate"
+	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/perfetto"
 	"github.com/rollsim/rollsim/reports/internal/safe"
 	"github.com/rollsim/rollsim/reports/internal/terminal"
@@ -23,6 +24,9 @@ func WriteExplanation(w io.Writer, e *scenarios.Explanation, options Options) er
 	a := account{newPage(w, options), e}
 	a.Paragraph(text(fmt.Sprintf("%s, variant %s, seed %d: %s", e.Scenario.Name, e.Variant.Name, e.Seed,
 		tally(e.Outcome.Findings)), terminal.Bold))
+	for _, note := range outline.Notes(&scenarios.ScenarioResult{Assumptions: e.Assumptions}) {
+		a.Paragraph(text(note, terminal.Wary))
+	}
 	if e.Story != nil {
 		a.story()
 	} else if len(e.Groups) == 0 {

@@ -25,6 +25,8 @@ type ExplainOptions struct {
 // An Explanation says why the findings of one run happened.
 type Explanation struct {
 	Replay
+	// Assumptions names the claims that the variant leans on, as a [ScenarioResult] does.
+	Assumptions []string
 	// Groups holds the findings, like with like, violations first.
 	Groups []Group
 	// Story is nil unless an object was asked for.
@@ -82,6 +84,7 @@ func Explain(ctx context.Context, scenario *Scenario, options ExplainOptions) (*
 		return nil, err
 	}
 	e, steps := &Explanation{Replay: replay}, replay.Outcome.Trace.Steps
+	e.Assumptions = describe(&Scenario{Variants: []Variant{*variant}}, &RunOptions{}).Assumptions
 	var object explain.Object
 	if options.Object != "" {
 		if object, err = explain.Find(replay.Outcome, options.Object); err != nil {
