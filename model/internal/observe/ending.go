@@ -12,7 +12,13 @@ import (
 )
 
 // loopPeriod bounds the time between two turns of a loop that replaces machines.
-const loopPeriod = 2 * time.Hour
+func (p *pool) loopPeriod() time.Duration {
+	period := 2 * time.Hour
+	if p.object != nil && p.object.Spec.AutoRepair {
+		period += p.object.Spec.StartupTimeout
+	}
+	return period
+}
 
 // obstacles holds what stands in a pool's way by no controller's doing.
 type obstacles struct {
@@ -177,12 +183,12 @@ func (p *pool) blocker(fault string) (string, act) {
 				return b.what, b.act
 			}
 		}
-		if b := sibling.repeated; b.until > now && now-b.act.at < loopPeriod && b.act.at > p.progress {
+		if b := sibling.repeated; b.until > now && now-b.act.at < p.loopPeriod() && b.act.at > p.progress {
 			return b.what + ", in a loop that replaces each new machine", b.act
 		}
 	}
 	var loop string
-	if p.remediation.at > p.advanced && now-p.remediation.at < loopPeriod {
+	if p.remediation.at > p.advanced && now-p.remediation.at < p.loopPeriod() {
 		loop = ": auto-repair is in a loop, and has deleted " + plural(int32(p.metrics[record.Remediations]), "machine")
 	}
 	switch {

@@ -193,6 +193,9 @@ func (o *Observer) DeniedPayload(machine kube.Key, h api.Hash, c api.Credential)
 	case p.delayed(machine.Name) && s.token.exists && !s.broken && s.accepts(s.embedded):
 		o.Obstacle(machine, sim.Never, fmt.Sprintf("the payload of machine %s, whose token lapsed while a fault held it up", machine.Name))
 		return
+	case s.token.exists && c == s.embedded && p.cluster.troubled() && p.cluster.troubleFrom <= s.userData.changed.at:
+		o.Obstacle(machine, sim.Never, fmt.Sprintf("the payload of machine %s, whose user data went stale while a fault held up the operator", machine.Name))
+		return
 	case s.token.exists && !s.accepts(c) && c == s.embedded:
 		p.reportUserData(s, consequence)
 	case s.token.exists:
