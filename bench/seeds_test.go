@@ -19,28 +19,16 @@ import (
 
 var manySeeds = flag.Int("seeds", 50_000, "how many seeds BenchmarkSeedMemory runs")
 
-// oneRollout is about the shortest run that anybody repeats, so it shows overheads most.
-const oneRollout = `
-[[cluster]]
-name = "c"
-platform = "aws"
-release = "4.20.8"
-pool = [{ name = "workers", replicas = 3 }]
-
-[[change]]
-at = "1m"
-set = { config = "b" }
-`
-
 // seedCommands builds the command, since its pacing of the garbage collector is part
-// of what is measured. It returns a maker of commands that run seeds on some cores.
+// of what is measured. It returns a maker of commands that run seeds of a 3-node
+// pool on some cores.
 func seedCommands(b *testing.B) func(seeds, cores int) *exec.Cmd {
 	dir := b.TempDir()
 	out, err := exec.Command("go", "build", "-o", dir, "../cmd/sim").CombinedOutput()
 	require.NoError(b, err, "%s", out)
 	return func(seeds, cores int) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(dir, "sim"), "run", "-", "--seeds", strconv.Itoa(seeds))
-		cmd.Env, cmd.Stdin = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(cores)), strings.NewReader(oneRollout)
+		cmd.Env, cmd.Stdin = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(cores)), strings.NewReader(rolling(1, 3))
 		cmd.Stderr = os.Stderr
 		return cmd
 	}

@@ -112,7 +112,7 @@ func checkInstalled(t *testing.T, bin string) {
 func TestInstallFromAClone(t *testing.T) {
 	clone, bin := t.TempDir(), t.TempDir()
 	git(t, clone, "clone", publish(t), ".")
-	output(t, goCommand(clone, []string{"GOBIN=" + bin}, "install", "./cmd/sim"))
+	output(t, goCommand(clone, []string{"GOBIN=" + bin}, "install", "-buildvcs=true", "./cmd/sim"))
 	require.NoError(t, os.RemoveAll(clone))
 	checkInstalled(t, bin)
 }
