@@ -25,16 +25,6 @@ var (
 	accept = flag.Bool("accept", false, "rewrite "+baselineFile)
 )
 
-// A gatedCase is a benchmark's scenario, whose work the baseline holds.
-type gatedCase struct{ name, source string }
-
-var gatedCases = append([]gatedCase{
-	{"one pool of 3", rolling(1, 3)},
-	{"one pool of 500", rolling(1, 500)},
-	{"500 pools of 10", rolling(500, 10)},
-	{"500 idle pools", idle(500)},
-}, subsystems...)
-
 // TestBaseline runs only when asked, since allocations vary with the toolchain,
 // the race detector and coverage.
 func TestBaseline(t *testing.T) {
@@ -43,7 +33,7 @@ func TestBaseline(t *testing.T) {
 	}
 	var now ledger
 	for _, c := range gatedCases {
-		now.addWork(t, c.name, variant(t, c.source))
+		now.addWork(t, c.name, &c.load(t, scenarios.LoadOptions{}).Variants[0])
 	}
 	for _, name := range scenarios.Builtin() {
 		loaded, err := scenarios.Load(name, scenarios.LoadOptions{})
