@@ -71,7 +71,7 @@ type ReleaseLayer struct {
 
 // Choices returns the policies that a build ships, in the order of [Points].
 func (s *Selection) Choices(build policy.Build) []Choice {
-	choices := Upstream.Choices(build.Release)
+	choices := cmp.Or(s.Base.Preset, Upstream).Choices(build.Release)
 	apply := func(l Layer) {
 		if l.Preset != "" {
 			choices = l.Preset.Choices(build.Release)
@@ -91,7 +91,7 @@ func (s *Selection) Choices(build policy.Build) []Choice {
 			}
 		}
 	}
-	apply(s.Base)
+	apply(Layer{Choices: s.Base.Choices})
 	lineage(build.Operator, s.Operator)
 	lineage(build.WMCO, s.WMCO)
 	for _, l := range s.Release {

@@ -59,7 +59,7 @@ type Process struct {
 }
 
 // NewProcess adds a stopped process that watches these namespaces and resyncs
-// about this often. At most five processes can watch one namespace.
+// about this often. At most four processes can watch one namespace.
 func (s *Server) NewProcess(name string, resync time.Duration, namespaces ...*Scope) *Process {
 	p := &Process{server: s, name: name, resync: resync, namespaces: namespaces}
 	seed := s.config.Seed.Key(name)

@@ -9,7 +9,7 @@ import (
 )
 
 // maxProcesses is how many processes can watch one namespace.
-const maxProcesses = 5
+const maxProcesses = 4
 
 // A Scope is a namespace, or the objects within one that share a label, such as
 // those of one pool. Lists and faults select by scope, and each scope has its
@@ -86,6 +86,7 @@ type watcher struct {
 type table struct {
 	kind  *kind
 	slots []*slot
+	first [2]*slot                  // most tables hold no more
 	lists [maxProcesses + 1][]*Meta // snapshots by view; nil when out of date
 }
 
@@ -148,6 +149,7 @@ func (k *kind) reserve(key Key) *slot {
 	t := scope.tables[k.id]
 	if t == nil {
 		t = &table{kind: k}
+		t.slots = t.first[:0]
 		scope.tables[k.id] = t
 	}
 	i, ok := t.search(key.Name)

@@ -49,6 +49,10 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 		if w == nil || k.id >= len(w.process.informers) || !w.process.informers[k.id].started {
 			continue
 		}
+		if !s.begun && len(w.process.informers[k.id].handlers) == 0 {
+			slot.set(w.process.view, object) // nobody is to be told, and no time is to pass
+			continue
+		}
 		if w.drawnAt != now && s.begun {
 			w.drawnAt, w.lag = now, s.config.Lag.Draw(&scope.random)
 		}

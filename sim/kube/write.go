@@ -4,7 +4,17 @@ import "context"
 
 // Create stores a new object, and refreshes the caller's copy.
 func (k *Kind[M, S, T]) Create(ctx context.Context, object *Object[M, S, T]) error {
+	return k.create(clientOf(ctx), object, k.Plain)
+}
+
+// Restore is Create from outside, except that the object keeps its status, as if
+// it had been read from a backup of the store. A controller's is dropped all the same.
+func (k *Kind[M, S, T]) Restore(ctx context.Context, object *Object[M, S, T]) error {
 	c := clientOf(ctx)
+	return k.create(c, object, k.Plain || c.process == nil)
+}
+
+func (k *Kind[M, S, T]) create(c *client, object *Object[M, S, T], withStatus bool) error {
 	call, err := c.send(&k.kind, Create, object.Key)
 	if err != nil {
 		return err
@@ -20,7 +30,10 @@ func (k *Kind[M, S, T]) Create(ctx context.Context, object *Object[M, S, T]) err
 	stored.UID, stored.CreatedAt = c.server.collector.register(slot), c.server.kernel.Now()
 	stored.Deleting, stored.DeletedAt, stored.Generation = false, 0, 1
 	if k.Plain {
-		stored.Generation, stored.Status = 0, object.Status
+		stored.Generation = 0
+	}
+	if withStatus {
+		stored.Status = object.Status
 	}
 	c.server.commit(slot, &stored.Meta)
 	if err = call.finish(nil); err == nil {

@@ -63,12 +63,7 @@ func Edit[M, S, T comparable](outside context.Context, kind *kube.Kind[M, S, T],
 
 // Add stores a new object from outside, status and all.
 func Add[M, S, T comparable](outside context.Context, kind *kube.Kind[M, S, T], object *kube.Object[M, S, T]) {
-	status := object.Status
-	Must(kind.Create(outside, object))
-	if object.Status != status {
-		object.Status = status
-		Must(kind.UpdateStatus(outside, object))
-	}
+	Must(kind.Restore(outside, object))
 }
 
 // Must takes the result of a call from outside, which only a bug in the model can make fail.

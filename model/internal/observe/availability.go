@@ -25,6 +25,7 @@ type availability struct {
 	promised int32
 	// allowed is the size before surge. Machines that a scale-down has yet to take are not surge.
 	allowed int32
+	asked   int32 // the sum of its MachineSets' replicas
 	// leaving is how many deletions a scale-down still explains.
 	leaving            int32
 	unavailable, surge integral
@@ -54,7 +55,7 @@ func (p *pool) measureAvailability() {
 		size = 0
 	}
 	p.promised = min(size, max(p.promised, c.available))
-	p.allowed = max(size, min(p.allowed, c.total))
+	p.allowed = max(size, min(p.allowed, max(c.total, p.asked)))
 	unavailable, surge := max(0, p.promised-c.available), max(0, c.total-p.allowed)
 	if delta := unavailable - p.unavailable.value; delta != 0 {
 		b.unavailable.add(delta)

@@ -64,6 +64,12 @@ func (p *pool) onWorkload(spec *api.WorkloadSpec, surge, unavailable int32) {
 }
 
 func (p *pool) onSet(e kube.Event[api.MachineSet]) {
+	if e.Old != nil {
+		p.asked -= e.Old.Spec.Replicas
+	}
+	if e.New != nil {
+		p.asked += e.New.Spec.Replicas
+	}
 	names := func(s *api.MachineSet) (hashes [2]api.Hash) {
 		if s != nil && s.Spec.Replicas > 0 {
 			hashes = [...]api.Hash{s.Spec.Template.UserData, s.Marks.Current}

@@ -49,7 +49,7 @@ func Shrink(ctx context.Context, registry policies.Registry, c Case, found Viola
 func without[T any](list []T) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		for i := range list {
-			if !yield(slices.Delete(slices.Clone(list), i, i+1)) {
+			if !yield(slices.Concat(list[:i], list[i+1:])) {
 				return
 			}
 		}
