@@ -108,11 +108,11 @@ func writePlanMarkdown(w io.Writer, r *scenarios.Result) error {
 		if len(l.Items) == 0 {
 			return
 		}
-		c.WriteString(bold(l.Title) + "\n\n")
+		fmt.Fprint(c, bold(l.Title)+"\n\n")
 		for _, item := range l.Items {
-			c.WriteString("- " + safe.Markdown(item) + "\n")
+			fmt.Fprint(c, "- "+safe.Markdown(item)+"\n")
 		}
-		c.WriteString("\n")
+		fmt.Fprint(c, "\n")
 	}
 	for _, v := range plan.Variants {
 		if v.Title != "" {
@@ -125,7 +125,7 @@ func writePlanMarkdown(w io.Writer, r *scenarios.Result) error {
 	}
 	list(plan.Assumed)
 	for _, phrase := range plan.Ending {
-		c.WriteString(bold(phrase.Text) + "\n\n")
+		fmt.Fprint(c, bold(phrase.Text)+"\n\n")
 	}
 	return c.Flush()
 }

@@ -65,16 +65,16 @@ func TestSweepMultipliesVariants(t *testing.T) {
 func TestBadFlags(t *testing.T) {
 	ten := "=1,2,3,4,5,6,7,8,9,10"
 	for want, options := range map[string]LoadOptions{
-		`s.toml: --preset: unknown preset "recomended"; did you mean "recommended"?`: {Preset: "recomended"},
-		`--policy: want POINT=NAME; got "ledger"`:                                    {Policies: []string{"ledger"}},
-		`--policy windows: unknown windows policy "leger"; did you mean "ledger"?`:   {Policies: []string{"windows=leger"}},
-		`--set pool.replicas: -1 is negative`:                                        {Set: []string{"pool.replicas=-1"}},
-		`--set change.x.at: unknown change "x"`:                                      {Set: []string{"change.x.at=1h"}},
-		`--variant: unknown variant "x"; choose from upstream`:                       {Variants: []string{"x"}},
-		`could never replace a machine (in variant "upstream pool.max_surge=0")`:     {Sweeps: []string{"pool.max_surge=1,0"}},
-		`--sweep seeds: a value is empty`:                                            {Sweeps: []string{"seeds=1,"}},
-		`the key is swept twice`:                                                     {Sweeps: []string{"seeds=1", "seeds=2"}},
-		`10000 combinations`:                                                         {Sweeps: []string{"a" + ten, "b" + ten, "c" + ten, "d" + ten}},
+		`s.toml: --preset: unknown preset "recommend"; did you mean "recommended"?`: {Preset: "recommend"},
+		`--policy: want POINT=NAME; got "ledger"`:                                   {Policies: []string{"ledger"}},
+		`--policy windows: unknown windows policy "leger"; did you mean "ledger"?`:  {Policies: []string{"windows=leger"}},
+		`--set pool.replicas: -1 is negative`:                                       {Set: []string{"pool.replicas=-1"}},
+		`--set change.x.at: unknown change "x"`:                                     {Set: []string{"change.x.at=1h"}},
+		`--variant: unknown variant "x"; choose from upstream`:                      {Variants: []string{"x"}},
+		`could never replace a machine (in variant "upstream pool.max_surge=0")`:    {Sweeps: []string{"pool.max_surge=1,0"}},
+		`--sweep seeds: a value is empty`:                                           {Sweeps: []string{"seeds=1,"}},
+		`the key is swept twice`:                                                    {Sweeps: []string{"seeds=1", "seeds=2"}},
+		`10000 combinations`:                                                        {Sweeps: []string{"a" + ten, "b" + ten, "c" + ten, "d" + ten}},
 	} {
 		_, err := Parse("s.toml", []byte(onePool), options)
 		assert.ErrorContains(t, err, want)

@@ -104,16 +104,16 @@ func (f *Fleet) Plan(s *Scenario, result *Result) *Plan {
 func (f *Fleet) variantPlan(v *Variant, r *VariantResult) VariantPlan {
 	plan := VariantPlan{Name: v.Name, Pools: []PoolPlan{}}
 	outlooks := f.forecast.Outlooks(v.document, v.World)
-	hashed := map[string]bool{}
+	inputs := map[string]spec.Input{}
 	for _, input := range v.World.Inputs {
-		hashed[input.Name] = input.Feeds != 0 || input.MustRoll == spec.Must
+		inputs[input.Name] = input
 	}
 	for _, pool := range r.Pools {
 		outlook := outlooks[pool.Name]
 		if delete(outlooks, pool.Name); outlook == nil {
 			outlook = &forecast.Outlook{Replicas: pool.Replicas}
 		}
-		p := poolPlan(&pool, outlook, hashed)
+		p := poolPlan(&pool, outlook, inputs)
 		p.Underway = f.forecast.Underway[pool.Name]
 		plan.Pools = append(plan.Pools, p)
 	}
@@ -125,22 +125,16 @@ func (f *Fleet) variantPlan(v *Variant, r *VariantResult) VariantPlan {
 	return plan
 }
 
-func poolPlan(r *PoolResult, o *forecast.Outlook, hashed map[string]bool) PoolPlan {
+func poolPlan(r *PoolResult, o *forecast.Outlook, inputs map[string]spec.Input) PoolPlan {
 	worst := func(m record.Metric) int { return int(r.Metrics[m].Max) }
 	p := PoolPlan{
-		Name: r.Name, Rolls: RollsNo, Upgrade: o.Upgrade, Causes: append([]string{}, r.Causes...),
+		Name: r.Name, Rolls: RollsNo, Upgrade: o.Upgrade, Causes: causesOf(r, o, inputs),
 		Replicas: r.Replicas, ReplicasAfter: o.Replicas, Created: o.Created, Deleted: o.Deleted, Paused: o.Paused,
 		Nodes: worst(record.NodesDisrupted), Rollout: r.Rollout, PeakUnavailable: worst(record.PeakUnavailable),
 		ExtraMachines: worst(record.PeakSurge), Blocked: r.Blocked, Unknown: unknowns(o.Doubts),
 	}
 	if p.Deleted {
 		p.ReplicasAfter = 0
-	}
-	if len(p.Causes) == 0 && p.Blocked != "" { // it never got as far as a new target
-		p.Causes = append(p.Causes, o.Asked...)
-	}
-	if causes := slices.DeleteFunc(slices.Clone(p.Causes), func(name string) bool { is, input := hashed[name]; return input && !is }); len(causes) > 0 {
-		p.Causes = causes
 	}
 	switch {
 	case p.Nodes > 0:
@@ -159,6 +153,27 @@ func poolPlan(r *PoolResult, o *forecast.Outlook, hashed map[string]bool) PoolPl
 		p.Unknown = nil
 	}
 	return p
+}
+
+// causesOf leaves out the inputs that changed along the way and could roll nothing.
+func causesOf(r *PoolResult, o *forecast.Outlook, inputs map[string]spec.Input) []string {
+	causes := append([]string{}, r.Causes...)
+	if len(causes) == 0 {
+		// It has no new target: it is held back, or an in-place pool has only a new machine template.
+		for _, name := range o.Asked {
+			if r.Blocked != "" || o.Upgrade == api.InPlace && inputs[name].Feeds == api.TemplateHash && inputs[name].Scope == spec.PoolScope {
+				causes = append(causes, name)
+			}
+		}
+	}
+	inert := func(name string) bool {
+		input, exists := inputs[name]
+		return exists && input.Feeds == 0 && input.MustRoll != spec.Must
+	}
+	if active := slices.DeleteFunc(slices.Clone(causes), inert); len(active) > 0 {
+		return active
+	}
+	return causes
 }
 
 func unknowns(doubts []forecast.Doubt) (all []Unknown) {

@@ -74,7 +74,7 @@ func TestErrorsNameLineKeyAndCause(t *testing.T) {
 		{change + `unset = ["release"]`, "a pool always has a release"},
 		{change + "set = { config = \"a\" }\nunset = [\"config\"]", "both set and unset"},
 		{change + `set = { release = "new" }`, `s.toml:7: change.set.release: "new" is not a release`},
-		{change + `where = { platfrom = "aws" }`, `did you mean "platform"?`},
+		{change + `where = { platfor = "aws" }`, `did you mean "platform"?`},
 		{change + `where = { release = "~4" }`, "is not a release or a range"},
 		{change + `variants = ["ours"]`, `s.toml:7: change.variants: unknown variant "ours"`},
 		{change + "replicas = 1\nautoscale = { min = 1, max = 2 }", "use demand"},

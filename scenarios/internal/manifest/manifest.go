@@ -27,7 +27,7 @@ const (
 )
 
 var (
-	tableHeader = regexp.MustCompile(`^\s*(NAMESPACE\s+)?NAME[ \t]+[A-Z]`)
+	tableHeader = regexp.MustCompile(`(?:\A\s*|\n)(?:NAMESPACE\s+)?NAME[ \t]+[A-Z]`)
 	description = regexp.MustCompile(`^\s*Name:\s+\S+\s*\nNamespace:`)
 	nameList    = regexp.MustCompile(`^\s*[a-z]+\.[a-z0-9.-]+/[a-z0-9.-]+\s*(\n|$)`)
 	tomlHeader  = regexp.MustCompile(`(?m)^\s*\[\[(cluster|windows|change)\]\]`)

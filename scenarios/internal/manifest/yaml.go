@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
 
@@ -82,7 +84,7 @@ func (r *yamlReader) piece(data []byte, before int) error {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return r.syntaxError(err)
+			return r.syntaxError(data, err)
 		}
 		for _, part := range splitJoined(document.Content[0]) {
 			n, err := r.convert(part, 0, false)
@@ -96,16 +98,25 @@ func (r *yamlReader) piece(data []byte, before int) error {
 	}
 }
 
-func (r *yamlReader) syntaxError(err error) error {
+func (r *yamlReader) syntaxError(data []byte, err error) error {
 	message, line := err.Error(), 1
 	if m := errorLine.FindStringSubmatch(message); m != nil {
 		message = message[len(m[0]):]
 		line, _ = strconv.Atoi(m[1]) // zero if the library names none
 	}
+	line = max(line, 1)
 	if strings.Contains(message, "max depth") {
-		return tooDeep(r.place(max(line, 1)))
+		return tooDeep(r.place(line))
 	}
-	return r.place(max(line, 1)).Errorf("not valid YAML: %s", message)
+	// The library often names a line just after the slip.
+	hint, lines := "", bytes.SplitN(data, []byte("\n"), line+1)
+	for _, near := range lines[min(max(0, line-2), len(lines)):min(line, len(lines))] {
+		if bytes.HasPrefix(bytes.TrimLeft(near, " "), []byte("\t")) {
+			hint = "; indent with spaces, not tabs"
+		}
+		hint = cmp.Or(text.PasteHint(string(near)), hint)
+	}
+	return r.place(line).Errorf("not valid YAML: %s%s", message, hint)
 }
 
 func (r *yamlReader) place(line int) tree.Place {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -69,6 +70,19 @@ func Clean(data []byte) []byte {
 		}
 	}
 	return bytes.TrimSuffix(data, []byte("\x1a")) // the end-of-file mark of "copy a+b"
+}
+
+// PasteHint names what copying from a page or a chat often does to a line, or returns "".
+func PasteHint(line string) string {
+	switch {
+	case strings.HasPrefix(line, "```"):
+		return "; remove the Markdown fence"
+	case strings.ContainsAny(line, "“”‘’"):
+		return "; use straight quotes in place of curly ones"
+	case strings.Contains(line, "\u00a0"):
+		return "; there is a no-break space in place of a space"
+	}
+	return ""
 }
 
 func utf16Order(data []byte) (order unicode.Endianness, ok bool) {

@@ -63,7 +63,7 @@ func Unknown[S ~string](what, s string, names []S) error {
 	const most = 32
 	message := fmt.Sprintf("unknown %s %s", what, Quote(s))
 	if nearest := Nearest(s, names); nearest != "" {
-		return fmt.Errorf("%s; did you mean %q?", message, nearest) //nolint:revive,staticcheck // It is a question.
+		return fmt.Errorf("%s; did you mean %q?", message, nearest)
 	}
 	if len(names) == 0 || len(names) > most {
 		return fmt.Errorf("%s", message)

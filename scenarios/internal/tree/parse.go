@@ -110,10 +110,8 @@ func syntaxError(file, content string, err error) error {
 	switch {
 	case yamlLine.MatchString(line):
 		return place.Errorf("this looks like YAML or JSON, and a scenario is TOML (key = value); \"sim import\" reads cluster dumps")
-	case strings.ContainsAny(line, "“”‘’"):
-		return place.Errorf("%s; use straight quotes in place of curly ones", failed.Message)
-	case strings.Contains(line, "\u00a0"):
-		return place.Errorf("%s; the line has a no-break space", failed.Message)
+	case text.PasteHint(line) != "":
+		return place.Errorf("%s%s", failed.Message, text.PasteHint(line))
 	}
 	for _, m := range bareValue.FindAllStringSubmatch(line, 20) {
 		if _, err := strconv.ParseFloat(m[2], 64); err != nil && m[2] != "true" && m[2] != "false" {

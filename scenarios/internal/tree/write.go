@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// width is the longest that a table is written on one line.
+// width is the longest that a table or list is written on one line.
 const width = 110
 
 // Write returns a table as a TOML document.
@@ -40,7 +40,7 @@ func (w *writer) comment(comment, indent string) {
 func (w *writer) table(n *Node, path, indent string) {
 	for _, item := range n.Items {
 		if item.Style != Section {
-			w.entry(indent+formatKey(item.Name), item)
+			w.entry(indent, formatKey(item.Name), item)
 		}
 	}
 	if path != "" {
@@ -64,14 +64,20 @@ func (w *writer) table(n *Node, path, indent string) {
 	}
 }
 
-func (w *writer) entry(key string, n *Node) {
-	line := key + " = " + n.String()
-	if n.Kind != Table || len(n.Items) == 0 || n.Style == Inline && len(line) <= width {
+func (w *writer) entry(indent, key string, n *Node) {
+	switch line := indent + key + " = " + n.String(); {
+	case len(n.Items) == 0 || n.Style == Inline && len(line) <= width:
 		fmt.Fprintln(w, line)
-		return
-	}
-	for _, item := range n.Items {
-		w.entry(key+"."+formatKey(item.Name), item)
+	case n.Kind == Array:
+		fmt.Fprintln(w, indent+key+" = [")
+		for _, item := range n.Items {
+			fmt.Fprintln(w, indent+"  "+item.String()+",")
+		}
+		fmt.Fprintln(w, indent+"]")
+	default:
+		for _, item := range n.Items {
+			w.entry(indent, key+"."+formatKey(item.Name), item)
+		}
 	}
 }
 
