@@ -148,7 +148,7 @@ func (b *builder) clusterInputs(c pair[dump.Cluster]) (from, to document.Values,
 	}
 
 	if c.before.Platform == "azure" && from.Get(api.InputSharedIngress) == "" {
-		b.note(dump.Assumed, c.before.Object, "Azure clusters that show no managed identities do not use shared ingress; if one does, give it shared_ingress = true")
+		b.note(dump.Assumed, c.before.Object, "Azure clusters that show no managed identities use shared ingress only if they are given shared_ingress = true")
 		doubts = append(doubts, Doubt{
 			When: []string{api.InputHAProxyImage, api.InputSharedIngressAddress}, settledBy: api.InputSharedIngress,
 			Why: "the dump does not show whether this Azure cluster uses shared ingress, through which the change would reach it",
