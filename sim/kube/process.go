@@ -35,7 +35,11 @@ func (b BackOff) after(failures int) time.Duration {
 	if b == (BackOff{}) {
 		b = BackOff{First: 5 * time.Millisecond, Max: 1000 * time.Second}
 	}
-	return b.Floor + min(b.First<<min(failures, 24), b.Max)
+	delay := b.Max
+	if b.First <= b.Max>>failures { // doubling First instead could overflow
+		delay = b.First << failures
+	}
+	return max(b.Floor+delay, 1) // a retry in no time would never give up the processor
 }
 
 // A Process is a controller manager: controllers that share caches, and that

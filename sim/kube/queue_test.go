@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -113,9 +114,9 @@ func TestRequeueAfter(t *testing.T) {
 		eventAt time.Duration
 		want    string
 	}{
-		"the earliest wins":    {nil, 0, "a@0s a@20s"},
+		"the earliest wins":    {nil, sim.Never, "a@0s a@20s"},
 		"an event consumes it": {nil, 5 * s, "a@0s a@5s"},
-		"an error ignores it":  {assert.AnError, 0, "a@0s a@10s"},
+		"an error ignores it":  {assert.AnError, sim.Never, "a@0s a@10s"},
 	} {
 		r := newRig(t, kube.Config{})
 		r.start(slowRetry, func(ctx context.Context, _ kube.Key) error {
@@ -185,4 +186,11 @@ func TestAResyncCutsAWaitShortEvenForAnExactController(t *testing.T) {
 	})
 	r.run(time.Hour)
 	assert.Regexp(t, `^waiting@\S+ waiting@\S+$`, r.run(5*resync/2))
+}
+
+func TestARetryAlwaysLetsTimePass(t *testing.T) {
+	r := newRig(t, kube.Config{})
+	r.start(kube.Controller{BackOff: kube.BackOff{Max: s}}, fails)
+	r.touch(widgets, "a")
+	assert.Equal(t, "a@0s a@1ns a@2ns", r.run(2))
 }

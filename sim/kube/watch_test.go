@@ -162,8 +162,8 @@ func TestAnOutageFreezesCachesAndEndsInARelist(t *testing.T) {
 	r.remove(gadgets, "gone")
 	r.remove(gadgets, "brief")
 	r.touch(remotes, "elsewhere")
-	assert.Equal(t, "elsewhere:>1@0s", r.run(time.Minute))
-	assert.Regexp(t, `^edited:1>3@\S+ gone:1>@\S+ new:>1@\S+$`, r.run(90*s))
+	assert.Equal(t, "elsewhere:>1@0s", r.run(59*s))
+	assert.Equal(t, "edited:1>3@1m0s gone:1>@1m0s new:>1@1m0s", r.run(90*s))
 	r.touch(gadgets, "new")
 	assert.Equal(t, "new:1>2@1m30s", r.run(time.Hour))
 }
