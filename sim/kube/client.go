@@ -73,6 +73,9 @@ func (c *client) sleep(d time.Duration) {
 		c.process.stirred = true
 	}
 	running, cause := s.running, s.cause
+	if running != nil {
+		running.called = true
+	}
 	s.running = nil
 	s.kernel.Sleep(d)
 	s.running, s.cause = running, cause

@@ -24,7 +24,7 @@ type Controller struct {
 	// key. A resync waits for it, but does not count towards it.
 	MinInterval time.Duration
 	// Exact promises that every change to what Reconcile reads queues the key.
-	// A resync can then only cut a wait short, and skips the keys that have none.
+	// A resync can then only cut a wait short or repeat a call, and skips the other keys.
 	Exact bool
 }
 
@@ -168,7 +168,7 @@ func (p *Process) tick() {
 	p.ticker.Set(p.nextTick)
 	s.Note(Step{Kind: StepResync, Process: p.name})
 	for _, q := range p.queues {
-		if q.skipping = q.controller.Exact && !s.config.EveryResync; !q.skipping || q.busy > 0 {
+		if q.skipping = q.controller.Exact && !s.config.EveryResync && !s.config.CachedListsFail; !q.skipping || q.busy > 0 {
 			for _, w := range q.controller.Watches[:q.controller.Resyncs] {
 				p.replay(w.kind, handler{queue: q, handle: w.handle}, true)
 			}
@@ -177,7 +177,7 @@ func (p *Process) tick() {
 	}
 }
 
-// waiting reports whether a resync would cut some key's wait short.
+// waiting reports whether a resync would cut some key's wait short, or repeat its call.
 func (p *Process) waiting() bool {
 	for _, q := range p.queues {
 		if q.busy > 0 {

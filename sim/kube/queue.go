@@ -17,7 +17,7 @@ type Queue struct {
 	items      map[Key]*item
 	last       *item   // events come in runs for one key
 	ready      [2]fifo // events, then lists and resyncs
-	busy       int     // items that are not idle
+	busy       int     // items that are not idle, or that made a call
 	workers    []sim.Process
 	active     int
 	dispatcher sim.Timer
@@ -42,6 +42,7 @@ type item struct {
 	low       bool // it came from a list or a resync
 	dirty     bool // added while running
 	gone      bool // its object has been deleted
+	called    bool // its last reconcile made a call, which a resync on a stale cache would repeat
 	timed     bool // its timer has been bound
 	failures  int32
 	cause     StepID
@@ -72,7 +73,7 @@ func (q *Queue) Add(key Key) {
 	if it == nil || it.key != key {
 		it = q.items[key]
 	}
-	if q.skipping && (it == nil || it.state == idle) {
+	if q.skipping && (it == nil || it.state == idle && !it.called) {
 		return
 	}
 	if it == nil {
@@ -83,7 +84,9 @@ func (q *Queue) Add(key Key) {
 	switch it.state {
 	case idle:
 		it.low, it.cause = q.replaying, s.cause
-		q.busy++
+		if !it.called {
+			q.busy++
+		}
 		q.schedule(it, s.kernel.Now())
 	case waiting:
 		it.low = it.low && q.replaying
@@ -198,7 +201,7 @@ func (q *Queue) reconcile(it *item) {
 			it.notBefore = s.kernel.Now() + q.controller.MinInterval
 		}
 	}
-	it.state, it.dirty, it.again = running, false, sim.Never
+	it.state, it.dirty, it.called, it.again = running, false, false, sim.Never
 	it.key.Scope.work.Reconciles++
 	s.running = it
 	var step StepID
@@ -224,6 +227,8 @@ func (q *Queue) reconcile(it *item) {
 	case it.again != sim.Never:
 		it.cause = step
 		q.schedule(it, it.again)
+	case it.called:
+		it.state = idle
 	default:
 		it.state = idle
 		if q.busy--; it.gone {

@@ -194,3 +194,24 @@ func TestARetryAlwaysLetsTimePass(t *testing.T) {
 	r.touch(widgets, "a")
 	assert.Equal(t, "a@0s a@1ns a@2ns", r.run(2))
 }
+
+func TestAResyncRepeatsAnExactControllersCallUntilTheCacheShowsIt(t *testing.T) {
+	r := newRig(t, kube.Config{})
+	r.touch(widgets, "a")
+	r.server.DelayEvents(kube.LagFault{Trigger: always(), Lag: 5 * resync / 2})
+	r.start(kube.Controller{Exact: true}, func(ctx context.Context, key kube.Key) error {
+		old := widgets.Get(ctx, key)
+		w := *old
+		w.Status = "seen"
+		return widgets.PatchStatus(ctx, old, &w)
+	})
+	r.run(10 * resync)
+	assert.Equal(t, kube.Work{Writes: 3, Reconciles: 4}, r.scope.Work())
+}
+
+func TestAResyncSkipsNothingWhileCachedListsCanFail(t *testing.T) {
+	r := newRig(t, kube.Config{CachedListsFail: true})
+	r.touch(widgets, "a")
+	r.start(kube.Controller{Exact: true}, idle)
+	assert.Len(t, strings.Fields(r.run(7*resync/2)), 4)
+}

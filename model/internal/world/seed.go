@@ -39,7 +39,7 @@ func (w *World) settle() error {
 		}
 	}
 	if len(hosted) == 0 {
-		return nil
+		return w.Kernel.Run(0)
 	}
 	if w.assumes(spec.GuestCopyDrivesRollout) {
 		w.followGuestCopies()
@@ -173,6 +173,6 @@ func (w *World) seedWindows(c *cluster) {
 		}
 	}
 	w.wantWindows(c)
-	c.wmco.Resume(c.wmco.controllers()...)
+	c.wmco.Start(c.wmco.controllers()...) // not Resume: it reads Machines live, so none of its resyncs is idle
 	c.machineAPI.Resume(c.machineAPI.controllers()...)
 }
