@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollsim/rollsim/bench/internal/unit"
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios"
@@ -117,7 +118,7 @@ func peakHeap(b *testing.B, v *scenarios.Variant) float64 {
 // The target is 8,000 F.
 func BenchmarkSmallPool(b *testing.B) {
 	c := measure(b, variant(b, rolling(1, 3)), b.Loop)
-	reportF(b, 1, "F/run")
+	unit.Report(b, 1, "F/run")
 	b.ReportMetric(c.events, "events/run")
 	b.ReportMetric(c.allocations, "allocs/run")
 }
@@ -127,7 +128,7 @@ func BenchmarkIdlePool(b *testing.B) {
 	for _, pools := range []int{1, 500} {
 		b.Run(fmt.Sprint("pools=", pools), func(b *testing.B) {
 			measure(b, variant(b, idle(pools)), b.Loop)
-			reportF(b, float64(pools), "F/pool")
+			unit.Report(b, float64(pools), "F/pool")
 		})
 	}
 }
@@ -139,7 +140,7 @@ func BenchmarkFleet(b *testing.B) {
 		b.Run(fmt.Sprint("pools=", pools), func(b *testing.B) {
 			v := variant(b, rolling(pools, 10))
 			c := measure(b, v, b.Loop)
-			reportF(b, c.machines, "F/machine")
+			unit.Report(b, c.machines, "F/machine")
 			b.ReportMetric(c.allocations/c.machines, "allocs/machine")
 			b.ReportMetric(peakHeap(b, v)/1e6, "peak-MB")
 		})
@@ -168,7 +169,7 @@ func BenchmarkSubsystem(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			pool := measure(b, variant(b, rolling(1, 3)), times(500))
 			b.ReportMetric(measure(b, variant(b, c.source), b.Loop).nanoseconds/pool.nanoseconds, "x-small-pool")
-			reportF(b, 1, "F/run")
+			unit.Report(b, 1, "F/run")
 		})
 	}
 }

@@ -6,16 +6,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollsim/rollsim/bench/internal/unit"
 	"github.com/rollsim/rollsim/sim"
 )
 
 var errEnough = errors.New("enough events")
 
 // runKernel times b.N events, each of which calls count.
-func runKernel(b *testing.B, start func(k *sim.Kernel, count func(), d *delays)) {
-	k, d, left := &sim.Kernel{}, delays(1), b.N+timers
+func runKernel(b *testing.B, start func(k *sim.Kernel, count func(), d *unit.Delays)) {
+	k, d, left := &sim.Kernel{}, unit.Delays(1), b.N+unit.Timers
 	defer k.Close()
-	for range timers {
+	for range unit.Timers {
 		start(k, func() {
 			if left--; left == 0 {
 				k.Fail(errEnough)
@@ -27,16 +28,16 @@ func runKernel(b *testing.B, start func(k *sim.Kernel, count func(), d *delays))
 	err := k.Run(sim.Never)
 	b.StopTimer()
 	require.ErrorIs(b, err, errEnough)
-	reportF(b, 1, "F/op")
+	unit.Report(b, 1, "F/op")
 }
 
 // The target is 1.3 F and no allocation.
 func BenchmarkTimer(b *testing.B) {
-	runKernel(b, func(k *sim.Kernel, count func(), d *delays) {
+	runKernel(b, func(k *sim.Kernel, count func(), d *unit.Delays) {
 		var again func()
 		again = func() {
 			count()
-			k.After(d.next(), again)
+			k.After(d.Next(), again)
 		}
 		again()
 	})
@@ -44,11 +45,11 @@ func BenchmarkTimer(b *testing.B) {
 
 // The target is 2.8 F and no allocation.
 func BenchmarkSleep(b *testing.B) {
-	runKernel(b, func(k *sim.Kernel, count func(), d *delays) {
+	runKernel(b, func(k *sim.Kernel, count func(), d *unit.Delays) {
 		k.Go(func() {
 			for {
 				count()
-				k.Sleep(d.next())
+				k.Sleep(d.Next())
 			}
 		})
 	})

@@ -1,4 +1,6 @@
-package bench
+// Package unit measures F: one event of a bare 4-ary heap with 1,000 timers.
+// Figures given in F carry over from one machine to another.
+package unit
 
 import (
 	"slices"
@@ -7,7 +9,8 @@ import (
 	"time"
 )
 
-const timers = 1000
+// Timers is how many timers are pending throughout a measurement.
+const Timers = 1000
 
 // A bareHeap is the least that a discrete-event simulator can be: a 4-ary heap of
 // callbacks, ordered by time and then by sequence.
@@ -60,10 +63,11 @@ func (h *bareHeap) step() {
 	top.fn()
 }
 
-// delays is a xorshift generator of delays up to about a millisecond.
-type delays uint64
+// Delays is a xorshift generator of delays up to about a millisecond.
+type Delays uint64
 
-func (d *delays) next() time.Duration {
+// Next returns the next delay.
+func (d *Delays) Next() time.Duration {
 	*d ^= *d << 13
 	*d ^= *d >> 7
 	*d ^= *d << 17
@@ -71,17 +75,17 @@ func (d *delays) next() time.Duration {
 }
 
 func newBareHeap() *bareHeap {
-	h, d := &bareHeap{}, delays(1)
+	h, d := &bareHeap{}, Delays(1)
 	var again func()
-	again = func() { h.after(int64(d.next()), again) }
-	for range timers {
+	again = func() { h.after(int64(d.Next()), again) }
+	for range Timers {
 		again()
 	}
 	return h
 }
 
-// unit returns F in nanoseconds: one event of a bare heap with 1,000 timers, in this process.
-var unit = sync.OnceValue(func() float64 {
+// F returns the unit in nanoseconds, as measured in this process.
+var F = sync.OnceValue(func() float64 {
 	const events = 200_000
 	h, samples := newBareHeap(), make([]float64, 9)
 	for i := range samples {
@@ -95,14 +99,8 @@ var unit = sync.OnceValue(func() float64 {
 	return samples[len(samples)/2]
 })
 
-// reportF reports the time of an iteration in units of F, divided among so many things.
-func reportF(b *testing.B, things float64, name string) {
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/things/unit(), name)
-}
-
-func BenchmarkF(b *testing.B) {
-	h := newBareHeap()
-	for b.Loop() {
-		h.step()
-	}
+// Report reports the time of an iteration in units of F, divided among so many things.
+func Report(b *testing.B, things float64, name string) {
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/things/F(), name)
+	b.ReportMetric(F(), "ns/F")
 }
