@@ -75,7 +75,7 @@ func (k *Kernel) Sleep(d time.Duration) {
 
 // Close kills every process and releases the goroutines behind them.
 func (k *Kernel) Close() {
-	for i := 0; i < len(k.coroutines); i++ { // a deferred call may start another
+	for i := 0; i < len(k.coroutines); i++ { //nolint:intrange // A deferred call may start another.
 		k.current = k.coroutines[i]
 		k.current.stop()
 	}

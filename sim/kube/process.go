@@ -192,7 +192,7 @@ func (p *Process) stir() {
 	p.stirred = true
 	if p.ticker.When() == sim.Never {
 		if behind := p.server.kernel.Now() - p.nextTick; behind >= 0 {
-			p.nextTick += (behind/p.period + 1) * p.period
+			p.nextTick += behind - behind%p.period + p.period
 		}
 		p.ticker.Set(p.nextTick)
 	}

@@ -27,8 +27,8 @@ func TestAWaitingKeyIsQueuedOnce(t *testing.T) {
 func TestAKeyAddedWhileRunningRunsOnceMoreAndNeverOnTwoWorkers(t *testing.T) {
 	r := newRig(t, kube.Config{})
 	r.start(kube.Controller{Workers: 5}, sleeps(10*s))
-	for at := range time.Duration(4) {
-		r.touchAt(at*s, widgets, "a")
+	for at := 0 * s; at < 4*s; at += s {
+		r.touchAt(at, widgets, "a")
 	}
 	assert.Equal(t, "a@0s a@10s", r.run(time.Hour))
 }

@@ -65,8 +65,8 @@ func TestEventsKeepTheirOrderWithinAKindAndFollowTheCache(t *testing.T) {
 		seen = append(seen, e.New.Spec.Width)
 		assert.Same(t, e.New, gadgets.Get(q.Context(), e.New.Key))
 	})}}, idle)
-	for at := range time.Duration(100) {
-		r.touchAt(at*s, gadgets, "a", "b")
+	for at := 0 * s; at < 100*s; at += s {
+		r.touchAt(at, gadgets, "a", "b")
 	}
 	r.run(time.Hour)
 	assert.Len(t, seen, 200)
