@@ -31,13 +31,17 @@ func Builtin() Registry {
 			func(f policy.Formula) policy.Rollout { return rollout.Versioned{Formula: f} }),
 
 		secretsPolicy("delete-eagerly", "Old Secrets go when a rollout starts, except on AWS (before PR 8581)", secrets.DefaultGrace,
-			func(grace time.Duration) policy.Secrets { return secrets.ByPlatform{Grace: grace} }),
+			func(grace time.Duration, _ Params) policy.Secrets { return secrets.ByPlatform{Grace: grace} }),
 		secretsPolicy("keep-by-platform", "KubeVirt keeps them too, for good (PR 8581; HyperShift today)", secrets.DefaultGrace,
-			func(grace time.Duration) policy.Secrets { return secrets.ByPlatform{Grace: grace, KubeVirt: true} }),
+			func(grace time.Duration, _ Params) policy.Secrets {
+				return secrets.ByPlatform{Grace: grace, KubeVirt: true}
+			}),
 		secretsPolicy("keep-while-referenced", "User data stays while a Machine names it (the review of PR 8581)", secrets.DefaultGrace,
-			func(grace time.Duration) policy.Secrets { return secrets.WhileReferenced{Grace: grace} }),
+			func(grace time.Duration, _ Params) policy.Secrets { return secrets.WhileReferenced{Grace: grace} }),
 		secretsPolicy("reference-counted", "Both stay while anything names them, and go as soon as nothing does", 0,
-			func(grace time.Duration) policy.Secrets { return secrets.ReferenceCounted{Grace: grace} }),
+			func(grace time.Duration, p Params) policy.Secrets {
+				return secrets.ReferenceCounted{Grace: grace, Contested: p.Janitor == "unguarded"}
+			}),
 
 		completionPolicy("legacy-counters", "The v1beta1 counters", completion.Counters(completion.Legacy)),
 		completionPolicy("conversion-annotation", "Those, and the conversion-data annotation (before PR 8821)", completion.Counters(completion.Conversion)),
@@ -84,14 +88,14 @@ func rolloutPolicy(name, summary string, build func(policy.Formula) policy.Rollo
 	}}
 }
 
-func secretsPolicy(name, summary string, defaultGrace time.Duration, build func(time.Duration) policy.Secrets) Policy {
+func secretsPolicy(name, summary string, defaultGrace time.Duration, build func(time.Duration, Params) policy.Secrets) Policy {
 	return Policy{Secrets, name, summary, func(s *policy.Set, p Params) {
 		grace := *cmp.Or(p.TokenGrace, &defaultGrace)
 		s.Secrets = func() policy.Secrets {
 			if p.Janitor == "" {
-				return build(grace)
+				return build(grace, p)
 			}
-			return secrets.WithJanitor{Secrets: build(grace), Off: p.Janitor == "off", Grace: grace}
+			return secrets.WithJanitor{Secrets: build(grace, p), Off: p.Janitor == "off", Grace: grace}
 		}
 	}}
 }

@@ -16,19 +16,22 @@ var daemonStart = sim.Uniform(5*time.Second, 15*time.Second)
 // RunDaemons plays the machine config daemon of every node: it asks for a drain,
 // applies the desired config, reboots, reports, and asks for an uncordon.
 func RunDaemons(s *site.Site) {
-	api.Nodes.Observe(s.Server, func(e kube.Event[api.Node]) {
-		if n := e.New; n != nil && (n.Marks.Working || n.Marks.Desired != n.Marks.Current) && !n.Marks.Degraded && n.Status.Ready {
-			if i := s.Instance(n.Key); i != nil && !i.Updating {
-				step(s, i, n.Marks)
-			}
+	api.Nodes.Observe(s.Server, func(e kube.Event[api.Node]) { look(s, e.New) })
+}
+
+func look(s *site.Site, n *api.Node) {
+	if n != nil && (n.Marks.Working || n.Marks.Desired != n.Marks.Current) && !n.Marks.Degraded && n.Status.Ready {
+		if i := s.Instance(n.Key); i != nil && !i.Updating {
+			step(s, i, n.Marks)
 		}
-	})
+	}
 }
 
 func step(s *site.Site, i *site.Instance, marks api.NodeMarks) {
 	report := func(edit func(*api.NodeMarks)) {
 		i.Updating = false
 		objects.Edit(s.Outside, api.Nodes, i.Key, func(n *api.Node) { edit(&n.Marks) })
+		look(s, api.Nodes.Get(s.Outside, i.Key)) // a report that changes nothing makes no event
 	}
 	switch {
 	case !marks.Working && !marks.DrainApplied:

@@ -25,6 +25,8 @@ type availability struct {
 	promised int32
 	// allowed is the size before surge. Machines that a scale-down has yet to take are not surge.
 	allowed int32
+	// ceiling is replicas plus surge, but follows them down only as the sets do.
+	ceiling int32
 	asked   int32 // the sum of its MachineSets' replicas
 	// leaving is how many deletions a scale-down still explains.
 	leaving            int32
@@ -56,6 +58,7 @@ func (p *pool) measureAvailability() {
 	}
 	p.promised = min(size, max(p.promised, c.available))
 	p.allowed = max(size, min(p.allowed, max(c.total, p.asked)))
+	p.ceiling = max(size+p.maxSurge.now, min(p.ceiling, max(c.total, p.asked)))
 	unavailable, surge := max(0, p.promised-c.available), max(0, c.total-p.allowed)
 	if delta := unavailable - p.unavailable.value; delta != 0 {
 		b.unavailable.add(delta)
@@ -102,8 +105,8 @@ func (p *pool) lose(m *machine) {
 // service, on a view of the world no older than horizon.
 func (p *pool) judgeDisruption(m *machine, horizon time.Duration) {
 	b := p.budget
-	if b.exceeded || b.unavailable.now <= b.limit.now {
-		return
+	if b.exceeded || b.unavailable.now <= b.limit.now || m.cameUp > 0 && m.cameUp >= horizon {
+		return // in the last case, the controller may have taken it for unavailable
 	}
 	allowed := int32(0)
 	for limit := range b.limit.since(horizon) {
@@ -132,7 +135,7 @@ func (p *pool) judgeCreation(m *machine) {
 	if p.surged || total <= p.replicas.now+p.maxSurge.now {
 		return
 	}
-	replicas, surge, unseen := p.allowed, int32(0), int32(0) // a scale-down may have yet to take its machines
+	var replicas, surge, unseen int32
 	horizon := p.cluster.horizon()
 	for n := range p.replicas.since(horizon) {
 		replicas = max(replicas, n)
@@ -146,7 +149,7 @@ func (p *pool) judgeCreation(m *machine) {
 			unseen++
 		}
 	}
-	if total-unseen > replicas+surge {
+	if total-unseen > max(replicas+surge, p.ceiling) {
 		p.surged = true
 		p.report(record.SurgeViolations, m.name, p.act(),
 			fmt.Sprintf("Creating this machine brought the pool to %d machines, with %s and a surge of %d allowed.",

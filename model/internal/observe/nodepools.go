@@ -162,6 +162,8 @@ func (p *pool) onNode(m *machine, e kube.Event[api.Node]) {
 	}
 	if !node.Status.Ready {
 		p.lose(m)
+	} else if !m.ready && !node.Spec.Unschedulable && (m.joined || p.strategy != api.InPlace) {
+		m.cameUp = p.now() // a new node counts only for the planner, since the upgrader picks none that it has not seen
 	}
 	if e.Old != nil && e.Old.Marks.Settled() && !node.Marks.Settled() {
 		m.horizon = p.cluster.horizon()

@@ -51,6 +51,7 @@ type machine struct {
 	ready, cordoned, deleting bool
 	updating                  bool          // in place
 	horizon                   time.Duration // the upgrader's, when it chose the node
+	cameUp                    time.Duration // when it last became available by itself
 	rebootRequired, labelled  bool
 	denied                    watchdog
 	deniedWhat                string

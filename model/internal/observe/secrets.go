@@ -169,6 +169,8 @@ func (o *Observer) DeniedUserData(machine kube.Key, h api.Hash, doing string) {
 	s := p.pair(h)
 	switch {
 	case s.userData.exists: // only the provider's cache lacks it
+	case doing == "create" && !p.live():
+		return // nobody wants the machine any more
 	case s.userData.byFault:
 		o.Obstacle(machine, sim.Never, fmt.Sprintf("the user data of machine %s, which a fault deleted", machine.Name))
 		return

@@ -66,6 +66,8 @@ func (p *pool) onWindowsNode(e kube.Event[api.WindowsNode]) {
 		return
 	case !node.Status.Ready:
 		p.lose(m)
+	case !m.ready && m.joined && !node.Spec.Unschedulable:
+		m.cameUp = p.now()
 	}
 	writer := policy.Host(p.server.Writer())
 	cordons, wasAvailable := node.Spec.Unschedulable && !m.cordoned && !m.deleting && m.joined && writer != "", m.available()

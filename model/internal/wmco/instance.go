@@ -15,6 +15,7 @@ import (
 
 const (
 	authenticationPatience = 5 * time.Minute
+	connectionTimeout      = 2 * time.Minute
 	daemonDelay            = 30 * time.Second // from the end of the set-up until WICD reports
 	versionPoll            = 15 * time.Second
 	versionPatience        = 10 * time.Minute
@@ -25,8 +26,8 @@ var (
 	errNoVersion   = errors.New("the node never reported its version")
 )
 
-// bringUpToDate is ensureInstanceIsUpToDate. It reports whether it was allowed to.
-func (o *Operator) bringUpToDate(ctx context.Context, in policy.Instance) (bool, error) {
+// bringUpToDate is ensureInstanceIsUpToDate.
+func (o *Operator) bringUpToDate(ctx context.Context, in policy.Instance) error {
 	if in.Node == nil || in.Node.Marks.Version == "" {
 		return o.disrupt(ctx, in, policy.ConfigureMachine, func() error { return o.configure(ctx, in) })
 	}
@@ -44,8 +45,15 @@ func (o *Operator) drain(ctx context.Context, node kube.Key) error {
 	if err := objects.Cordon(ctx, api.WindowsNodes, node, true); err != nil {
 		return err
 	}
-	kube.Sleep(ctx, o.Site.Evict(node)-kube.Now(ctx))
+	o.await(ctx, node, o.Site.Evict(node))
 	return nil
+}
+
+// await holds the worker until some time, or until the instance has gone from under it.
+func (o *Operator) await(ctx context.Context, key kube.Key, until time.Duration) {
+	for i := o.Site.Instance(key); i != nil && i.Alive() && kube.Now(ctx) < until; {
+		kube.Sleep(ctx, min(until-kube.Now(ctx), connectionTimeout))
+	}
 }
 
 func (o *Operator) uncordon(ctx context.Context, node kube.Key) error {
@@ -71,7 +79,7 @@ func (o *Operator) configure(ctx context.Context, in policy.Instance) error {
 	}
 	setUp := s.Begin(i, spec.Configure)
 	i.LockedOut = setUp.Failed
-	kube.Sleep(ctx, setUp.End-kube.Now(ctx))
+	o.await(ctx, in.Key, setUp.End)
 	if _, err := o.connect(in.Key); err != nil {
 		return err
 	}

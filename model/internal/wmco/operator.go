@@ -8,6 +8,7 @@ package wmco
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/objects"
@@ -75,16 +76,16 @@ func (o *Operator) instance(ctx context.Context, key kube.Key) policy.Instance {
 	}
 }
 
-// disrupt asks the policy, acts, and tells the policy. It reports whether it was allowed.
-func (o *Operator) disrupt(ctx context.Context, in policy.Instance, reason policy.Reason, act func() error) (bool, error) {
+// disrupt asks the policy, acts, and tells the policy.
+func (o *Operator) disrupt(ctx context.Context, in policy.Instance, reason policy.Reason, act func() error) error {
 	d := policy.Disruption{Instance: in, Reason: reason}
 	if allowed, err := o.Policy.Begin(ctx, d); !allowed || err != nil {
-		return false, err
+		return err
 	}
 	if err := act(); err != nil {
-		return true, err
+		return err
 	}
-	return true, o.Policy.End(ctx, d)
+	return o.Policy.End(ctx, d)
 }
 
 // reconcileSecret marks the Nodes first, and only then stores the new user data.
@@ -125,8 +126,7 @@ func (o *Operator) reconcileMachine(ctx context.Context, key kube.Key) error {
 	case node == nil && machine.Status.Phase == api.Running:
 		return nil
 	case node != nil && node.Marks.Version != "" && o.Policy.Outdated(in):
-		_, err = o.disrupt(ctx, in, policy.ReplaceMachine, remove)
-		return err
+		return o.disrupt(ctx, in, policy.ReplaceMachine, remove)
 	case node != nil && node.Marks.Version == o.Version:
 		return o.Policy.Settle(ctx, in)
 	}
@@ -135,36 +135,38 @@ func (o *Operator) reconcileMachine(ctx context.Context, key kube.Key) error {
 	}
 	if i := o.Site.Instance(key); i != nil && (i.LockedOut || api.KeyHash(machine.Status.BootedFrom) != api.KeyHash(in.Wanted)) {
 		kube.Sleep(ctx, authenticationPatience)
-		_, err = o.disrupt(ctx, in, policy.DiscardMachine, remove)
-		return err
+		return o.disrupt(ctx, in, policy.DiscardMachine, remove)
 	}
-	_, err = o.bringUpToDate(ctx, in)
-	return err
+	return o.bringUpToDate(ctx, in)
 }
 
-// reconcileBYOH takes the instances in turn, and stops at the first that must wait.
+// reconcileBYOH takes the instances in a Go map's order, and stops at the first error.
 func (o *Operator) reconcileBYOH(ctx context.Context, key kube.Key) error {
 	nodes, err := api.WindowsNodes.List(ctx, key.Scope)
-	for i, proceed := 0, true; i < len(nodes) && proceed && err == nil; i++ {
-		switch in := o.instance(ctx, nodes[i].Key); {
+	first := 0
+	if slices.ContainsFunc(nodes, func(n *api.WindowsNode) bool { return n.Marks.Version != o.Version }) {
+		order := o.Site.Place(key.Scope).Stream(site.ListOrder)
+		first = order.IntN(len(nodes))
+	}
+	for i := 0; i < len(nodes) && err == nil; i++ {
+		switch in := o.instance(ctx, nodes[(first+i)%len(nodes)].Key); {
 		case in.Node == nil:
 		case in.Node.Marks.Version == o.Version:
 			err = o.Policy.Settle(ctx, in)
 		default:
-			proceed, err = o.bringUpToDate(ctx, in)
+			err = o.bringUpToDate(ctx, in)
 		}
 	}
 	return err
 }
 
 func (o *Operator) reconcileReboot(ctx context.Context, key kube.Key) error {
-	var err error
 	switch in := o.instance(ctx, key); {
 	case in.Node == nil:
 	case in.Node.Marks.RebootRequired:
-		_, err = o.disrupt(ctx, in, policy.RebootNode, func() error { return o.reboot(ctx, in.Node) })
+		return o.disrupt(ctx, in, policy.RebootNode, func() error { return o.reboot(ctx, in.Node) })
 	case in.Node.Marks.Version == o.Version:
-		err = o.Policy.Settle(ctx, in)
+		return o.Policy.Settle(ctx, in)
 	}
-	return err
+	return nil
 }

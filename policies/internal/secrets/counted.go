@@ -19,6 +19,8 @@ import (
 type ReferenceCounted struct {
 	// Grace, if positive, leaves an unreferenced token to expire after that long.
 	Grace time.Duration
+	// Contested is true beside an unguarded janitor, which would undo each reprieve.
+	Contested bool
 }
 
 // Watches wakes the pool when a reference goes.
@@ -46,10 +48,8 @@ func (p ReferenceCounted) CleanUp(ctx context.Context, pool *policy.Pool, t *pol
 		switch unused, err := refs.unused(ctx, token.Marks.Hash); {
 		case err != nil:
 			return err
-		case !unused && token.Marks.Expiring && refs.has(token.Marks.Hash) && token.Marks.Hash != t.Secrets:
-			reprieved := *token // another operator expired it while machines still need it
-			reprieved.Marks.Expiring, reprieved.Marks.ExpiresAt = false, 0
-			err2 = api.Tokens.Update(ctx, &reprieved)
+		case token.Marks.Expiring && refs.has(token.Marks.Hash) && token.Marks.Hash != t.Secrets && !p.Contested:
+			err2 = reprieve(ctx, token)
 		case unused && p.Grace > 0:
 			err2 = api.ExpireToken(ctx, token, p.Grace)
 		case unused:
@@ -69,6 +69,19 @@ func (p ReferenceCounted) CleanUp(ctx context.Context, pool *policy.Pool, t *pol
 		}
 	}
 	return nil
+}
+
+// reprieve takes back what an earlier operator did to an old pair that machines still need.
+func reprieve(ctx context.Context, token *api.Token) error {
+	if key := api.UserDataKey(token.Scope, token.Marks.Hash); api.UserDatas.Get(ctx, key) == nil {
+		userData := api.UserData{Meta: kube.Meta{Key: key}, Marks: api.UserDataMarks{Hash: token.Marks.Hash}, Spec: api.UserDataData{Token: token.Spec.Token}}
+		if err := api.UserDatas.Create(ctx, &userData); err != nil {
+			return err
+		}
+	}
+	next := *token
+	next.Marks.Expiring, next.Marks.ExpiresAt = false, 0
+	return api.Tokens.Update(ctx, &next)
 }
 
 // Sweep leaves the janitor only the Secrets of pools that are gone.
