@@ -22,7 +22,7 @@ type Operator struct {
 	completion policy.Completion
 	mirror     policy.Mirror
 
-	passes  map[*kube.Scope]*pass
+	passes  []*pass     // by scope
 	sweep   policy.Pool // the janitor's, which has one worker
 	sweepNP api.NodePool
 }
@@ -30,7 +30,7 @@ type Operator struct {
 // New returns an operator with these inputs of its own, and its policies built anew.
 func New(catalog *inputs.Catalog, values kube.Map, set policy.Set) *Operator {
 	return &Operator{
-		catalog: catalog, inputs: values, passes: map[*kube.Scope]*pass{},
+		catalog: catalog, inputs: values,
 		rollout: set.Rollout(), secrets: set.Secrets(), completion: set.Completion(), mirror: set.Mirror(),
 	}
 }

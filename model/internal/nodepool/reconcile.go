@@ -29,12 +29,14 @@ type pass struct {
 }
 
 func (o *Operator) pass(scope *kube.Scope) *pass {
-	p := o.passes[scope]
-	if p == nil {
-		p = &pass{}
-		o.passes[scope] = p
+	id := scope.ID()
+	if id >= len(o.passes) {
+		o.passes = append(o.passes, make([]*pass, id+1-len(o.passes))...)
 	}
-	return p
+	if o.passes[id] == nil {
+		o.passes[id] = &pass{}
+	}
+	return o.passes[id]
 }
 
 // Reconcile is one pass over a NodePool.

@@ -58,7 +58,7 @@ func (p *pool) measureAvailability() {
 	}
 	p.promised = min(size, max(p.promised, c.available))
 	p.allowed = max(size, min(p.allowed, max(c.total, p.asked)))
-	p.ceiling = max(size+p.maxSurge.now, min(p.ceiling, max(c.total, p.asked)))
+	p.ceiling = max(size+p.maxSurge.now, min(p.ceiling, max(c.staying, p.asked)+c.total-c.staying))
 	unavailable, surge := max(0, p.promised-c.available), max(0, c.total-p.allowed)
 	if delta := unavailable - p.unavailable.value; delta != 0 {
 		b.unavailable.add(delta)
