@@ -84,11 +84,11 @@ func (c *client) sleep(d time.Duration) {
 // informer makes sure that the process caches the kind. The first read of an
 // unwatched kind blocks while it is listed.
 func (c *client) informer(k *kind) {
-	if p := c.process; p != nil && (k.id >= len(p.informers) || !p.informers[k.id].started) && !c.fenced {
+	if p := c.process; p != nil && !p.cached.has(k) && !c.fenced {
 		if it := c.server.running; it != nil {
 			c.sleep(c.server.config.Latency.Draw(&it.key.Scope.random))
 		}
-		if !p.informer(k).started {
+		if !p.cached.has(k) {
 			p.startInformer(k)
 		}
 	}

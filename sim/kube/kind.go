@@ -39,16 +39,27 @@ type kind struct {
 	clone      func(*Meta) *Meta
 }
 
+// A kindSet is a set of kinds, small enough to sit beside whatever asks.
+type kindSet [maxKinds / 64]uint64
+
+const maxKinds = 128
+
+func (s *kindSet) has(k *kind) bool { return s[k.id/64]>>(k.id%64)&1 != 0 }
+
+func (s *kindSet) add(k *kind) { s[k.id/64] |= 1 << (k.id % 64) }
+
 var (
 	kindCount atomic.Int32
 	streams   sync.Map // from name to the id of its first kind
 )
 
 // NewKind defines a kind. M, S and T may hold only booleans, integers, strings
-// and structs of them.
+// and structs of them. A program can define 128.
 func NewKind[M, S, T comparable](options KindOptions) *Kind[M, S, T] {
 	k := &Kind[M, S, T]{kind: kind{KindOptions: options, id: int(kindCount.Add(1)) - 1}}
-	k.stream = k.id
+	if k.stream = k.id; k.id >= maxKinds {
+		panic("kube: too many kinds")
+	}
 	if options.Stream != "" {
 		first, _ := streams.LoadOrStore(options.Stream, k.id)
 		k.stream = first.(int)

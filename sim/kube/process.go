@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rollsim/rollsim/sim"
@@ -52,6 +53,8 @@ type Process struct {
 	random     sim.Stream
 
 	running   bool
+	exact     bool // all its controllers are
+	cached    kindSet
 	informers []informer // by kind
 	queues    []*Queue
 
@@ -68,12 +71,12 @@ func (s *Server) NewProcess(name string, resync time.Duration, namespaces ...*Sc
 	p := &Process{server: s, name: name, resync: resync, namespaces: namespaces}
 	seed := s.config.Seed.Key(name)
 	for _, ns := range namespaces {
-		for ns.ns.watchers[p.view] != nil {
+		for ns.ns.watchers[p.view].process != nil {
 			p.view++
 		}
 	}
 	for _, ns := range namespaces {
-		ns.ns.watchers[p.view] = &watcher{process: p, drawnAt: -1}
+		ns.ns.watchers[p.view] = watcher{process: p, drawnAt: -1}
 	}
 	if len(namespaces) == 1 {
 		seed = seed.Key(namespaces[0].name)
@@ -124,10 +127,10 @@ func (p *Process) anyPhase() time.Duration {
 func (p *Process) attach(controllers []Controller) {
 	p.Stop()
 	s := p.server
-	p.running = true
+	p.running, p.exact = true, !slices.ContainsFunc(controllers, func(c Controller) bool { return !c.Exact })
 	p.period = sim.Uniform(p.resync-p.resync/10, p.resync+p.resync/10).Draw(&p.random)
 	for _, ns := range p.namespaces {
-		w := ns.ns.watchers[p.view]
+		w := &ns.ns.watchers[p.view]
 		w.listed = [apiCount]uint32{s.version, s.version}
 		clear(w.arrival)
 	}
@@ -137,7 +140,7 @@ func (p *Process) attach(controllers []Controller) {
 		p.queues[i] = q
 		for j, w := range c.Watches {
 			in := p.informer(w.kind)
-			if !in.started {
+			if !p.cached.has(w.kind) {
 				p.startInformer(w.kind)
 			}
 			if w.handle != nil {
@@ -152,7 +155,10 @@ func (p *Process) Stop() {
 	for _, q := range p.queues {
 		q.stop()
 	}
-	p.running, p.queues, p.informers = false, nil, nil
+	p.running, p.queues, p.informers, p.cached = false, nil, nil, kindSet{}
+	for _, ns := range p.namespaces {
+		ns.ns.watchers[p.view].cached = kindSet{}
+	}
 	p.ticker.Stop()
 }
 

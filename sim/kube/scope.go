@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/rollsim/rollsim/sim"
 )
@@ -69,12 +70,13 @@ func (s *Scope) GenerateName(prefix string) string {
 // A namespace is what a root scope shares with its children: their watches.
 type namespace struct {
 	root     *Scope
-	watchers [maxProcesses]*watcher
+	watchers [maxProcesses]watcher
 	outages  [apiCount][]*Trigger
 }
 
 // A watcher is one process's connection to one namespace.
 type watcher struct {
+	cached  kindSet // the process's, here so that a write need not visit it
 	process *Process
 	listed  [apiCount]uint32 // events up to this version are covered by a list
 	arrival []time.Duration  // by stream: when its last event arrives
@@ -85,9 +87,15 @@ type watcher struct {
 // A table holds the objects of one kind in one scope, in order of name.
 type table struct {
 	kind  *kind
-	slots []*slot
-	first [2]*slot                  // most tables hold no more
+	slots []namedSlot
+	first [2]namedSlot              // most tables hold no more
 	lists [maxProcesses + 1][]*Meta // snapshots by view; nil when out of date
+}
+
+// A namedSlot lets a search compare names without visiting their slots.
+type namedSlot struct {
+	name string
+	*slot
 }
 
 // live is the view of the store itself. The others are processes' caches.
@@ -97,7 +105,6 @@ const live = maxProcesses
 // here costs a pointer for each, where maps of their own would cost a lookup.
 type slot struct {
 	table    *table
-	name     string
 	views    [maxProcesses + 1]*Meta
 	inFlight int32
 }
@@ -110,6 +117,15 @@ func (s *Scope) table(k *kind) *table {
 }
 
 func (t *table) search(name string) (int, bool) {
+	// A key usually holds the very string that the object was created with. In a large
+	// fleet, comparing addresses first saves a cache miss for each name.
+	if len(t.slots) <= 16 {
+		for i := range t.slots {
+			if other := t.slots[i].name; unsafe.StringData(other) == unsafe.StringData(name) && len(other) == len(name) {
+				return i, true
+			}
+		}
+	}
 	low, high := 0, len(t.slots)
 	for low < high {
 		middle := (low + high) / 2
@@ -128,7 +144,7 @@ func (t *table) search(name string) (int, bool) {
 func (k *kind) find(key Key) *slot {
 	if t := key.Scope.table(k); t != nil {
 		if i, ok := t.search(key.Name); ok {
-			return t.slots[i]
+			return t.slots[i].slot
 		}
 	}
 	return nil
@@ -154,9 +170,9 @@ func (k *kind) reserve(key Key) *slot {
 	}
 	i, ok := t.search(key.Name)
 	if !ok {
-		t.slots = slices.Insert(t.slots, i, &slot{table: t, name: key.Name})
+		t.slots = slices.Insert(t.slots, i, namedSlot{key.Name, &slot{table: t}})
 	}
-	return t.slots[i]
+	return t.slots[i].slot
 }
 
 func (s *slot) set(view int, object *Meta) {
@@ -169,9 +185,7 @@ func (s *slot) release() {
 	if s.views[live] != nil || s.inFlight > 0 || s.views != [len(s.views)]*Meta{} {
 		return
 	}
-	if i, ok := s.table.search(s.name); ok && s.table.slots[i] == s {
-		s.table.slots = slices.Delete(s.table.slots, i, i+1)
-	}
+	s.table.slots = slices.DeleteFunc(s.table.slots, func(n namedSlot) bool { return n.slot == s })
 }
 
 // list returns an immutable snapshot, so that a caller may sleep while it iterates.

@@ -9,8 +9,7 @@ import (
 
 // An informer is one process's watch on one kind.
 type informer struct {
-	started  bool
-	kind     *kind
+	kind     *kind // nil until it starts
 	handlers []handler
 }
 
@@ -45,8 +44,9 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 	if scope.ns.outage(k.API) != nil {
 		return
 	}
-	for _, w := range &scope.ns.watchers {
-		if w == nil || k.id >= len(w.process.informers) || !w.process.informers[k.id].started {
+	for i := range &scope.ns.watchers {
+		w := &scope.ns.watchers[i]
+		if !w.cached.has(k) {
 			continue
 		}
 		if !s.begun && len(w.process.informers[k.id].handlers) == 0 {
@@ -94,9 +94,11 @@ func (p *Process) show(slot *slot, object *Meta, fault StepID) {
 		return
 	}
 	slot.set(p.view, object)
-	p.stir()
 	k := slot.table.kind
 	handlers := p.informers[k.id].handlers
+	if !p.exact { // otherwise whatever matters queues a key, whose reconcile stirs it
+		p.stir()
+	}
 	if t := p.server.tracer; t != nil && len(handlers) > 0 {
 		t.event(p, k, either(object, before), fault)
 	}
@@ -111,14 +113,15 @@ func (p *Process) show(slot *slot, object *Meta, fault StepID) {
 // relist brings a namespace's caches straight to the stored state, skipping
 // whatever happened in between.
 func (s *Server) relist(n *namespace, api API) {
-	for _, w := range &n.watchers {
-		if w == nil || !w.process.Running() {
+	for i := range &n.watchers {
+		w := &n.watchers[i]
+		if w.process == nil || !w.process.Running() {
 			continue
 		}
 		p := w.process
 		w.listed[api] = s.version
 		for _, in := range p.informers {
-			if in.started && in.kind.API == api {
+			if in.kind != nil && in.kind.API == api {
 				*w.lastArrival(in.kind) = 0
 				cause := s.cause
 				n.root.eachSlot(in.kind, func(slot *slot) {
@@ -137,8 +140,8 @@ func (s *Server) relist(n *namespace, api API) {
 func (s *Scope) eachSlot(k *kind, visit func(*slot)) {
 	if t := s.table(k); t != nil {
 		for i := 0; i < len(t.slots); {
-			slot := t.slots[i]
-			if visit(slot); i < len(t.slots) && t.slots[i] == slot {
+			slot := t.slots[i].slot
+			if visit(slot); i < len(t.slots) && t.slots[i].slot == slot {
 				i++ // otherwise it was released
 			}
 		}
@@ -157,9 +160,10 @@ func (p *Process) informer(k *kind) *informer {
 
 // startInformer fills the cache of one kind, and tells nobody.
 func (p *Process) startInformer(k *kind) {
-	in := p.informer(k)
-	in.started, in.kind = true, k
+	p.informer(k).kind = k
+	p.cached.add(k)
 	for _, ns := range p.namespaces {
+		ns.ns.watchers[p.view].cached.add(k)
 		ns.eachSlot(k, func(slot *slot) {
 			slot.set(p.view, slot.views[live])
 			slot.release()
