@@ -17,6 +17,9 @@ func (o *Observer) watchNodePools() {
 			surge, unavailable := d.Spec.Limits()
 			o.pool(d.Scope).onWorkload(&d.Spec.WorkloadSpec, surge, unavailable)
 		}
+		if e.Old == nil || e.New == nil {
+			o.pool(e.Object().Scope).setWorkloadGone(e.New == nil)
+		}
 	})
 	api.MachineSets.Observe(o.server, func(e kube.Event[api.MachineSet]) { o.pool(e.Object().Scope).onSet(e) })
 	api.Machines.Observe(o.server, func(e kube.Event[api.Machine]) {
@@ -63,7 +66,15 @@ func (p *pool) onWorkload(spec *api.WorkloadSpec, surge, unavailable int32) {
 	p.update()
 }
 
+func (p *pool) setWorkloadGone(gone bool) {
+	p.workloadGone = gone
+	p.measureSecrets()
+}
+
 func (p *pool) onSet(e kube.Event[api.MachineSet]) {
+	if (e.Old == nil || e.New == nil) && p.strategy == api.InPlace {
+		defer p.setWorkloadGone(e.New == nil)
+	}
 	if e.Old != nil {
 		p.asked -= e.Old.Spec.Replicas
 	}

@@ -22,8 +22,10 @@ type pool struct {
 
 	object   *api.NodePool // nil before it is created and once it has gone, and for Windows
 	strategy api.Strategy
-	replicas history[int32] // the workload's
-	maxSurge history[int32]
+	// workloadGone is true once somebody has deleted what named the target, until it is back.
+	workloadGone bool
+	replicas     history[int32] // the workload's
+	maxSurge     history[int32]
 
 	machines map[string]*machine
 	counts   counts

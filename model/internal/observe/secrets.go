@@ -107,7 +107,7 @@ func (p *pool) measureSecrets() {
 				orphans++
 			}
 		}
-		if p.targets(s) && p.live() {
+		if p.targets(s) && p.live() && !p.workloadGone {
 			// Upkeep is not owed to a pool that its user has halted, but neither is a deletion.
 			stale := !p.halted() && s.token.exists
 			noToken = !s.token.exists && !(s.token.byFault && p.halted()) || stale && s.broken
