@@ -3,21 +3,11 @@
 package chart
 
 import (
-	"bytes"
-	"html"
 	"image/color"
-	"image/png"
-	"io"
 	"slices"
-	"strings"
 
-	plotfont "gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgsvg"
-
-	"github.com/rollsim/rollsim/reports/internal/safe"
 )
 
 const (
@@ -25,7 +15,6 @@ const (
 	margin     vg.Length = 18
 	bodyWidth            = pageWidth - 2*margin
 	lineHeight vg.Length = 14
-	dpi                  = 120 // sharp on a screen; a PNG's cost grows with its square
 )
 
 // A Figure is one plot, which several goroutines may render at once.
@@ -47,40 +36,6 @@ type key struct {
 type note struct {
 	badge func(c draw.Canvas, centre vg.Point) // may be nil
 	text  string
-}
-
-// SVG returns the figure as an svg element, which is valid as a file and inside HTML.
-func (f *Figure) SVG() string {
-	canvas := vgsvg.New(pageWidth, f.pageHeight())
-	f.draw(canvas)
-	var buffer bytes.Buffer
-	canvas.WriteTo(&buffer) //nolint:errcheck // a buffer takes everything
-	_, element, _ := strings.Cut(buffer.String(), "<svg")
-	attributes, content, _ := strings.Cut(element, ">")
-	// Few machines have the font that the text was measured in, but Arial has its metrics.
-	content = strings.ReplaceAll(content, `"font-family:Liberation Sans;`, `"`)
-	return `<svg role="img" font-family="Liberation Sans, Arial, Helvetica, sans-serif"` + attributes +
-		">\n<title>" + html.EscapeString(safe.Line(f.title)) + "</title>" + content
-}
-
-// PNG writes the figure as a PNG image.
-func (f *Figure) PNG(w io.Writer) error {
-	canvas := vgimg.NewWith(vgimg.UseWH(pageWidth, f.pageHeight()), vgimg.UseDPI(dpi))
-	f.draw(raster{canvas})
-	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
-	return encoder.Encode(w, canvas.Image())
-}
-
-// raster draws a box for each letter that the font lacks, which would otherwise vanish.
-type raster struct{ *vgimg.Canvas }
-
-func (r raster) FillString(face plotfont.Face, at vg.Point, s string) {
-	r.Canvas.FillString(face, at, strings.Map(func(letter rune) rune {
-		if glyph, _ := face.Face.GlyphIndex(nil, letter); glyph == 0 {
-			return '□'
-		}
-		return letter
-	}, s))
 }
 
 func (f *Figure) pageHeight() vg.Length {
