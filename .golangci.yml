@@ -12,6 +12,10 @@ linters:
     - unconvert
     - unparam
     - usetesting
+  settings:
+    misspell:
+      ignore-rules:
+        - nto # the Node Tuning Operator
   exclusions:
     presets:
       - std-error-handling

@@ -20,7 +20,7 @@ func newRootCommand(registry policies.Registry) *cobra.Command {
 Config Operator, and compares policies on the same faults and boot times.
 
 Try first:
-  sim run kubevirt-userdata             compare three policies on a real incident
+  sim run kubevirt-userdata             compare four policies on a real incident
   sim run kubevirt-userdata --out out   the same, with plots in out/report.html
   sim list                              see the built-in scenarios
   sim my-scenario.toml                  run a scenario of your own`,

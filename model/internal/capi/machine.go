@@ -90,7 +90,7 @@ func (m *Manager) drain(ctx context.Context, machine *api.Machine, node *api.Nod
 	if left := end - kube.Now(ctx); left <= 0 {
 		status.Drained = true
 	} else if end != sim.Never {
-		kube.RequeueAfter(ctx, (left+drainPoll-1)/drainPoll*drainPoll)
+		kube.RequeueAfter(ctx, left+(drainPoll-left%drainPoll)%drainPoll) // at the first poll that finds it done
 	}
 	return nil
 }

@@ -110,8 +110,8 @@ func (p *pool) measureSecrets() {
 		if p.targets(s) && p.live() && !p.workloadGone {
 			// Upkeep is not owed to a pool that its user has halted, but neither is a deletion.
 			stale := !p.halted() && s.token.exists
-			noToken = !s.token.exists && !(s.token.byFault && p.halted()) || stale && s.broken
-			noUserData = !s.userData.exists && !(s.userData.byFault && p.halted()) || stale && !s.accepts(s.embedded)
+			noToken = p.owes(&s.token) || stale && s.broken
+			noUserData = p.owes(&s.userData) || stale && !s.accepts(s.embedded)
 		}
 		p.drawSecrets(s, named)
 	}
@@ -119,6 +119,9 @@ func (p *pool) measureSecrets() {
 	p.unusable[0].set(p, noToken, unusableTarget{p})
 	p.unusable[1].set(p, noUserData, unusableTarget{p})
 }
+
+// owes reports whether a Secret is absent and its controller should have it there.
+func (p *pool) owes(s *secret) bool { return !s.exists && (!s.byFault || !p.halted()) }
 
 type unusableTarget struct{ *pool }
 
