@@ -66,7 +66,7 @@ func writePlanText(w io.Writer, r *scenarios.Result, options Options) error {
 
 // planTable keeps each pool on one line however wide that is, so that grep finds all of it.
 func planTable(page *terminal.Page, t outline.Table) {
-	rows := toTerminal(t, true)
+	rows := toTerminal(t)
 	widths := make([]int, len(t.Header))
 	for _, row := range rows {
 		for i := range row {

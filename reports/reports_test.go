@@ -17,6 +17,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
+	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports"
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/safe"
@@ -73,6 +74,21 @@ func TestTextKeepsTo80ColumnsAndOneScreen(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAVerdictCountsTheSeedsOfEachHarm(t *testing.T) {
+	r := result("s", "today")
+	r.Scenarios[0].Variants[0].Metrics[record.SpuriousRollouts] = scenarios.Summary{
+		Range: scenarios.Range{Mean: 0.05, Max: 1}, Affected: scenarios.Affected{Seeds: 1, Share: 0.05},
+	}
+	assert.Contains(t, write(t, reports.Text, r, reports.Options{}), "missing_secrets in 10 of 20 seeds; spurious_rollouts in 1\n")
+}
+
+func TestAWideTableKeepsItsNamesAndIntervals(t *testing.T) {
+	r := result("s", "legacy-counters", "conversion-annotation", "template-crosscheck", "native-counters", "observed-machines")
+	out := write(t, reports.Text, r, reports.Options{})
+	assert.Regexp(t, `legacy- +conversion- +template- +native- +observed-\nmean per run +counters +annotation +crosscheck +counters +machines\n`, out)
+	assert.Contains(t, out, "±0.24")
 }
 
 func TestColourAddsNothingButColour(t *testing.T) {

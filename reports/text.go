@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/outline"
@@ -82,38 +81,31 @@ func (p screen) write() {
 	}
 }
 
-// sideBySide gives up the variants' names for numbers, or the cells' asides, or both, to fit the page.
+// sideBySide takes the first layout that fits the page. Numbers for names are the last resort.
 func (p screen) sideBySide() {
 	comparison := outline.Comparison(p.s, true)
-	var table terminal.Table
-	var asides, numbered bool
-	for _, choice := range [][2]bool{{true, false}, {true, true}, {false, false}, {false, true}} {
-		asides, numbered = choice[0], choice[1]
-		table = toTerminal(comparison, asides)
-		for i := 1; numbered && i < len(table[0]); i++ {
-			table[0][i].Words = "#" + strconv.Itoa(i)
-		}
-		if p.Fits(table) {
+	inline, stacked := toTerminal(comparison), toTerminal(comparison.Stacked())
+	table, numbered := stacked.Numbered(), true
+	for _, named := range []terminal.Table{inline, inline.Wrapped(), stacked, stacked.Wrapped()} {
+		if p.Fits(named) {
+			table, numbered = named, false
 			break
 		}
 	}
-	if asides {
-		comparison.Caption += " " + comparison.Key()
-	}
 	p.Table(table)
-	p.Paragraph(text(comparison.Caption, terminal.Faint))
+	p.Paragraph(text(comparison.Caption+" "+comparison.Key(), terminal.Faint))
 	p.Line()
 	p.verdicts(numbered)
 }
 
 func (p screen) byVariant() {
 	rows := outline.ByVariant(p.s)
-	table := toTerminal(rows, true)
+	table := toTerminal(rows)
 	p.Table(p.Narrow(table))
 	p.Paragraph(text(rows.Caption+" "+rows.Key(), terminal.Faint))
 }
 
-func toTerminal(t outline.Table, asides bool) terminal.Table {
+func toTerminal(t outline.Table) terminal.Table {
 	table := terminal.Table{nil}
 	for _, name := range t.Header {
 		table[0] = append(table[0], text(name, terminal.Bold))
@@ -121,9 +113,7 @@ func toTerminal(t outline.Table, asides bool) terminal.Table {
 	for _, row := range t.Rows {
 		var cells []terminal.Text
 		for _, cell := range row {
-			if asides {
-				cell.Text = cell.Full()
-			}
+			cell.Text = cell.Full()
 			cells = append(cells, styled(cell.Phrase))
 		}
 		table = append(table, cells)

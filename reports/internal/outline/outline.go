@@ -112,23 +112,43 @@ func Verdict(v *scenarios.VariantResult, kinds int) Phrase {
 	if v.Seeds == 0 {
 		return Phrase{"no seed ran", Quiet}
 	}
-	var harms []string
-	for _, m := range record.Metrics() {
-		if m.IsViolation() && v.Metrics[m].Max > 0 {
-			harms = append(harms, m.String())
-		}
-	}
 	affected, blocked := v.Metrics[record.Violations].Affected, v.Metrics[record.Blocked].Affected
-	of := func(n int) string { return "in " + human.Count(n) + " of " + human.Plural(v.Seeds, "seed") }
 	switch {
-	case len(harms) > 0:
-		return Phrase{human.List(harms, kinds) + " " + of(affected.Seeds), Bad}
+	case affected.Seeds > 0:
+		return Phrase{tally(v, kinds), Bad}
 	case blocked.Seeds > 0:
-		return Phrase{"no violation, but blocked " + of(blocked.Seeds), Wary}
+		return Phrase{"no violation, but blocked " + inSeeds(v, blocked.Seeds), Wary}
 	case v.Seeds == 1:
 		return Phrase{"no violation in this one seed", Good}
 	}
 	return Phrase{fmt.Sprintf("no violation in %s (95%% bound: %s)", human.Plural(v.Seeds, "seed"), human.Percent(affected.Interval.High)), Good}
+}
+
+func inSeeds(v *scenarios.VariantResult, n int) string {
+	return "in " + human.Count(n) + " of " + human.Plural(v.Seeds, "seed")
+}
+
+// tally names the commonest kinds of violation first, each with its own number of seeds.
+func tally(v *scenarios.VariantResult, kinds int) string {
+	seeds := func(m record.Metric) int { return v.Metrics[m].Affected.Seeds }
+	found := slices.DeleteFunc(record.Metrics(), func(m record.Metric) bool { return !m.IsViolation() || seeds(m) == 0 })
+	slices.SortStableFunc(found, func(a, b record.Metric) int { return seeds(b) - seeds(a) })
+	named := found[:min(kinds, len(found))]
+	var clauses, alike []string
+	for i, m := range named {
+		if alike = append(alike, m.String()); i+1 < len(named) && seeds(named[i+1]) == seeds(m) {
+			continue
+		}
+		where := "in " + human.Count(seeds(m))
+		if clauses == nil {
+			where = inSeeds(v, seeds(m))
+		}
+		clauses, alike = append(clauses, human.List(alike, kinds)+" "+where), nil
+	}
+	if rest := len(found) - len(named); rest > 0 {
+		clauses = append(clauses, human.Plural(rest, "more kind"))
+	}
+	return strings.Join(clauses, "; ")
 }
 
 // An Item is something that went wrong, and the command that shows more of it.

@@ -19,7 +19,7 @@ type Table struct {
 	Caption string
 }
 
-// A Cell is a figure, and a qualification that a narrow table may drop.
+// A Cell is a figure and its qualification.
 type Cell struct {
 	Phrase
 	Aside string
@@ -31,6 +31,23 @@ func (c Cell) Full() string {
 		return c.Text
 	}
 	return c.Text + " " + c.Aside
+}
+
+// Stacked returns a narrower table, in which asides have a row of their own under their figures.
+func (t Table) Stacked() Table {
+	var rows [][]Cell
+	for _, row := range t.Rows {
+		figures, asides := make([]Cell, len(row)), make([]Cell, len(row))
+		for i, cell := range row {
+			figures[i].Phrase, asides[i] = cell.Phrase, quiet(cell.Aside)
+		}
+		rows = append(rows, figures)
+		if slices.ContainsFunc(asides, func(c Cell) bool { return c.Text != "" }) {
+			rows = append(rows, asides)
+		}
+	}
+	t.Rows = rows
+	return t
 }
 
 func plain(text string) Cell { return Cell{Phrase: Phrase{Text: text}} }

@@ -1,6 +1,10 @@
 package terminal
 
 import (
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/safe"
 )
@@ -39,6 +43,51 @@ func (p *Page) Narrow(t Table) Table {
 		row[0].Words = human.Fit(safe.Line(row[0].Words), room)
 	}
 	return t
+}
+
+// Numbered returns the table with numbers at the head of its figures.
+func (t Table) Numbered() Table {
+	header := slices.Clone(t[0])
+	for i := 1; i < len(header); i++ {
+		header[i].Words = "#" + strconv.Itoa(i)
+	}
+	return append(Table{header}, t[1:]...)
+}
+
+// Wrapped returns the table with each heading broken after its hyphens, where that narrows its column.
+func (t Table) Wrapped() Table {
+	const mostLines = 3
+	header := Table{}
+	widths := t.Numbered().widths()
+	for i, cell := range t[0] {
+		lines := breakAtHyphens(safe.Line(cell.Words), widths[i])
+		if len(lines) > mostLines {
+			return t
+		}
+		for len(header) < len(lines) {
+			header = slices.Insert(header, 0, make([]Text, len(t[0])))
+		}
+		for j, line := range lines {
+			header[len(header)-len(lines)+j][i] = Text{line, cell.Style}
+		}
+	}
+	return append(header, t[1:]...)
+}
+
+func breakAtHyphens(name string, width int) []string {
+	words := strings.SplitAfter(name, "-")
+	for _, word := range words {
+		width = max(width, human.Width(word))
+	}
+	lines := words[:1:1]
+	for _, word := range words[1:] {
+		if last := &lines[len(lines)-1]; human.Width(*last+word) <= width {
+			*last += word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
 }
 
 // Table writes a table, in several bands of columns if it does not fit.
