@@ -21,11 +21,6 @@ type Bound struct {
 	place    tree.Place
 }
 
-// Exactly expects a value of the fleet in every seed.
-func Exactly(metric record.Metric, value float64) Bound {
-	return Bound{Metric: metric, Min: value, Max: value, Share: 1}
-}
-
 // AtLeast expects a least value of the fleet in every seed.
 func AtLeast(metric record.Metric, value float64) Bound {
 	return Bound{Metric: metric, Min: value, Max: math.Inf(1), Share: 1}

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
@@ -195,15 +194,4 @@ func (s Slowdown) write() *tree.Node {
 		return newString(writeNumber(s.Factor).Text + "x")
 	}
 	return writeDuration(s.Add)
-}
-
-// Feeds names the hashes of a set.
-func Feeds(feeds api.Feeds) []Hash {
-	names := []Hash{}
-	for i, name := range Hashes() {
-		if feeds&(1<<i) != 0 {
-			names = append(names, name)
-		}
-	}
-	return names
 }
