@@ -13,11 +13,10 @@ const collectorDelay = 100 * time.Millisecond
 // The collector deletes objects whose owners are gone, and carries out orphan
 // and foreground deletions.
 type collector struct {
-	server     *Server
-	slots      []*slot // by UID; nil once that object is gone
-	dependents map[UID][]UID
-	suspects   []suspect
-	timer      sim.Timer
+	server   *Server
+	slots    []*slot // by UID; nil once that object is gone
+	suspects []suspect
+	timer    sim.Timer
 }
 
 type suspect struct {
@@ -26,7 +25,7 @@ type suspect struct {
 }
 
 func (c *collector) init(s *Server) {
-	c.server, c.slots, c.dependents = s, make([]*slot, 1, 32), map[UID][]UID{}
+	c.server, c.slots = s, make([]*slot, 1, 32)
 	c.timer.Init(s.kernel, c.collect)
 }
 
@@ -58,28 +57,28 @@ func (c *collector) notice(before, after *Meta) {
 	uid := either(after, before).UID
 	if had != has {
 		for owner := range had.All() {
-			if rest := slices.DeleteFunc(c.dependents[owner], func(d UID) bool { return d == uid }); len(rest) > 0 {
-				c.dependents[owner] = rest
-			} else {
-				delete(c.dependents, owner)
-			}
-			if finalizing(c.object(owner), Foreground) {
-				c.suspect(owner)
+			if object := c.object(owner); object != nil {
+				s := c.slots[owner]
+				s.dependents = slices.DeleteFunc(s.dependents, func(d UID) bool { return d == uid })
+				if finalizing(object, Foreground) {
+					c.suspect(owner)
+				}
 			}
 		}
 		for owner := range has.All() {
-			c.dependents[owner] = append(c.dependents[owner], uid)
 			if c.object(owner) == nil {
 				c.suspect(uid)
+			} else {
+				c.slots[owner].dependents = append(c.slots[owner].dependents, uid)
 			}
 		}
 	}
 	switch {
 	case after == nil:
-		c.slots[uid] = nil
-		for _, dependent := range c.dependents[uid] {
+		for _, dependent := range c.slots[uid].dependents {
 			c.suspect(dependent)
 		}
+		c.slots[uid].dependents, c.slots[uid] = nil, nil
 	case finalizing(after, Orphan), finalizing(after, Foreground):
 		c.suspect(uid)
 	}
@@ -101,15 +100,15 @@ func (c *collector) collect() {
 		switch object := c.object(s.uid); {
 		case object == nil:
 		case finalizing(object, Orphan):
-			for _, dependent := range slices.Clone(c.dependents[s.uid]) {
+			for _, dependent := range slices.Clone(c.slots[s.uid].dependents) {
 				c.edit(dependent, func(m *Meta) { m.Owners = m.Owners.without(s.uid) })
 			}
 			c.finish(s.uid, Orphan)
 		case finalizing(object, Foreground):
-			for _, dependent := range slices.Clone(c.dependents[s.uid]) {
+			for _, dependent := range slices.Clone(c.slots[s.uid].dependents) {
 				c.sweep(dependent)
 			}
-			if len(c.dependents[s.uid]) == 0 {
+			if len(c.slots[s.uid].dependents) == 0 {
 				c.finish(s.uid, Foreground)
 			}
 		default:

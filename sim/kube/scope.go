@@ -104,9 +104,10 @@ const live = maxProcesses
 // A slot is one name, as the store and each cache see it. Keeping the caches
 // here costs a pointer for each, where maps of their own would cost a lookup.
 type slot struct {
-	table    *table
-	views    [maxProcesses + 1]*Meta
-	inFlight int32
+	table      *table
+	views      [maxProcesses + 1]*Meta
+	inFlight   int32
+	dependents []UID // of the stored object
 }
 
 func (s *Scope) table(k *kind) *table {
@@ -170,6 +171,9 @@ func (k *kind) reserve(key Key) *slot {
 	}
 	i, ok := t.search(key.Name)
 	if !ok {
+		if len(t.slots) == len(t.first) {
+			t.slots = slices.Grow(t.slots, 10) // a table with a third object is one of machines
+		}
 		t.slots = slices.Insert(t.slots, i, namedSlot{key.Name, &slot{table: t}})
 	}
 	return t.slots[i].slot

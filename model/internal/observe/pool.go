@@ -99,7 +99,7 @@ func (p *pool) recount() {
 
 func (p *pool) addMachine(m *machine) {
 	if p.machines == nil {
-		p.machines = map[string]*machine{}
+		p.machines = make(map[string]*machine, p.initial)
 	}
 	m.pool, m.createdAt, p.machines[m.name] = p, p.now(), m
 	p.count(m, 1)
