@@ -28,7 +28,7 @@ type availability struct {
 	// ceiling is replicas plus surge, but follows them down only as the sets do.
 	ceiling int32
 	asked   int32 // the sum of its MachineSets' replicas
-	// leaving is how many deletions a scale-down still explains.
+	// leaving is how many more nodes a scale-down may take. Machines that have not joined go besides.
 	leaving            int32
 	unavailable, surge integral
 	surged             bool // an episode is open
@@ -46,7 +46,7 @@ func (b *budget) quiet() bool {
 
 func (p *pool) scale(replicas int32) {
 	if before := p.replicas.now; p.replicas.set(replicas, p.Observer) {
-		p.leaving = max(0, min(p.leaving+before-replicas, p.counts.staying-replicas))
+		p.leaving = max(0, min(p.leaving+before-replicas, p.counts.nodes-replicas))
 		p.lowest = -1
 	}
 }

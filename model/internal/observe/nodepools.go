@@ -121,17 +121,17 @@ func (p *pool) onMachine(e kube.Event[api.Machine]) {
 			p.metrics[record.Remediations]++
 			p.remediation, byController = p.act(), false
 		}
-		p.onDeletion(m, byController && !p.scalesDown() && !p.onTarget(m))
+		p.onDeletion(m, byController && !p.scalesDown(m) && !p.onTarget(m))
 	}
 }
 
-// scalesDown reports whether a scale-down explains one more deletion.
-func (p *pool) scalesDown() bool {
-	if p.leaving == 0 {
-		return false
+// scalesDown reports whether a scale-down explains a MachineSet's deletion of a machine.
+func (p *pool) scalesDown(m *machine) bool {
+	if m.joined && p.leaving > 0 {
+		p.leaving--
+		return true
 	}
-	p.leaving--
-	return true
+	return p.replicas.now == 0 || p.strategy == api.InPlace
 }
 
 func (p *pool) onDeletion(m *machine, forRollout bool) {
@@ -143,7 +143,7 @@ func (p *pool) onDeletion(m *machine, forRollout bool) {
 	}
 	m.denied.set(p, false, m)
 	p.edit(m, func() { m.deleting = true })
-	p.leaving = max(0, min(p.leaving, p.counts.staying-p.replicas.now))
+	p.leaving = max(0, min(p.leaving, p.counts.nodes-p.replicas.now))
 	if forRollout && wasAvailable {
 		p.judgeDisruption(m, p.cluster.horizon())
 	}

@@ -65,6 +65,7 @@ func (m *machine) available() bool { return m.ready && !m.cordoned && !m.deletin
 // counts are kept as machines change, since a recount for each write would make a pool quadratic.
 type counts struct {
 	total, staying int32 // staying ones are not being deleted
+	nodes          int32 // staying and joined
 	available      int32
 	arrived        int32 // staying, joined and on the target
 	outdated       int32 // off the target, joined or not
@@ -82,6 +83,7 @@ func (p *pool) count(m *machine, n int32) {
 	}
 	c.total += n
 	add(&c.staying, !m.deleting)
+	add(&c.nodes, m.joined && !m.deleting)
 	add(&c.available, m.available())
 	add(&c.arrived, onTarget && m.joined && !m.deleting)
 	add(&c.outdated, !onTarget)
