@@ -2,6 +2,7 @@ package completion
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/policy"
@@ -24,24 +25,28 @@ func (Observed) Watches(policy.Host) []kube.Watch {
 // Complete counts the Machines. In place they keep their template, and only the
 // upgrader can see the Nodes, so it must agree as well.
 func (Observed) Complete(ctx context.Context, p policy.Progress) (bool, error) {
-	var scope *kube.Scope
-	var spec *api.WorkloadSpec
-	if p.Set != nil {
-		if scope, spec = p.Set.Scope, &p.Set.Spec; p.Set.Marks.Current != p.Set.Marks.Target || p.Set.Marks.Upgrading {
-			return false, nil
-		}
-	} else {
-		scope, spec = p.Deployment.Scope, &p.Deployment.Spec.WorkloadSpec
+	if d := p.Deployment; d != nil {
+		machines, err := api.Machines.List(ctx, d.Scope)
+		outdated := slices.ContainsFunc(machines, func(m *api.Machine) bool { return !m.Spec.Template.Matches(&d.Spec.Template) })
+		return err == nil && !outdated && joined(machines) >= d.Spec.Replicas, err
 	}
-	machines, err := api.Machines.List(ctx, scope)
-	joined := int32(0)
+	s := p.Set
+	if s.Marks.Current != s.Marks.Target || s.Marks.Upgrading {
+		return false, nil
+	}
+	machines, err := api.Machines.List(ctx, s.Scope)
+	if err == nil && joined(machines) >= s.Spec.Replicas {
+		// The upgrader may be done because it has seen a Machine go that this cache still holds.
+		machines, err = api.Machines.ListLive(ctx, s.Scope)
+	}
+	return err == nil && joined(machines) >= s.Spec.Replicas, err
+}
+
+func joined(machines []*api.Machine) (n int32) {
 	for _, m := range machines {
-		if p.Set == nil && !m.Spec.Template.Matches(&spec.Template) {
-			return false, nil
-		}
 		if m.Status.HasNode && !m.Deleting {
-			joined++
+			n++
 		}
 	}
-	return err == nil && joined >= spec.Replicas, err
+	return n
 }
