@@ -157,8 +157,8 @@ func TestNewSaysWhereAWorldGoesWrong(t *testing.T) {
 		`change 1 set.colour: there is no such input`:    changes(spec.Change{Set: set("colour", "red")}),
 		`change 1 set.release: "new" is not a release`:   changes(spec.Change{Set: set(api.InputRelease, "new")}),
 		`change 1 pools: "gcp/*" matches no NodePool`:    changes(spec.Change{Selector: pools("gcp/*"), Delete: true}),
-		`change 1 pools: "aws/*" matches no Windows set`: changes(spec.Change{Selector: pools("aws/*"), Reboot: 1}),
-		`change 1 pools: "aws/*" matches no autoscaled`:  changes(spec.Change{Selector: pools("aws/*"), Demand: new(int32(1))}),
+		`change 1 reboot: "aws/*" matches no Windows set; aws/workers is none`: changes(spec.Change{Selector: pools("aws/*"), Reboot: 1}),
+		`change 1 demand: "aws/*" matches no autoscaled`:  changes(spec.Change{Selector: pools("aws/*"), Demand: new(int32(1))}),
 		`change 1 clusters: "win" matches no hosted`:     changes(spec.Change{Selector: spec.Selector{Clusters: "win"}, ControlPlane: release(23, 1)}),
 		`change 1 where: the condition matches no`:       changes(spec.Change{Selector: spec.Selector{Where: spec.Where{Platform: "agent"}}, Delete: true}),
 		`change 1 create: the name "aws/empty" is taken`: changes(spec.Change{Create: new(pool("empty", 1))}),
@@ -168,7 +168,7 @@ func TestNewSaysWhereAWorldGoesWrong(t *testing.T) {
 		`change 1 at: it happens at 2h0m0s, after`:       changes(spec.Change{At: 2 * time.Hour, Operator: "v2"}),
 		`fault 1 at: it begins at 2h0m0s, after`:         fault(spec.Fault{Kind: spec.NodeDown, At: 2 * time.Hour}),
 		`fault 1 pools: "aws/[" matches no pool`:         fault(spec.Fault{Kind: spec.NodeDown, Selector: pools("aws/[")}),
-		`"aws/empty" matches no pool or MachineSet at that time`: changes(
+		`"aws/empty" matches no NodePool or Windows MachineSet at that time`: changes(
 			spec.Change{At: time.Minute, Selector: pools("aws/empty"), DeleteMachines: 1}, spec.Change{Selector: pools("aws/empty"), Delete: true}),
 	} {
 		w := mixedFleet()

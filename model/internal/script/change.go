@@ -90,8 +90,8 @@ func (r *resolver) poolParts(c *spec.Change) []part {
 		{r.Sets(c, spec.PoolScope), "set", "NodePool", linux},
 		{edit != spec.PoolEdit{}, "", "NodePool", linux},
 		{c.Delete, "delete", "NodePool", linux},
-		{c.Edit.Replicas != nil, "replicas", "pool or MachineSet", machines},
-		{c.DeleteMachines > 0, "delete_machines", "pool or MachineSet", machines},
+		{c.Edit.Replicas != nil, "replicas", "NodePool or Windows MachineSet", machines},
+		{c.DeleteMachines > 0, "delete_machines", "NodePool or Windows MachineSet", machines},
 		{c.Reboot > 0, "reboot", "Windows set", func(i int) bool { return !linux(i) }},
 		{c.Demand != nil, "demand", "autoscaled pool", func(i int) bool {
 			return r.pools[i].Autoscale.Enabled() || linux(i) && c.Edit.Autoscale != nil

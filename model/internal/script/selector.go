@@ -110,6 +110,9 @@ func (r *resolver) nothing(section spec.Section, index int, s *spec.Selector, ke
 	what := "the fleet has"
 	switch {
 	case s.Pools != "":
+		if matched := r.selectPools(s); len(matched) > 0 && key != "" {
+			return &spec.Error{Section: section, Index: index, Key: key, Cause: fmt.Sprintf("%q matches no %s; %s is none", s.Pools, thing, r.Pools[matched[0]].Name)}
+		}
 		key, what = "pools", fmt.Sprintf("%q matches", s.Pools)
 		for _, p := range r.Pools[:min(3, len(r.Pools))] {
 			examples = append(examples, p.Name)

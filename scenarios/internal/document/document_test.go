@@ -259,10 +259,12 @@ func TestFlagsWinInEveryLayer(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	for source, want := range map[string]string{
 		"[[variant]]\nname = \"v\"\noperator.v2.preset = \"recommended\"": `s.toml:8: variant.operator.v2: no change has operator = "v2"`,
-		"[[change]]\nat = \"1h\"":                           "s.toml:6: change: this change does nothing",
-		"[[change]]\nreplicas = 1\nstagger = \"1h\"":        "s.toml:8: change.stagger: without batch",
-		"[[input]]\nname = \"ssh_kye\"":                     `did you mean the built-in "ssh_key"?`,
-		"[[cluster]]\nname = \"d\"\nplatform = \"vsphere\"": `no platform "vsphere"`,
+		"[[change]]\nat = \"1h\"":                                       "s.toml:6: change: this change does nothing",
+		"[[change]]\nreplicas = 1\nstagger = \"1h\"":                    "s.toml:8: change.stagger: without batch",
+		"[[change]]\nclusters = \"c\"\nset = { haproxy_image = \"b\" }": "s.toml:6: change: one operator serves every cluster",
+		"[[change]]\noperator = \"v2\"\nbatch = 1\nstagger = \"1h\"":    "no selector or batch narrows this change",
+		"[[input]]\nname = \"ssh_kye\"":                                 `did you mean the built-in "ssh_key"?`,
+		"[[cluster]]\nname = \"d\"\nplatform = \"vsphere\"":             `no platform "vsphere"`,
 	} {
 		warnings := mustLoad(t, fleet+source, "").Warnings
 		require.Len(t, warnings, 1, source)

@@ -86,7 +86,22 @@ func (c *compiler) checkChange(change *Change) {
 	acts.Table, acts.Name, acts.At, acts.Selector, acts.Batch, acts.Stagger = Table{}, "", 0, Selector{}, 0, 0
 	if reflect.ValueOf(acts).IsZero() {
 		c.warn(t, "", "this change does nothing")
+	} else if c.onlyOperator(acts) && (change.Batch > 0 || !reflect.ValueOf(change.Selector).IsZero()) {
+		c.warn(t, "", "one operator serves every cluster, so no selector or batch narrows this change; pause the pools that are to wait")
 	}
+}
+
+// onlyOperator reports whether a change's acts touch nothing but the operator.
+func (c *compiler) onlyOperator(acts Change) bool {
+	other := func(name string) bool {
+		i := c.inputIndex(name)
+		return i < 0 || c.out.World.Inputs[i].Scope != spec.OperatorScope
+	}
+	if slices.ContainsFunc(acts.Unset, other) || slices.ContainsFunc(acts.Set, func(v spec.Value) bool { return other(v.Name) }) {
+		return false
+	}
+	acts.Operator, acts.Set, acts.Unset = "", nil, nil
+	return reflect.ValueOf(acts).IsZero()
 }
 
 // edits gathers set, unset and release.
