@@ -71,7 +71,7 @@ func (a account) group(g scenarios.Group) {
 	if !first.Metric.IsViolation() {
 		style = terminal.Wary
 	}
-	title := fmt.Sprintf("%s: %s", first.Metric, first.Object)
+	title := fmt.Sprintf("%s: %s", first.Metric, outline.Place(first.Pool, first.Object))
 	if more := len(g.Findings) - 1; more > 0 {
 		title += fmt.Sprintf(", and %s more like it", human.Count(more))
 		if pools := countPools(g.Findings); pools > 1 {

@@ -61,6 +61,13 @@ func RequeueAfter(ctx context.Context, d time.Duration) {
 	}
 }
 
+// Log says why the running reconcile does or omits something. A trace keeps its first remark.
+func Log(ctx context.Context, words ...string) {
+	if s := clientOf(ctx).server; s.tracer != nil && s.running != nil {
+		s.tracer.log(words)
+	}
+}
+
 // ControllerName returns the name of the controller that is reconciling.
 func ControllerName(ctx context.Context) string { return clientOf(ctx).name }
 

@@ -42,6 +42,7 @@ type Step struct {
 	// Detail is the fields that a write changed, the error of a failed call or
 	// reconcile, or a few words on any other step.
 	Detail string
+	Remark string // what a reconcile passed to [Log]
 	Reads  []Read // a reconcile's cached reads
 }
 

@@ -1,5 +1,7 @@
 package kube
 
+import "strings"
+
 // maxReads bounds what one reconcile's step keeps of its reads.
 const maxReads = 24
 
@@ -116,6 +118,12 @@ func (t *tracer) finish(id StepID, err error) {
 	step := &t.steps[id]
 	if step.End = t.server.kernel.Now(); err != nil {
 		step.Detail = err.Error()
+	}
+}
+
+func (t *tracer) log(words []string) {
+	if step := &t.steps[t.server.cause]; step.Kind == StepReconcile && step.Remark == "" {
+		step.Remark = strings.Join(words, " ")
 	}
 }
 

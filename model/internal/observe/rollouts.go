@@ -251,8 +251,11 @@ func (p *pool) bark(w *watchdog) {
 		names, behind = t.intent.must.Differences(p.wanted.now.must), p.wantedAct
 	}
 	for _, m := range p.machines {
-		if m.joined && !m.deleting {
+		if m.joined && !m.deleting && m.runs.must != p.wanted.now.must {
 			names = append(names, m.runs.must.Differences(p.wanted.now.must)...)
+			if p.windows && m.createdAt < p.wantedAct.at {
+				behind = p.wantedAct // it was passed over from the start
+			}
 		}
 	}
 	slices.Sort(names)

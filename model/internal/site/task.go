@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -204,5 +205,15 @@ func (s *Site) Refill(key kube.Key) {
 
 // StaleStatus reports whether a MachineDeployment's next status is to be stale.
 func (s *Site) StaleStatus(scope *kube.Scope) bool {
-	return slices.ContainsFunc(s.Stale, func(f Fault) bool { return f.Trigger.Strike(scope, s.Kernel.Now()) })
+	i := slices.IndexFunc(s.Stale, func(f Fault) bool { return f.Trigger.Strike(scope, s.Kernel.Now()) })
+	if i < 0 {
+		return false
+	}
+	cause := s.Server.Cause()
+	defer s.Server.SetCause(cause)
+	s.Server.Note(kube.Step{
+		Kind: kube.StepPhysical, Cause: cause, Fault: s.Stale[i].Trigger.Step, Scope: scope.String(),
+		Resource: api.MachineDeployments.Resource, Name: scope.Name(), Detail: "shows its new generation beside old counters",
+	})
+	return true
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/sim/kube"
 )
 
 // ClusterLabel is WMCO PR 4155, which makes replacements take the upgrade label too.
@@ -18,8 +19,9 @@ type ClusterLabel struct {
 // Invalidate is the PR's first gate. A Node that is refused the label is skipped,
 // and nothing remembers that it needed replacing.
 func (p *ClusterLabel) Invalidate(ctx context.Context, node *api.WindowsNode) error {
-	if p.takeSlot(ctx, node) != nil {
-		return nil //nolint:nilerr // Upstream logs it and reports success.
+	if err := p.takeSlot(ctx, node); err != nil {
+		kube.Log(ctx, "skipped node", node.Name+":", err.Error())
+		return nil // as upstream does
 	}
 	return p.rollBackIf(ctx, node, blank(ctx, node))
 }

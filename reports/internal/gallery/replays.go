@@ -75,7 +75,7 @@ func chooseFocus(replays []scenarios.Replay) (f focus, why string) {
 	}
 	if i := slices.IndexFunc(replays, func(r scenarios.Replay) bool { return len(r.Outcome.Findings) > 0 }); i >= 0 {
 		outcome = replays[i].Outcome
-		f.pool, why = outcome.Findings[0].Pool, ", which has the first finding"
+		f.pool, why = outcome.Findings[0].Pool, ", where the report's first finding is"
 	}
 	if len(outcome.Pools) == 1 {
 		why = ""

@@ -46,11 +46,16 @@ func Links(replay scenarios.Replay, links []scenarios.Link) []Line {
 		lines = append(lines, line)
 		if step.Kind == kube.StepReconcile {
 			last := !slices.ContainsFunc(links[i+1:], func(l scenarios.Link) bool { return steps[l.Step].Kind == kube.StepReconcile })
-			if text := reads(steps, step, last); text != "" {
+			if text := reads(steps, link.Step, last); text != "" {
 				lines = append(lines, Line{Text: text, Role: Aside})
+			}
+			if step.Remark != "" {
+				lines = append(lines, Line{Text: with("it logs", step.Remark), Role: Aside})
 			}
 			if last && !writes(steps, link.Step) {
 				lines = append(lines, Line{Text: with("it writes nothing", step.Detail), Role: Aside})
+			} else if last && step.Detail != "" {
+				lines = append(lines, Line{Text: with("it will end in an error", step.Detail), Role: Aside})
 			}
 		}
 	}
@@ -135,11 +140,11 @@ func with(text, detail string) string {
 }
 
 // reads words a reconcile's stalest read. That none was stale is worth saying only of the last.
-func reads(steps []kube.Step, step *kube.Step, last bool) string {
+func reads(steps []kube.Step, reconcile kube.StepID, last bool) string {
 	var stale []kube.Read
 	var names []string
-	for _, read := range step.Reads {
-		if read.Missed > 0 {
+	for _, read := range steps[reconcile].Reads {
+		if read.Missed > 0 && steps[read.Missed].Cause != reconcile { // its own write is no news to it
 			stale = append(stale, read)
 		}
 		if !read.Missing && !slices.Contains(names, read.Resource) {

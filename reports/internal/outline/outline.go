@@ -238,7 +238,7 @@ func Findings(s *scenarios.ScenarioResult, limit int) (items []Item, rest int) {
 				continue
 			}
 			at := human.Clock(time.Duration(f.AtSeconds * float64(time.Second)))
-			item := Item{fmt.Sprintf("%s: %s at %s, %s", v.Name, f.Metric, at, f.Object), f.Message, command("explain", s, v, f.Seed)}
+			item := Item{fmt.Sprintf("%s: %s at %s, %s", v.Name, f.Metric, at, Place(f.Pool, f.Object)), f.Message, command("explain", s, v, f.Seed)}
 			all = append(all, candidate{item, len(all), 2*byMetric[f.Metric] + byVariant[v.Base]})
 			seen[kind] = true
 			byMetric[f.Metric]++
@@ -252,6 +252,14 @@ func Findings(s *scenarios.ScenarioResult, limit int) (items []Item, rest int) {
 		items = append(items, c.Item)
 	}
 	return items, len(all) - len(chosen)
+}
+
+// Place names a finding's object as "sim explain --object" takes it, since like pools have like Secrets.
+func Place(pool, object string) string {
+	if pool == "" || pool == object {
+		return object
+	}
+	return pool + "/" + object
 }
 
 // Notes names what the result leans on.

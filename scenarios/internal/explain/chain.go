@@ -33,7 +33,7 @@ type Evidence struct {
 // the way and the faults behind them. The evidence adds causes and takes bystanders out.
 func Chain(steps []kube.Step, last kube.StepID, evidence Evidence) []Link {
 	path := ancestors(steps, last)
-	path = append(path, mishaps(steps, path, evidence.Incidental)...)
+	path = slices.Concat(path, mishaps(steps, path, evidence.Incidental), tampering(steps, path))
 	path = append(path, evidence.Needed...)
 	slices.Sort(path)
 	return keepEnds(steps, foldRetries(steps, slices.Compact(path)))
@@ -105,6 +105,25 @@ func mishaps(steps []kube.Step, path, incidental []kube.StepID) []kube.StepID {
 		}
 	}
 	return found
+}
+
+// tampering returns the fault's act on an object that the path's last reconcile then read, if there was one.
+func tampering(steps []kube.Step, path []kube.StepID) []kube.StepID {
+	for _, reconcile := range slices.Backward(path) {
+		reader := &steps[reconcile]
+		if reader.Kind != kube.StepReconcile {
+			continue
+		}
+		for id := reconcile; id > path[0]; id-- {
+			step := &steps[id]
+			saw := func(r kube.Read) bool { return r.Resource == step.Resource && r.Name == step.Name && r.Write > id }
+			if step.Kind == kube.StepPhysical && step.Fault > 0 && step.Scope == reader.Scope && slices.ContainsFunc(reader.Reads, saw) {
+				return []kube.StepID{id, step.Fault}
+			}
+		}
+		break
+	}
+	return nil
 }
 
 // foldRetries keeps the first and the last of a run of reconciles of one key,

@@ -1,16 +1,17 @@
 package explain
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
-// answerable names the controller that should have acted, for harms that are omissions.
-var answerable = map[record.Metric]string{
-	record.MissedRollouts: "nodepool", record.Stuck: "nodepool", record.Blocked: "nodepool",
-	record.OrphanedConfigMaps: "mirror", record.ConfigGaps: "mirror",
+// answerable names the controllers that should have acted, for harms that are omissions.
+var answerable = map[record.Metric][]string{
+	record.MissedRollouts: {"nodepool", "windows-secret"}, record.Stuck: {"nodepool"}, record.Blocked: {"nodepool"},
+	record.OrphanedConfigMaps: {"mirror"}, record.ConfigGaps: {"mirror"},
 }
 
 // Last returns the step at which a finding's chain ends. That is its cause, unless that
@@ -18,8 +19,8 @@ var answerable = map[record.Metric]string{
 // machine. Then it is the answer of the controller that should have acted: the last write
 // of its reconcile, or the reconcile if it wrote nothing.
 func Last(steps []kube.Step, f record.Finding) kube.StepID {
-	controller, cause := answerable[f.Metric], f.Cause
-	if controller == "" || cause == 0 {
+	controllers, cause := answerable[f.Metric], f.Cause
+	if controllers == nil || cause == 0 {
 		return cause
 	}
 	outside := steps[cause].Controller == "" && steps[cause].Kind != kube.StepPhysical
@@ -40,7 +41,7 @@ func Last(steps []kube.Step, f record.Finding) kube.StepID {
 				last = id
 			}
 		case !follows[step.Cause]:
-		case step.Kind == kube.StepReconcile && step.Controller == controller && (step.Scope == f.Pool || step.Scope == cluster):
+		case step.Kind == kube.StepReconcile && slices.Contains(controllers, step.Controller) && (step.Scope == f.Pool || step.Scope == cluster):
 			reconcile, last = id, id
 		default:
 			follows[id] = true
