@@ -41,14 +41,16 @@ type junitFailure struct {
 	Text    string `xml:",chardata"`
 }
 
-func writeJUnit(w io.Writer, r *scenarios.Result) error {
+func writeJUnit(w io.Writer, r *scenarios.Result, gates []Gate) error {
 	file := junitFile{Name: "rollsim"}
 	for i := range r.Scenarios {
 		file.add(suiteOf(&r.Scenarios[i]))
 	}
 	if r.Partial { // or an interrupted job would show as green
-		failure := &junitFailure{outline.Caveat(r), outline.Caveat(r)}
-		file.add(junitSuite{Name: "rollsim", Cases: []junitCase{{Name: "every seed ran", Class: "rollsim", Failure: failure}}})
+		gates = []Gate{{"every seed ran", []string{outline.Caveat(r)}}}
+	}
+	if len(gates) > 0 {
+		file.add(suiteOfGates(gates))
 	}
 	data, err := xml.MarshalIndent(file, "", "  ")
 	if err == nil {
@@ -65,6 +67,22 @@ func (f *junitFile) add(suite junitSuite) {
 		}
 	}
 	f.Tests, f.Failures, f.Suites = f.Tests+suite.Tests, f.Failures+suite.Failures, append(f.Suites, suite)
+}
+
+func suiteOfGates(gates []Gate) junitSuite {
+	suite := junitSuite{Name: "rollsim"}
+	for _, gate := range gates {
+		c := junitCase{Name: safe.Line(gate.Name), Class: suite.Name}
+		var lines []string
+		for _, failure := range gate.Failures {
+			lines = append(lines, safe.Line(failure))
+		}
+		if lines != nil {
+			c.Failure = &junitFailure{lines[0], strings.Join(lines, "\n")}
+		}
+		suite.Cases = append(suite.Cases, c)
+	}
+	return suite
 }
 
 func suiteOf(s *scenarios.ScenarioResult) junitSuite {

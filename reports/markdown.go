@@ -21,7 +21,7 @@ const (
 	mostVariantsWithStatistics = 12
 )
 
-func writeMarkdown(w io.Writer, r *scenarios.Result) error {
+func writeMarkdown(w io.Writer, r *scenarios.Result, gates []Gate) error {
 	c := comment{bufio.NewWriter(w)}
 	if caveat := outline.Caveat(r); caveat != "" {
 		fmt.Fprintf(c, "> **%s**\n\n", safe.Markdown(caveat))
@@ -36,7 +36,21 @@ func writeMarkdown(w io.Writer, r *scenarios.Result) error {
 	if conclusion := outline.Conclusion(r); conclusion.Text != "" {
 		fmt.Fprintf(c, "**%s**\n", safe.Markdown(conclusion.Text))
 	}
+	c.gates(gates)
 	return c.Flush()
+}
+
+func (c comment) gates(gates []Gate) {
+	for _, gate := range gates {
+		if len(gate.Failures) == 0 {
+			fmt.Fprint(c, "\n"+bold("Passed: "+gate.Name+".")+"\n")
+			continue
+		}
+		fmt.Fprint(c, "\n"+bold("FAILED: "+gate.Name+".")+"\n\n")
+		for _, failure := range gate.Failures {
+			fmt.Fprint(c, "- "+safe.Markdown(failure)+"\n")
+		}
+	}
 }
 
 func (c comment) scenario(s *scenarios.ScenarioResult, statistics bool) {

@@ -24,7 +24,7 @@ func WritePlan(w io.Writer, format Format, result *scenarios.Result, options Opt
 	case format == Text:
 		return writePlanText(w, result, options)
 	case format == Markdown:
-		return writePlanMarkdown(w, result)
+		return writePlanMarkdown(w, result, options.Gates)
 	case format == CSV:
 		return writePlanCSV(w, result.Plan)
 	}
@@ -100,7 +100,7 @@ func usualWidth(rows terminal.Table) int {
 	return widths[usual-1]
 }
 
-func writePlanMarkdown(w io.Writer, r *scenarios.Result) error {
+func writePlanMarkdown(w io.Writer, r *scenarios.Result, gates []Gate) error {
 	c, plan := comment{bufio.NewWriter(w)}, outline.PlanOf(r)
 	fmt.Fprintf(c, "### %s\n\n", safe.Markdown(plan.Title))
 	c.paragraph(plan.Description)
@@ -127,6 +127,7 @@ func writePlanMarkdown(w io.Writer, r *scenarios.Result) error {
 	for _, phrase := range plan.Ending {
 		fmt.Fprint(c, bold(phrase.Text)+"\n\n")
 	}
+	c.gates(gates)
 	return c.Flush()
 }
 

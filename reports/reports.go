@@ -43,6 +43,14 @@ func (f Format) NeedsRuns() bool { return f == JSON || f == CSV }
 type Options struct {
 	Width int // in columns; zero means 80
 	Color bool
+	// Gates holds what else the result was held to. JUnit and Markdown report them.
+	Gates []Gate
+}
+
+// A Gate is a check beside the expectations, such as a baseline. It is met if it has no failures.
+type Gate struct {
+	Name     string
+	Failures []string
 }
 
 // Write writes a result in one format.
@@ -51,13 +59,13 @@ func Write(w io.Writer, format Format, result *scenarios.Result, options Options
 	case Text:
 		return writeText(w, result, options)
 	case Markdown:
-		return writeMarkdown(w, result)
+		return writeMarkdown(w, result, options.Gates)
 	case JSON:
 		return result.WriteJSON(w)
 	case CSV:
 		return writeCSV(w, result)
 	case JUnit:
-		return writeJUnit(w, result)
+		return writeJUnit(w, result, options.Gates)
 	}
 	return fmt.Errorf("unknown format %q", format)
 }

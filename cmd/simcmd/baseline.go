@@ -36,21 +36,23 @@ func readBaseline(file string, variants []string) (*scenarios.Result, error) {
 	return baseline, nil
 }
 
-// meetsBaseline says on w how a result compares with a baseline.
-func meetsBaseline(w io.Writer, file string, baseline, result *scenarios.Result) bool {
+func abridge(differences []string) []string {
 	const shown = 100
-	differences := scenarios.Compare(baseline, result)
+	if len(differences) <= shown {
+		return differences
+	}
+	return append(differences[:shown:shown], fmt.Sprintf("and %d more", len(differences)-shown))
+}
+
+// noteBaseline says on w how a result compares with a baseline.
+func noteBaseline(w io.Writer, file string, differences []string) {
 	if len(differences) == 0 {
 		fmt.Fprintf(w, "The result meets the baseline %s.\n", printable(file))
-		return true
+		return
 	}
 	fmt.Fprintf(w, "The result differs from the baseline %s:\n", printable(file))
-	for _, line := range differences[:min(len(differences), shown)] {
+	for _, line := range differences {
 		fmt.Fprintln(w, " ", printable(line))
 	}
-	if len(differences) > shown {
-		fmt.Fprintf(w, "  and %d more\n", len(differences)-shown)
-	}
 	fmt.Fprintln(w, "To accept it, run again with --format json in place of --baseline, and save the output over that file.")
-	return false
 }

@@ -15,6 +15,8 @@ import (
 // fleetFile is what --out calls the imported scenario, and so what replay commands name.
 const fleetFile = "fleet.toml"
 
+const someUnknown = "the answer for some pools is unknown"
+
 func newPlanCommand(registry policies.Registry) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan DUMP... [--after DUMP] [--change FILE]",
@@ -45,7 +47,12 @@ status is 1 if an expectation fails. --out also saves the scenario as ` + fleetF
 		warn(cmd, s.Warnings...)
 		var plan *scenarios.Plan
 		flags.amend = func(result *scenarios.Result) error {
-			plan = fleet.Plan(s, result)
+			if plan = fleet.Plan(s, result); *strict {
+				flags.gates = []reports.Gate{{Name: "every pool's answer is known"}}
+				if !plan.Known() {
+					flags.gates[0].Failures = []string{someUnknown}
+				}
+			}
 			if result.Plan = plan; flags.out == "" {
 				return nil
 			}
@@ -57,7 +64,7 @@ status is 1 if an expectation fails. --out also saves the scenario as ` + fleetF
 		if err := flags.runAndReport(cmd, []*scenarios.Scenario{s}); err != nil || !*strict || plan.Known() {
 			return err
 		}
-		fmt.Fprintln(cmd.ErrOrStderr(), "--fail-on-unknown: the answer for some pools is unknown")
+		fmt.Fprintln(cmd.ErrOrStderr(), "--fail-on-unknown:", someUnknown)
 		return errFailed
 	}
 	return cmd

@@ -19,6 +19,7 @@ type reportFlags struct {
 	out          string
 	baselineFile string
 	baseline     *scenarios.Result // once prepare has read it
+	gates        []reports.Gate    // a command's own
 
 	// write prints the result. A command with a table of its own replaces it.
 	write func(io.Writer, reports.Format, *scenarios.Result, reports.Options) error
@@ -72,7 +73,13 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 	// The folder comes first, since a closed pipe on standard output ends the program.
 	saveErr := f.save(ctx, result, loaded)
 	out := cmd.OutOrStdout()
-	printErr := f.write(out, f.format, result, reports.Options{Width: terminalWidth(out), Color: wantsColor(out)})
+	options := reports.Options{Width: terminalWidth(out), Color: wantsColor(out), Gates: f.gates}
+	var differences []string
+	if f.baseline != nil && !result.Partial {
+		differences = abridge(scenarios.Compare(f.baseline, result))
+		options.Gates = append(options.Gates, reports.Gate{Name: "the result meets its baseline", Failures: differences})
+	}
+	printErr := f.write(out, f.format, result, options)
 	for _, s := range result.Scenarios {
 		for _, warning := range s.Warnings {
 			warn(cmd, s.Name+": "+warning)
@@ -93,9 +100,9 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 		noteFailures(cmd.ErrOrStderr(), result)
 	}
 	if f.baseline != nil {
-		passed = meetsBaseline(cmd.ErrOrStderr(), f.baselineFile, f.baseline, result) && passed
+		noteBaseline(cmd.ErrOrStderr(), f.baselineFile, differences)
 	}
-	if !passed {
+	if !passed || len(differences) > 0 {
 		return errFailed
 	}
 	return nil
