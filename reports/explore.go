@@ -35,6 +35,9 @@ func WriteExploration(w io.Writer, e *scenarios.Exploration, dir string, options
 		title += " (partial: the search was interrupted)"
 	}
 	page.Paragraph(text(title, terminal.Bold))
+	if len(s.Policies) > 0 {
+		page.Paragraph(text("Policies: "+strings.Join(s.Policies, ", ")+".", terminal.Plain))
+	}
 	for _, sentence := range scope(e) {
 		page.Paragraph(text(sentence, terminal.Plain))
 	}

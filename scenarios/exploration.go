@@ -39,6 +39,8 @@ type Exploration struct {
 type Search struct {
 	Scenario string `json:"scenario"`
 	Variant  string `json:"variant"`
+	// Policies holds the variant's preset and each POINT=NAME chosen over it, with the flags applied.
+	Policies []string `json:"policies,omitempty"`
 	// Digest identifies the scenario, with the flags applied.
 	Digest      string   `json:"digest"`
 	Assumptions []string `json:"assumptions"`

@@ -89,6 +89,12 @@ func newSearcher(ctx context.Context, s *Scenario, v *Variant, options ExploreOp
 		Scenario: s.Name, Variant: v.Name, Digest: fmt.Sprintf("%x", sha256.Sum256(base.TOML()))[:16], FirstSeed: *cmp.Or(options.FirstSeed, new(uint64(1))),
 		Assumptions: names(v.World.Assume), Cases: options.Runs,
 	}
+	if preset := base.Variants[0].Preset; preset != "" {
+		search.Policies = []string{"preset " + string(preset)}
+	}
+	for _, c := range base.Variants[0].Policies {
+		search.Policies = append(search.Policies, string(c.Point)+"="+c.Name)
+	}
 	x := &searcher{options: options, registry: s.registry, simplest: map[explore.Kind]candidate{}}
 	stale := slices.ContainsFunc(v.World.Faults, func(f spec.Fault) bool { return f.Kind == spec.StaleStatus })
 	if options.Systematic {

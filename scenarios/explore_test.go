@@ -22,6 +22,7 @@ const (
 	plainKubeVirt = `cluster = [{ name = "c", platform = "kubevirt", pool = [{ name = "p", replicas = 3 }] }]`
 	plainAzure    = `cluster = [{ name = "c", platform = "azure", inputs = { shared_ingress = true }, pool = [{ name = "p", replicas = 3 }] }]`
 	plainMirror   = `cluster = [{ name = "c", release = "4.23.0", pool = [{ name = "p", replicas = 2, inputs = { kubelet_config = "a" } }] }]`
+	bareMirror    = `cluster = [{ name = "c", release = "4.23.0", pool = [{ name = "p", replicas = 3 }] }]`
 	plainInPlace  = `cluster = [{ name = "c", platform = "agent", pool = [{ name = "p", replicas = 3, upgrade = "in-place" }] }]`
 	plainWindows  = `windows = [{ name = "w", machine_sets = [{ name = "a", replicas = 2 }, { name = "b", replicas = 1 }], byoh = 1 }]`
 )
@@ -75,6 +76,7 @@ func TestExploreRediscoversTheIncidents(t *testing.T) {
 		{"rollout=split-hash", plainAzure, []record.Metric{record.MissingSecrets, record.MissedRollouts}},
 		{"mirror=delete-when-absent", plainMirror, []record.Metric{record.ConfigGaps}},
 		{"mirror=keep-while-pool-has-source", plainMirror, []record.Metric{record.ConfigGaps}},
+		{"mirror=keep-while-pool-has-source", bareMirror, []record.Metric{record.ConfigGaps}},
 		{"mirror=keep-mirrored", plainMirror, []record.Metric{record.OrphanedConfigMaps}},
 		{"windows=per-machineset", plainWindows, []record.Metric{record.ParallelUpgradeViolations}},
 		{"windows=cluster-label-rollback", plainWindows, []record.Metric{record.MissedRollouts}},

@@ -3,6 +3,7 @@ package explore
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
@@ -82,10 +83,16 @@ func (s *story) nextVersion(newest *int) string {
 	return fmt.Sprint("v", *newest)
 }
 
-// upgrade adds a new version, which in all but one of so many cases also changes an input.
+// upgrade adds a new version, which in all but one of so many cases also changes an input, or all in play.
 func (s *story) upgrade(c document.Change, scope spec.Scope, holder string, plainOneIn int) {
-	if !s.oneIn(plainOneIn) {
-		s.set(&c, setting{holder, pick(&s.dice, s.inPlay[scope])})
+	switch inputs := s.inPlay[scope]; {
+	case s.oneIn(plainOneIn):
+	case s.oneIn(3):
+		for _, input := range slices.Compact(slices.Sorted(slices.Values(inputs))) {
+			s.set(&c, setting{holder, input})
+		}
+	default:
+		s.set(&c, setting{holder, pick(&s.dice, inputs)})
 	}
 	s.add(c)
 }
@@ -166,6 +173,37 @@ func (s *story) edit(p *pool, usersOnly bool) bool {
 	}
 	s.add(c)
 	return true
+}
+
+// furnish begins a history by giving one pool half of all inputs, and the operator those
+// in play. What needs several to be set at once is then within reach of a plain fleet.
+func (s *story) furnish(operator bool) {
+	p := s.target(isLinux)
+	if p == nil {
+		return
+	}
+	c := document.Change{Selector: p.itself()}
+	give := func(holder, input string) {
+		if at := (setting{holder, input}); input != api.InputRelease && s.value(at) == "" {
+			s.set(&c, at)
+		}
+	}
+	for _, input := range s.inputs[spec.PoolScope] {
+		if s.oneIn(2) {
+			give(p.name, input)
+		}
+	}
+	if operator {
+		for _, input := range s.inPlay[spec.OperatorScope] {
+			give("", input)
+		}
+	}
+	s.undo, s.focus = nil, p.name
+	if c.Set != nil {
+		s.add(c)
+		s.Kinds, s.moments = append(s.Kinds, "edit"), append(s.moments, s.now)
+		s.now += s.scale(time.Minute, time.Hour)
+	}
 }
 
 // editRelease never asks for what the operator refuses: it follows the control

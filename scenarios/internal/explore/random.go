@@ -170,6 +170,11 @@ func (s *story) writeChanges() {
 	count, before := s.between(1, e.MaxChanges), -1
 	if e.Takeover && s.oneIn(2) {
 		before = s.between(0, min(2, count))
+	} else if count > 2 && slices.Contains(kinds, "edit") && s.oneIn(3) {
+		if slices.Contains(e.Changes, "operator") {
+			kinds = append(kinds, "operator")
+		}
+		s.furnish(slices.Contains(kinds, "operator"))
 	}
 	for tries := 0; tries < 4*e.MaxChanges+8 && s.now < e.Horizon && (len(s.Kinds) < count || before >= 0); tries++ {
 		kind := pick(&s.dice, kinds)
