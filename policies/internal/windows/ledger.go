@@ -62,24 +62,44 @@ func (Ledger) Invalidate(context.Context, *api.WindowsNode) error { return nil }
 // Outdated compares what the instance booted from with what is wanted.
 func (Ledger) Outdated(in policy.Instance) bool { return in.Machine.Status.BootedFrom != in.Wanted }
 
-// Begin looks in the cache first, so that waiting costs no calls.
+// Begin looks in the cache first, so that waiting costs no calls. With Cached, it asks
+// the server only where the cache may not show an act of WMCO's own.
 func (p Ledger) Begin(ctx context.Context, d policy.Disruption) (bool, error) {
 	if d.Node == nil {
 		return true, nil // it is not serving, and cannot start to by itself
 	}
 	ledger, granted, err := p.claim(ctx, d, true)
-	if granted && !p.Cached {
+	if granted && (!p.Cached || doubtful(ctx, d)) {
 		ledger, granted, err = p.claim(ctx, d, false)
 	}
 	switch {
 	case !granted:
 		kube.RequeueAfter(ctx, retry)
+		if held := api.Records.Get(ctx, ledger.Key); err == nil && held != nil && held.Spec.Get(kube.ControllerName(ctx)) == (claim{d.Reason, d.Key}).String() {
+			err = release(ctx, held) // two that waited while holding would wait for each other
+		}
 	case ledger.UID == 0:
 		err = api.Records.Create(ctx, &ledger)
 	default:
 		err = api.Records.Update(ctx, &ledger)
 	}
 	return granted && err == nil, err
+}
+
+// doubtful reports whether the cache shows the node as down already, or a claimed one as serving still.
+func doubtful(ctx context.Context, d policy.Disruption) bool {
+	s, err := read(ctx, d.Scope.Parent(), true)
+	if node := s.node(d.Key); err != nil || node == nil || !s.serves(node) {
+		return true
+	}
+	if ledger := api.Records.Get(ctx, ledgerKey(d.Scope)); ledger != nil {
+		for _, text := range ledger.Spec.All() {
+			if node := s.node(s.parse(text).node); node != nil && s.serves(node) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // claim returns the ledger as it would be with the disruption in it, and whether that is allowed.
@@ -116,14 +136,19 @@ func (p Ledger) claim(ctx context.Context, d policy.Disruption, cached bool) (le
 }
 
 // End releases the claim. A deleted Machine counts against the budget until its replacement serves.
-func (Ledger) End(ctx context.Context, d policy.Disruption) error {
-	if d.Node == nil {
+// With Cached its claim is left to lapse, as a sign that the cache may not show the deletion.
+func (p Ledger) End(ctx context.Context, d policy.Disruption) error {
+	if d.Node == nil || p.Cached && d.Reason == policy.ReplaceMachine {
 		return nil
 	}
 	ledger, err := api.Records.GetLive(ctx, ledgerKey(d.Scope))
 	if ledger == nil {
 		return err
 	}
+	return release(ctx, ledger)
+}
+
+func release(ctx context.Context, ledger *api.Record) error {
 	next := *ledger
 	next.Spec = next.Spec.With(kube.ControllerName(ctx), "")
 	return api.Records.Update(ctx, &next)
