@@ -30,16 +30,28 @@ func (Observed) Complete(ctx context.Context, p policy.Progress) (bool, error) {
 		outdated := slices.ContainsFunc(machines, func(m *api.Machine) bool { return !m.Spec.Template.Matches(&d.Spec.Template) })
 		return err == nil && !outdated && joined(machines) >= d.Spec.Replicas, err
 	}
-	s := p.Set
-	if s.Marks.Current != s.Marks.Target || s.Marks.Upgrading {
+	return completeInPlace(ctx, p.Set)
+}
+
+func completeInPlace(ctx context.Context, set *api.MachineSet) (bool, error) {
+	if set.Marks.Current != set.Marks.Target || set.Marks.Upgrading {
 		return false, nil
 	}
-	machines, err := api.Machines.List(ctx, s.Scope)
-	if err == nil && joined(machines) >= s.Spec.Replicas {
-		// The upgrader may be done because it has seen a Machine go that this cache still holds.
-		machines, err = api.Machines.ListLive(ctx, s.Scope)
+	bootsOutdated := func(m *api.Machine) bool {
+		return !m.Status.HasNode && !m.Deleting && m.Spec.Template.UserData != set.Marks.Target
 	}
-	return err == nil && joined(machines) >= s.Spec.Replicas, err
+	machines, err := api.Machines.List(ctx, set.Scope)
+	if err != nil || joined(machines) < set.Spec.Replicas && !slices.ContainsFunc(machines, bootsOutdated) {
+		return false, err
+	}
+	// The upgrader may be done because it has seen a Machine go that this cache still holds.
+	if machines, err = api.Machines.ListLive(ctx, set.Scope); !slices.ContainsFunc(machines, bootsOutdated) {
+		return err == nil && joined(machines) >= set.Spec.Replicas, err
+	}
+	// An older upgrader overlooks machines that are booting. Once they have joined, nothing would show that.
+	reopened := *set
+	reopened.Marks.Upgrading = true
+	return false, api.MachineSets.Patch(ctx, set, &reopened)
 }
 
 func joined(machines []*api.Machine) (n int32) {

@@ -164,6 +164,12 @@ func (c *Case) inherited(kind Kind, f *record.Finding, patience time.Duration) b
 	replaced := c.Takeover
 	if kind.Metric == record.ConfigGaps || kind == (Kind{record.ParallelUpgradeViolations, InPlace}) || kind == (Kind{record.PrematureCompletions, InPlace}) {
 		replaced += controlPlaneTakeover
+		cluster, _, _ := strings.Cut(f.Pool, "/")
+		for _, change := range c.Changes { // a further upgrade starts the replacement again
+			if change.ControlPlane != (api.Release{}) && change.At < replaced && cmp.Or(change.Clusters, literal(cluster)) == literal(cluster) {
+				replaced = max(replaced, change.At+controlPlaneTakeover-operatorTakeover)
+			}
+		}
 	}
 	switch kind.Metric {
 	case record.SpuriousRollouts:
