@@ -220,6 +220,14 @@ func TestImportCopiesNoContents(t *testing.T) {
 	assert.Equal(t, strings.Count(string(fleet.Source), "[["), strings.Count(string(redacted.Source), "[["))
 }
 
+func TestBadDumpEchoesNoValue(t *testing.T) {
+	for _, value := range []string{"*hunter2", "[*hunter2]", "@hunter2", "!hunter2! x", `"\hunter2"`} {
+		_, err := importText(t, smallDump("", "")+dataDump("Secret", "key", "id: "+value), "", "", ImportOptions{})
+		require.ErrorContains(t, err, "not valid YAML", value)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
 func TestTimingIsFittedToMachines(t *testing.T) {
 	machine := func(name, provisioned, joined string) string {
 		return fmt.Sprintf(`---

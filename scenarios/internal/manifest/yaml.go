@@ -108,6 +108,9 @@ func (r *yamlReader) syntaxError(data []byte, err error) error {
 	if strings.Contains(message, "max depth") {
 		return tooDeep(r.place(line))
 	}
+	if strings.Contains(message, "anchor '") { // the library quotes the name, which may be a Secret's value
+		message = "an alias names no anchor; a value that starts with * needs quotes"
+	}
 	// The library often names a line just after the slip.
 	hint, lines := "", bytes.SplitN(data, []byte("\n"), line+1)
 	for _, near := range lines[min(max(0, line-2), len(lines)):min(line, len(lines))] {

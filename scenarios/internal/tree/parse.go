@@ -94,6 +94,8 @@ func buildItems[T any](values []T, at *mark, place Place) []*Node {
 var (
 	bareValue = regexp.MustCompile(`([\w-]+)\s*=\s*([^\s"'\[{,}#][^"',}#=]*?)\s*(?:[,}#]|$)`)
 	yamlLine  = regexp.MustCompile(`^\s*"?[\w-]+"?:(\s|$)|^\s*(---|\{)`)
+	// booleans holds the spellings of Python and YAML, in lower case.
+	booleans = map[string]string{"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}
 )
 
 // syntaxError adds to the library's message what the writer probably meant.
@@ -114,7 +116,9 @@ func syntaxError(file, content string, err error) error {
 		return place.Errorf("%s%s", failed.Message, text.PasteHint(line))
 	}
 	for _, m := range bareValue.FindAllStringSubmatch(line, 20) {
-		if _, err := strconv.ParseFloat(m[2], 64); err != nil && m[2] != "true" && m[2] != "false" {
+		if meant, ok := booleans[strings.ToLower(m[2])]; ok && meant != m[2] {
+			return place.Errorf("%s; a boolean is true or false, as in %s = %s", failed.Message, m[1], meant)
+		} else if _, err := strconv.ParseFloat(m[2], 64); err != nil && !ok {
 			return place.Errorf("%s; text needs quotes, as in %s = %s", failed.Message, m[1], text.Quote(m[2]))
 		}
 	}

@@ -61,3 +61,12 @@ func TestParseValue(t *testing.T) {
 	_, err := ParseValue(Place{Key: "--set k"}, "'a'\nother = 1")
 	assert.ErrorContains(t, err, "--set k: ")
 }
+
+func TestHintsAtBareValues(t *testing.T) {
+	for source, want := range map[string]string{
+		"a = True": "as in a = true", "a = NO": "as in a = false", "t = { a = true, b = on }": "as in b = true", "a = Truly": `as in a = "Truly"`,
+	} {
+		_, err := Parse("f", []byte(source))
+		assert.ErrorContains(t, err, want)
+	}
+}
