@@ -3,6 +3,7 @@ package scenarios
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/record"
@@ -126,12 +127,13 @@ func (f *Fleet) variantPlan(v *Variant, r *VariantResult) VariantPlan {
 }
 
 func poolPlan(r *PoolResult, o *forecast.Outlook, inputs map[string]spec.Input) PoolPlan {
+	doubts := slices.DeleteFunc(slices.Clone(o.Doubts), func(d forecast.Doubt) bool { return !strings.Contains(r.Blocked, d.Refuted) })
 	worst := func(m record.Metric) int { return int(r.Metrics[m].Max) }
 	p := PoolPlan{
 		Name: r.Name, Rolls: RollsNo, Upgrade: o.Upgrade, Causes: causesOf(r, o, inputs),
 		Replicas: r.Replicas, ReplicasAfter: o.Replicas, Created: o.Created, Deleted: o.Deleted, Paused: o.Paused,
 		Nodes: worst(record.NodesDisrupted), Rollout: r.Rollout, PeakUnavailable: worst(record.PeakUnavailable),
-		ExtraMachines: worst(record.PeakSurge), Blocked: r.Blocked, Unknown: unknowns(o.Doubts),
+		ExtraMachines: worst(record.PeakSurge), Blocked: r.Blocked, Unknown: unknowns(doubts),
 	}
 	if p.Deleted {
 		p.ReplicasAfter = 0
@@ -145,9 +147,9 @@ func poolPlan(r *PoolResult, o *forecast.Outlook, inputs map[string]spec.Input) 
 	}
 	// A doubt does not change the answer of a pool that rolls for another reason.
 	certain := p.Rolls != RollsNo && slices.ContainsFunc(p.Causes, func(cause string) bool {
-		return !slices.ContainsFunc(o.Doubts, func(d forecast.Doubt) bool { return slices.Contains(d.Inputs, cause) })
+		return !slices.ContainsFunc(doubts, func(d forecast.Doubt) bool { return d.Decisive || slices.Contains(d.Inputs, cause) })
 	})
-	if len(o.Doubts) > 0 && !certain && !p.Created && !p.Deleted {
+	if len(doubts) > 0 && !certain && !p.Created && !p.Deleted {
 		p.Rolls = RollsUnknown
 	} else {
 		p.Unknown = nil

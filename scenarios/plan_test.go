@@ -63,7 +63,7 @@ func TestPlanOfEachKindOfEdit(t *testing.T) {
 		haproxy = "[[change]]\noperator = \"v2\"\nset.haproxy_image = \"b\"\n"
 		ingress = func(on string) string { return "[[cluster]]\nname = \"ns.c\"\ninputs.shared_ingress = " + on }
 	)
-	for name, c := range map[string]struct{ dump, after, change, want string }{
+	checkPlans(t, map[string]planCase{
 		"config content":      {refers("{name: a}") + maps, refers("{name: a}") + dataDump("ConfigMap", "a", b), "", "p yes [config] 2"},
 		"config order":        {refers("{name: a}, {name: b}") + maps, refers("{name: b}, {name: a}") + maps, "", "p no [] 0"},
 		"config name":         {refers("{name: a}") + maps, refers("{name: a2}") + maps, "", "p no [] 0"},
@@ -98,12 +98,7 @@ func TestPlanOfEachKindOfEdit(t *testing.T) {
 		"HAProxy, Azure":     {azure, "", haproxy, "p unknown [] 0"},
 		"HAProxy, shared":    {azure, "", haproxy + ingress("true"), "p yes [haproxy_image] 2!"},
 		"HAProxy, not so":    {azure, "", haproxy + ingress("false"), "p no [] 0"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			lines, _ := planLines(t, c.dump, c.after, c.change, ImportOptions{})
-			assert.Equal(t, c.want, strings.Join(lines, "; "))
-		})
-	}
+	})
 
 	_, plan := planLines(t, plain, digest, "", ImportOptions{})
 	assert.Equal(t, "give --release sha256:0123456789ab=VERSION", plan.Variants[0].Pools[0].Unknown[0].Supply)

@@ -2,6 +2,7 @@ package dump
 
 import (
 	"strings"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
@@ -20,6 +21,10 @@ type Cluster struct {
 	Versions  map[string]api.Release
 	Pause     Pause
 	Inputs    document.Values
+	// StartupTimeout, if not nil, is for the pools that have none of their own.
+	StartupTimeout *time.Duration
+	// SkipsValidation is true if its pools may have any release.
+	SkipsValidation bool
 
 	SSHKey, PullSecret, TrustBundle string // the names of Secrets and a ConfigMap
 	// Other holds digests of the fields whose effect on nodes is not known, by path.
@@ -93,7 +98,9 @@ func (d *Dump) addCluster(o Object, n *tree.Node) {
 	for _, path := range inert {
 		take(path)
 	}
+	c.StartupTimeout, c.SkipsValidation = d.startupTimeout(o, n), annotation(n, "skip-release-image-validation") != nil
 	c.Other = remainder(s)
+	d.otherAnnotations(o, n, c.Other)
 	d.Clusters[o.ID] = c
 }
 
@@ -126,10 +133,6 @@ func (d *Dump) platform(o Object, s *tree.Node) api.Platform {
 		return "none"
 	}
 	return platform
-}
-
-func annotation(n *tree.Node, name string) *tree.Node {
-	return manifest.At(n, "metadata.annotations").Get("hypershift.openshift.io/" + name)
 }
 
 func remainder(s *tree.Node) map[string]string {

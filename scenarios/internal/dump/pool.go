@@ -26,13 +26,16 @@ type Pool struct {
 	Cluster  ID
 	Platform api.Platform
 	Image    string
-	// Settings holds its size, strategy and timeouts.
+	// Settings holds its size, strategy and drain timeout.
 	Settings       spec.Pool
+	StartupTimeout *time.Duration // nil for its cluster's
 	Pause          Pause
 	Inputs         document.Values
 	Config, Tuning []string // the names of ConfigMaps
 	Other          map[string]string
-	Status         PoolStatus
+	// Marks holds the annotations by which the operator records a rollout.
+	Marks  map[string]string
+	Status PoolStatus
 }
 
 // A PoolStatus is what the operator last said of a pool.
@@ -63,7 +66,8 @@ func (d *Dump) addPool(o Object, n *tree.Node) {
 	if document.CheckName(clusterName, true) != nil || document.CheckName(o.Namespace+"."+p.Cluster.Name, true) != nil {
 		p.Cluster.Name, p.Problem = "?", errors.New("spec.clusterName is missing or not valid")
 	}
-	p.Other = remainder(s)
+	p.Marks, p.Other = takeMarks(n), remainder(s)
+	d.otherAnnotations(o, n, p.Other)
 	if p.Problem != nil {
 		d.note(Warning, o, "left out: %v", p.Problem)
 	}
@@ -184,19 +188,10 @@ func (d *Dump) strategy(p *Pool, management *tree.Node) (err error) {
 }
 
 func (d *Dump) timeouts(p *Pool, n *tree.Node) {
-	read := func(into *time.Duration, what string, value *tree.Node) {
-		if value == nil {
-			return
-		}
-		if timeout, err := text.ParseDuration(value.Text); err == nil {
-			*into = timeout
-		} else {
-			d.note(Warning, p.Object, "%s: %v; the scenario leaves it out", what, err)
-		}
+	if timeout, ok := d.timeout(p.Object, "nodeDrainTimeout", manifest.Take(n, "spec.nodeDrainTimeout")); ok {
+		p.Settings.DrainTimeout = timeout
 	}
-	const startup = "machine-health-check-node-startup-timeout"
-	read(&p.Settings.DrainTimeout, "nodeDrainTimeout", manifest.Take(n, "spec.nodeDrainTimeout"))
-	read(&p.Settings.StartupTimeout, startup, annotation(n, startup))
+	p.StartupTimeout = d.startupTimeout(p.Object, n)
 	if manifest.Take(n, "spec.nodeVolumeDetachTimeout") != nil {
 		d.note(Ignored, p.Object, "nodeVolumeDetachTimeout, as volumes are not simulated")
 	}
@@ -209,6 +204,9 @@ func (d *Dump) poolInputs(p *Pool, n *tree.Node) {
 			values = append(values, manifest.Take(s, path))
 		}
 		return values
+	}
+	if strings.EqualFold(manifest.Text(s, "platform.aws.imageType"), "Windows") {
+		d.note(Assumed, p.Object, "a NodePool with a Windows image rolls like any other, in the same times")
 	}
 	p.Config, p.Tuning = d.references(manifest.Take(s, "config")), d.references(manifest.Take(s, "tuningConfig"))
 	p.Inputs = document.Values{

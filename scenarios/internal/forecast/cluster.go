@@ -24,8 +24,9 @@ func (b *builder) clusters() {
 			members[p.after.Cluster] = append(members[p.after.Cluster], pair[dump.Pool]{after: p.after}) // it was made anew
 			p.after = nil
 		}
-		if first := p.either(); first.Problem != nil {
-			b.leftOut(clusterName(first.Cluster)+"/"+id.Name, first.Object, first.Problem)
+		first := p.either()
+		if problem := cmp.Or(first.Problem, b.unsupported(first)); problem != nil {
+			b.leftOut(clusterName(first.Cluster)+"/"+id.Name, first.Object, problem)
 		} else {
 			members[first.Cluster] = append(members[first.Cluster], p)
 		}

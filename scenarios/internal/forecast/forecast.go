@@ -28,9 +28,13 @@ type Doubt struct {
 	// Inputs names those whose change in the scenario is a guess.
 	Inputs []string
 	// When, if not empty, names the inputs that a change must set for the doubt to matter.
-	When   []string
-	Why    string
-	Supply string // how to settle it
+	When []string
+	// Refuted, if not empty, makes it matter only to a pool that is blocked with these words.
+	Refuted string
+	// Decisive is true if it puts in doubt even a rollout whose cause is known.
+	Decisive bool
+	Why      string
+	Supply   string // how to settle it
 
 	// settledBy is the starting value that settles it, once somebody gives it.
 	settledBy string

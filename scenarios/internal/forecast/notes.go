@@ -38,7 +38,7 @@ func (b *builder) header() string {
 
 	var doubts grouping
 	for _, d := range b.Doubts {
-		if len(d.When) == 0 {
+		if len(d.When) == 0 && d.Refuted == "" {
 			doubts.add(d.Why+"; "+d.Supply, d.Pool)
 		}
 	}

@@ -26,6 +26,9 @@ func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[d
 	}
 	p = pair[dump.Pool]{first, cmp.Or(p.after, first)}
 	b.checkPlatform(cluster, first)
+	if c.after.SkipsValidation {
+		b.doubt(name, skippedValidation)
+	}
 
 	old, updated := b.settings(b.before, c.before, p.before), b.settings(b.after, c.after, p.after)
 	if (old.Upgrade == api.InPlace) != (updated.Upgrade == api.InPlace) {
@@ -73,9 +76,10 @@ func (b *builder) checkPlatform(cluster *document.Cluster, p *dump.Pool) {
 	}
 }
 
-// settings adds to a pool's own settings whether it is paused when the dump is taken.
+// settings adds to a pool's own settings what it inherits, and whether it is paused when the dump is taken.
 func (b *builder) settings(d *dump.Dump, c *dump.Cluster, p *dump.Pool) spec.Pool {
 	s, now := p.Settings, b.before.Newest
+	s.StartupTimeout = *cmp.Or(p.StartupTimeout, c.StartupTimeout, &s.StartupTimeout)
 	if d.Newest.After(now) {
 		now = d.Newest
 	}

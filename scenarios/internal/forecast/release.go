@@ -107,3 +107,22 @@ func (b *builder) releases(name string, before, after *dump.Pool, cluster api.Re
 	}
 	return running, target, final
 }
+
+var skippedValidation = Doubt{
+	Refuted: "its release is", Decisive: true,
+	Why:    "the HostedCluster has skip-release-image-validation, which is not modelled, so the operator will not refuse the release",
+	Supply: "plan with a release that the control plane allows; the pool will roll as it would for that one",
+}
+
+// unsupported says why the model cannot start with a pool's release, which only a cluster that skips validation allows.
+func (b *builder) unsupported(p *dump.Pool) error {
+	c := b.before.Clusters[p.Cluster]
+	if c == nil || !c.SkipsValidation || b.before.Pools[p.ID] != p {
+		return nil
+	}
+	running, limit := cmp.Or(p.Status.Running, b.version(p.Image)), cmp.Or(c.Completed, b.version(c.Image))
+	if limit != noRelease && running.Stream() > limit.Stream() {
+		return fmt.Errorf("it runs %s, ahead of its control plane, which is not modelled", running)
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package dump
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
+	"github.com/rollsim/rollsim/scenarios/internal/tree"
+)
+
+const annotationPrefix = "hypershift.openshift.io/"
+
+// annotation takes one of HyperShift's annotations, so that those left are the ones that nobody understood.
+func annotation(n *tree.Node, name string) *tree.Node {
+	all := manifest.At(n, "metadata.annotations")
+	value := all.Get(annotationPrefix + name)
+	all.Remove(annotationPrefix + name)
+	return value
+}
+
+var (
+	// inertAnnotation matches those that reach only the control plane, and the operator's own notes.
+	inertAnnotation = regexp.MustCompile(`^(nodePool[A-Z].*|restart-date|force-upgrade-to|destroy-grace-period|cleanup-cloud-resources|` +
+		`disable-profiling|kube-apiserver-.*|.*-priority-class|.*-catalog-image|konnectivity-.*-image|.*cluster-size.*|cluster-scheduled)$`)
+	// The operator writes these on a pool when it has rolled, or is about to.
+	marks = []string{
+		"nodePoolCurrentConfigVersion", "nodePoolPlatformMachineTemplate",
+		canonicalImages, "nodepool-supports-kubevirt-topology-spread-constraints",
+	}
+)
+
+const canonicalImages = "canonical-data-plane-images"
+
+// otherAnnotations adds those that are left to other. Several reach the machine
+// template, and each release of HyperShift brings more, so none is taken to be harmless.
+func (d *Dump) otherAnnotations(o Object, n *tree.Node, other map[string]string) {
+	for _, item := range manifest.Items(n, "metadata.annotations") {
+		switch name, ours := strings.CutPrefix(item.Name, annotationPrefix); {
+		case !ours || inertAnnotation.MatchString(name):
+		case strings.HasPrefix(name, "machine-health-check-"):
+			d.note(Ignored, o, "the annotation %s, as auto-repair has HyperShift's default", name)
+		default:
+			other["the annotation "+item.Name] = manifest.DigestText("is", item.Text) // for some, being there is enough
+		}
+	}
+}
+
+func takeMarks(n *tree.Node) map[string]string {
+	values := map[string]string{}
+	for _, name := range marks {
+		values[name] = manifest.TextOf(annotation(n, name))
+	}
+	return values
+}
+
+// timeout reads a duration, and reports whether there was a good one.
+func (d *Dump) timeout(o Object, what string, value *tree.Node) (time.Duration, bool) {
+	if value == nil {
+		return 0, false
+	}
+	timeout, err := text.ParseDuration(value.Text)
+	if err != nil {
+		d.note(Warning, o, "%s: %v; the scenario leaves it out", what, err)
+	}
+	return timeout, err == nil
+}
+
+// startupTimeout is nil if the object has no such annotation. Like HyperShift, it gives the default for a bad one.
+func (d *Dump) startupTimeout(o Object, n *tree.Node) *time.Duration {
+	const name = "machine-health-check-node-startup-timeout"
+	value := annotation(n, name)
+	if manifest.TextOf(value) == "" {
+		return nil
+	}
+	timeout, ok := d.timeout(o, name, value)
+	if !ok {
+		timeout = spec.DefaultPool("").StartupTimeout
+	}
+	return &timeout
+}

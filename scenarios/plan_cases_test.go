@@ -1,0 +1,75 @@
+package scenarios
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// A planCase is two dumps and a change file, and the lines of their plan.
+type planCase struct{ dump, after, change, want string }
+
+func checkPlans(t *testing.T, cases map[string]planCase) {
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			lines, _ := planLines(t, c.dump, c.after, c.change, ImportOptions{})
+			assert.Equal(t, c.want, strings.Join(lines, "; "))
+		})
+	}
+}
+
+func assumed(t *testing.T, dump, after, change string) string {
+	_, plan := planLines(t, dump, after, change, ImportOptions{})
+	return strings.Join(plan.Assumed, "\n")
+}
+
+// annotated gives one of HyperShift's annotations to the object of a name.
+func annotated(dump, object, name, value string) string {
+	start := "metadata: {name: " + object + ", "
+	return strings.Replace(dump, start, fmt.Sprintf("%sannotations: {hypershift.openshift.io/%s: %q}, ", start, name, value), 1)
+}
+
+func poolAt(image string) string { return smallDump("", fmt.Sprintf("release: {image: %q}", image)) }
+
+func TestPlanOfAnnotations(t *testing.T) {
+	plain := smallDump("", "")
+	skips := func(dump string) string { return annotated(dump, "c", "skip-release-image-validation", "") }
+	checkPlans(t, map[string]planCase{
+		"of a cluster":       {plain, annotated(plain, "c", "aws-machine-public-ips", "true"), "", "p unknown [] 0"},
+		"of a pool":          {annotated(plain, "p", "kubevirt-vm-jsonpatch", "[]"), plain, "", "p unknown [] 0"},
+		"with no value":      {plain, annotated(plain, "p", "enable-spot", ""), "", "p unknown [] 0"},
+		"unchanged":          {annotated(plain, "p", "enable-spot", ""), annotated(plain, "p", "enable-spot", ""), "", "p no [] 0"},
+		"control plane only": {plain, annotated(plain, "c", "restart-date", "now"), "", "p no [] 0"},
+		"the operator's":     {annotated(plain, "p", "nodePoolCurrentConfigVersion", "a"), plain, "", "p no [] 0"},
+		"modelled":           {plain, annotated(plain, "p", "haproxy-image", "a"), "", "p yes [haproxy_image_annotation] 2!"},
+		"downgrade":          {plain, poolAt("r:4.19.3"), "", "p blocked [release] 0"},
+		"skipped, downgrade": {plain, skips(poolAt("r:4.19.3")), "", "p unknown [release] 0"},
+		"skipped, allowed":   {plain, skips(poolAt("r:4.20.7")), "", "p yes [release] 2"},
+		"skipped, no edit":   {skips(plain), "", "", "p no [] 0"},
+		"skipped, ahead":     {skips(poolAt("r:4.21.0")) + poolDump("q", ""), "", "", "q no [] 0; p unknown [] 0"},
+	})
+}
+
+func TestImportInheritsStartupTimeout(t *testing.T) {
+	const name = "machine-health-check-node-startup-timeout"
+	cluster := annotated(smallDump("", ""), "c", name, "40m")
+	for dump, want := range map[string]time.Duration{
+		cluster: 40 * time.Minute, annotated(cluster, "p", name, "30m"): 30 * time.Minute, annotated(cluster, "p", name, "soon"): 20 * time.Minute,
+	} {
+		_, v := mustImport(t, dump)
+		assert.Equal(t, want, v.World.Clusters[0].Pools[0].StartupTimeout)
+	}
+}
+
+func TestImportListsWhatItDoesNotSimulate(t *testing.T) {
+	for dump, want := range map[string]string{
+		smallDump("", "platform: {aws: {imageType: Windows}}"):                  "a NodePool with a Windows image",
+		annotated(smallDump("", ""), "c", "machine-health-check-timeout", "1h"): "the annotation machine-health-check-timeout",
+	} {
+		fleet, _ := mustImport(t, dump)
+		assert.Contains(t, string(fleet.Source), want)
+	}
+}
