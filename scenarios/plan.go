@@ -169,8 +169,9 @@ func causesOf(r *PoolResult, o *forecast.Outlook, inputs map[string]spec.Input) 
 		}
 	}
 	inert := func(name string) bool {
+		// One that no change moved has only come into reach, as cpo_image does with a proxy.
 		input, exists := inputs[name]
-		return exists && input.Feeds == 0 && input.MustRoll != spec.Must
+		return exists && (input.Feeds == 0 && input.MustRoll != spec.Must || !slices.Contains(o.Asked, name))
 	}
 	if active := slices.DeleteFunc(slices.Clone(causes), inert); len(active) > 0 {
 		return active

@@ -73,3 +73,44 @@ func TestImportListsWhatItDoesNotSimulate(t *testing.T) {
 		assert.Contains(t, string(fleet.Source), want)
 	}
 }
+
+func TestPlanOfRoutesToTheAPIServer(t *testing.T) {
+	const (
+		upgrade      = "[[change]]\ncontrol_plane = \"4.20.9\""
+		haproxy      = "[[change]]\noperator = \"v2\"\nset.haproxy_image = \"b\""
+		proxy        = "configuration: {proxy: {httpsProxy: a}}"
+		rolls, stays = "p yes [cpo_image] 2!", "p no [] 0"
+	)
+	on := func(platform, cluster string) string {
+		return strings.Replace(smallDump(cluster, ""), "type: AWS", platform, 1)
+	}
+	private := func(cluster string) string { return on("type: AWS, aws: {endpointAccess: PublicAndPrivate}", cluster) }
+	azure := func(keys string) string { return on("type: Azure, azure: {"+keys+"}", "") }
+	identities := func(kind string) string {
+		return "azureAuthenticationConfig: {azureAuthenticationConfigType: " + kind + "}"
+	}
+	except := func(noProxy, host string) string {
+		dump := smallDump("networking: {serviceNetwork: [{cidr: 10.1.0.0/16}]}, configuration: {proxy: {httpsProxy: a, noProxy: '"+noProxy+"'}}", "")
+		return strings.Replace(dump, "---", "status: {controlPlaneEndpoint: {host: '"+host+"'}}\n---", 1)
+	}
+	public := smallDump(proxy, "")
+	checkPlans(t, map[string]planCase{
+		"public":               {public, "", upgrade, rolls},
+		"private AWS":          {private(proxy), "", upgrade, stays},
+		"private Azure":        {on("type: Azure, azure: {topology: Private}", proxy), "", upgrade, stays},
+		"pinned image":         {annotated(public, "c", "control-plane-operator-image", "a"), "", upgrade, stays},
+		"pinned release":       {smallDump(proxy+", controlPlaneRelease: {image: a}", ""), "", upgrade, stays},
+		"pinned anew":          {public, annotated(public, "c", "control-plane-operator-image", "a"), "", rolls},
+		"noProxy, other":       {except(".other.test, 10.0.0.0/8", "api.c.test"), "", upgrade, rolls},
+		"noProxy, domain":      {except("a, .c.test", "api.c.test"), "", upgrade, stays},
+		"noProxy, address":     {except("172.16.0.0/12", ""), "", upgrade, stays},
+		"noProxy, services":    {except("10.1.0.0/16", ""), "", upgrade, stays},
+		"noProxy, no status":   {except(".c.test", ""), "", upgrade, "p unknown [cpo_image] 2!"},
+		"proxy added":          {smallDump("", ""), public, "", "p yes [proxy] 2"},
+		"proxy added, private": {private(""), private(proxy), "", "p yes [http_proxy] 2"},
+		"managed identities":   {azure(identities("ManagedIdentities")), "", haproxy, "p yes [haproxy_image] 2!"},
+		"workload identities":  {azure(identities("WorkloadIdentities")), "", haproxy, stays},
+		"private topology":     {azure(identities("ManagedIdentities") + ", topology: Private"), "", haproxy, stays},
+		"identities not shown": {azure("topology: Public"), "", haproxy, "p unknown [] 0"},
+	})
+}

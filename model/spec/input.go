@@ -88,7 +88,7 @@ func BuiltinInputs() []Input {
 		row(api.InputSharedIngressAddress, ClusterScope, haproxy, Either, "The shared ingress's address; reaches shared_ingress clusters"),
 		row(api.InputMachineNetwork, ClusterScope, api.FullHash, Either, "Feeds the computed no-proxy list; reaches clusters with a proxy"),
 		row(api.InputSharedIngress, ClusterScope, haproxy, MustNot, "The cluster uses shared ingress, as public managed Azure does"),
-		row(api.InputCPOImage, ClusterScope, haproxy, MustNot, "The control-plane operator's image, which also moves with the cluster's release; reaches clusters with an HTTPS proxy"),
+		row(api.InputCPOImage, ClusterScope, haproxy, MustNot, "The control-plane operator's image, which moves with the cluster's release unless it is set; reaches clusters with an HTTPS proxy"),
 		row(api.InputLegacyHAProxy, ClusterScope, config, MustNot, "The HAProxy ConfigMap that an old control-plane operator writes"),
 		row(api.InputCoreRendering, ClusterScope, config, MustNot, "How the control-plane operator renders the core ConfigMaps"),
 		row(api.InputSecurityGroup, ClusterScope, template, MustNot, "The control-plane operator adds a default AWS security group"),

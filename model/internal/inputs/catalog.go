@@ -46,9 +46,9 @@ func (c *Catalog) Describe(name string) policy.Input {
 // and returns those that reach the pool, with its release among them.
 func (c *Catalog) Resolve(cluster *api.HostedClusterSpec, release api.Release, all kube.Map) kube.Map {
 	all = all.With(api.InputRelease, release.String())
-	if all.Get(api.InputProxy) != "" {
-		// The proxy's static pod runs the control-plane operator's image, which comes with the cluster's release.
-		all = all.With(api.InputCPOImage, all.Get(api.InputCPOImage)+"@"+cluster.Release.String())
+	if all.Get(api.InputProxy) != "" && all.Get(api.InputCPOImage) == "" {
+		// The proxy's static pod runs the control-plane operator's image, which comes with the cluster's release unless it is pinned.
+		all = all.With(api.InputCPOImage, "@"+cluster.Release.String())
 	}
 	values := all.Filter(func(name string) bool {
 		in := c.byName[name]

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -21,6 +22,7 @@ type Cluster struct {
 	Versions  map[string]api.Release
 	Pause     Pause
 	Inputs    document.Values
+	Route     Route
 	// StartupTimeout, if not nil, is for the pools that have none of their own.
 	StartupTimeout *time.Duration
 	// SkipsValidation is true if its pools may have any release.
@@ -76,14 +78,18 @@ func (d *Dump) addCluster(o Object, n *tree.Node) {
 	c.readVersions(manifest.At(n, "status.version"))
 
 	sharedIngress := ""
-	if managedAzure(manifest.At(s, "platform.azure")) {
+	if c.Route = routeOf(n); c.Route.SharedIngress {
 		sharedIngress = "true"
 		d.note(Assumed, o, "public Azure clusters with managed identities use shared ingress")
+	}
+	var proxy *tree.Node // one that API traffic does not take stays a part of http_proxy
+	if c.Route.Proxied {
+		proxy = take("configuration.proxy.httpsProxy")
 	}
 	c.Inputs = document.Values{
 		{Name: api.InputSharedIngress, Value: sharedIngress},
 		{Name: api.InputImageSources, Value: d.digest(take("imageContentSources"))},
-		{Name: api.InputProxy, Value: d.digest(take("configuration.proxy.httpsProxy"))},
+		{Name: api.InputProxy, Value: d.digest(proxy)},
 		{Name: api.InputHTTPProxy, Value: d.digest(take("configuration.proxy"))},
 		{Name: "image_config", Value: d.digest(take("configuration.image"))},
 		{Name: "tls_profile", Value: d.digest(take("configuration.apiServer.tlsSecurityProfile"))},
@@ -93,7 +99,7 @@ func (d *Dump) addCluster(o Object, n *tree.Node) {
 		{Name: api.InputAPIAddress, Value: d.digest(take("networking.apiServer.advertiseAddress"), take("networking.apiServer.port"))},
 		{Name: api.InputMachineNetwork, Value: d.digest(take("networking.machineNetwork"))},
 		{Name: api.InputEndpointAccess, Value: d.digest(take("platform.aws.endpointAccess"))},
-		{Name: api.InputCPOImage, Value: d.digest(annotation(n, "control-plane-operator-image"))},
+		{Name: api.InputCPOImage, Value: d.digest(cmp.Or(annotation(n, "control-plane-operator-image"), s.Get("controlPlaneRelease")))},
 	}
 	for _, path := range inert {
 		take(path)
@@ -102,12 +108,6 @@ func (d *Dump) addCluster(o Object, n *tree.Node) {
 	c.Other = remainder(s)
 	d.otherAnnotations(o, n, c.Other)
 	d.Clusters[o.ID] = c
-}
-
-func managedAzure(azure *tree.Node) bool {
-	managed := azure.Get("managedIdentities") != nil ||
-		text.Fold(manifest.Text(azure, "azureAuthenticationConfig.azureAuthenticationConfigType")) == "managedidentities"
-	return managed && text.Fold(manifest.Text(azure, "topology")) != "private"
 }
 
 func (c *Cluster) readVersions(status *tree.Node) {

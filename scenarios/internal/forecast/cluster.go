@@ -148,8 +148,13 @@ func (b *builder) clusterInputs(c pair[dump.Cluster]) (from, to document.Values,
 		add(api.InputTrustBundleContent, old.Data, updated.Data)
 	}
 
-	if c.before.Platform == "azure" && from.Get(api.InputSharedIngress) == "" {
-		b.note(dump.Assumed, c.before.Object, "Azure clusters that show no managed identities use shared ingress only if they are given shared_ingress = true")
+	return from, to, append(doubts, b.routeDoubts(c)...)
+}
+
+// routeDoubts matter once a change reaches the API server proxy on the nodes.
+func (b *builder) routeDoubts(c pair[dump.Cluster]) (doubts []Doubt) {
+	if c.before.Platform == "azure" && !c.before.Route.IngressShown {
+		b.note(dump.Assumed, c.before.Object, "Azure clusters that show no kind of identities use shared ingress only if they are given shared_ingress = true")
 		doubts = append(doubts, Doubt{
 			When: []string{api.InputHAProxyImage, api.InputSharedIngressAddress}, settledBy: api.InputSharedIngress,
 			Why: "the dump does not show whether this Azure cluster uses shared ingress, through which the change would reach it",
@@ -157,5 +162,13 @@ func (b *builder) clusterInputs(c pair[dump.Cluster]) (from, to document.Values,
 				clusterName(c.before.ID)),
 		})
 	}
-	return from, to, doubts
+	if c.after.Route.MayBypass {
+		doubts = append(doubts, Doubt{
+			When:   []string{api.InputCPOImage, api.InputHAProxyImage, api.InputHAProxyAnnotation, api.InputReleaseHAProxy, api.InputRegistryOverride},
+			Inputs: []string{api.InputCPOImage},
+			Why:    "the dump does not show the API server's address, and if noProxy covers it, nodes run HAProxy and not the control-plane operator's image",
+			Supply: "dump the HostedCluster with its status.controlPlaneEndpoint",
+		})
+	}
+	return doubts
 }

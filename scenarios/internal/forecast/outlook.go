@@ -19,7 +19,7 @@ type Outlook struct {
 	Paused           bool
 	Replicas         int32
 	Created, Deleted bool
-	// Asked names the inputs that changes set for it, in the order of the changes.
+	// Asked names the inputs that changes set or move for it, in the order of the changes.
 	Asked  []string
 	Doubts []Doubt
 
@@ -147,6 +147,9 @@ func apply(sites map[string]*site, change *spec.Change, scopes map[string]spec.S
 			}
 			if selected[o] {
 				o.edit(change)
+			}
+			if change.ControlPlane != noRelease && len(selected) > 0 && o.inputs.Get(api.InputProxy) != "" && o.inputs.Get(api.InputCPOImage) == "" {
+				o.set(spec.Value{Name: api.InputCPOImage}) // it comes with the release
 			}
 		}
 		if change.Create != nil && inCluster && (len(selected) > 0 || len(s.pools) == 0) {

@@ -1,0 +1,73 @@
+package dump
+
+import (
+	"cmp"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
+	"github.com/rollsim/rollsim/scenarios/internal/tree"
+)
+
+// A Route is how a cluster's nodes reach its API server, which decides the image of the proxy on each of them.
+type Route struct {
+	SharedIngress bool
+	// IngressShown is true if the object shows whether it uses shared ingress.
+	IngressShown bool
+	// Proxied is true if the traffic takes an HTTPS proxy. MayBypass is true if
+	// that rests on a noProxy not covering an address that the object does not show.
+	Proxied, MayBypass bool
+}
+
+// routeOf follows upstream's UseSharedIngressHC and ConnectsThroughInternetToControlplane.
+func routeOf(n *tree.Node) (r Route) {
+	azure, proxy := manifest.At(n, "spec.platform.azure"), manifest.At(n, "spec.configuration.proxy")
+	identities := text.Fold(manifest.Text(azure, "azureAuthenticationConfig.azureAuthenticationConfigType"))
+	if azure.Get("managedIdentities") != nil { // as older APIs have it
+		identities = "managedidentities"
+	}
+	access := text.Fold(cmp.Or(manifest.Text(azure, "topology"), manifest.Text(n, "spec.platform.aws.endpointAccess"), "Public"))
+	r.SharedIngress = identities == "managedidentities" && access != "private"
+	r.IngressShown = identities != "" || access == "private"
+
+	noProxy, host := manifest.Text(proxy, "noProxy"), manifest.Text(n, "status.controlPlaneEndpoint.host")
+	r.Proxied = manifest.Text(proxy, "httpsProxy") != "" && access == "public" && !bypasses(noProxy, host, manifest.At(n, "spec.networking"))
+	r.MayBypass = r.Proxied && noProxy != "" && host == ""
+	return r
+}
+
+// bypasses follows upstream's shouldSkipProxyForKAS.
+func bypasses(noProxy, host string, networking *tree.Node) bool {
+	first := func(path string) string {
+		if items := manifest.Items(networking, path); len(items) > 0 {
+			return manifest.Text(items[0], "cidr")
+		}
+		return ""
+	}
+	services, internal := first("serviceNetwork"), "172.20.0.1"
+	if strings.Contains(services, ":") {
+		internal = "fd00::1"
+	}
+	internal = cmp.Or(manifest.Text(networking, "apiServer.advertiseAddress"), internal)
+	return slices.ContainsFunc(strings.Split(noProxy, ","), func(entry string) bool {
+		entry = strings.TrimSpace(entry)
+		return entry != "" && (entry == "*" || strings.Contains(entry, "kubernetes") || entry == services || entry == first("clusterNetwork") ||
+			covers(entry, internal) || covers(entry, host))
+	})
+}
+
+// covers reports whether an entry of NO_PROXY names a host. It takes a port to be the API server's.
+func covers(entry, host string) bool {
+	if prefix, err := netip.ParsePrefix(entry); err == nil {
+		address, err := netip.ParseAddr(host)
+		return err == nil && prefix.Contains(address)
+	}
+	if name, _, err := net.SplitHostPort(entry); err == nil {
+		entry = name
+	}
+	entry, host = strings.ToLower(strings.TrimPrefix(entry, "*")), strings.ToLower(host)
+	return host != "" && (host == entry || strings.HasSuffix(host, "."+strings.TrimPrefix(entry, ".")))
+}
