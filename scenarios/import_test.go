@@ -263,7 +263,7 @@ func TestPauses(t *testing.T) {
 
 func TestReleaseTags(t *testing.T) {
 	for image, want := range map[string]string{
-		"host:5000/r:4.19.3-x86_64": "4.19.3", "r:v4.19": "4.19.0", "r:4.19.0-rc.1-multi": "4.19.0-rc.1", "r:4.19.3@sha256:ab": "4.19.3",
+		"host:5000/r:4.19.3-x86_64": "4.19.3", "r:v4.19.1": "4.19.1", "r:4.19.0-rc.1-multi": "4.19.0-rc.1", "r:4.19.3@sha256:ab": "4.19.3",
 		"r:4.19.0-0.nightly-2026-01-02-030405": "4.19.0-0.nightly-2026-01-02-030405",
 	} {
 		_, v := mustImport(t, smallDump("", fmt.Sprintf("release: {image: %q}", image)))

@@ -114,3 +114,36 @@ func TestPlanOfRoutesToTheAPIServer(t *testing.T) {
 		"identities not shown": {azure("topology: Public"), "", haproxy, "p unknown [] 0"},
 	})
 }
+
+func TestPlanOfStatus(t *testing.T) {
+	with := func(dump, version, condition string) string {
+		return dump + fmt.Sprintf("status: {version: %s, conditions: [{%s}]}\n", version, condition)
+	}
+	const (
+		settled  = "type: UpdatingVersion, status: 'False'"
+		config   = "type: UpdatingConfig, status: 'True'"
+		upgrade  = "type: UpdatingVersion, status: 'True', message: 'Target version: 4.20.8'"
+		invalid  = "type: ValidMachineConfig, status: 'False'"
+		newImage = "[[change]]\nrelease = \"4.20.7\""
+	)
+	plain, floating := smallDump("", ""), poolAt("r:4.20")
+	calm := with(plain, "4.20.8", settled)
+	hash := func(value string) string { return annotated(calm, "p", "nodePoolCurrentConfigVersion", value) }
+	checkPlans(t, map[string]planCase{
+		"floating tag":           {with(floating, "4.20.7", settled), "", "", "p no [] 0"},
+		"floating, no condition": {with(floating, "4.20.7", ""), "", "", "p no [] 0"},
+		"floating, moved":        {with(floating, "4.20.7", settled), with(floating, "4.20.7", upgrade), "", "p yes [release] 2"},
+		"floating, new":          {calm, floating, "", "p unknown [release] 2"},
+		"custom tag":             {with(poolAt("r:4.20.8-multi-patched"), "4.20.8", settled), "", "", "p no [] 0"},
+		"custom tag, new":        {calm, poolAt("r:4.20.8-acme"), "", "p unknown [release] 2"},
+		"tag against status":     {with(plain, "4.20.7", settled), "", "", "p unknown [release] 2"},
+		"later config":           {calm, with(plain, "4.20.8", config), "", "p yes [config] 2"},
+		"later, explained":       {calm, with(smallDump("pullSecret: {name: a}", ""), "4.20.8", config), "", "p yes [pull_secret_name] 2"},
+		"later upgrade":          {plain, with(plain, "4.20.7", upgrade), "", "p yes [release] 2"},
+		"later hash":             {hash("a"), hash("b"), "", "p unknown [] 0"},
+		"later, settled":         {plain, hash("b"), "", "p no [] 0"},
+		"halted":                 {with(plain, "4.20.8", invalid), "", newImage, "p unknown [release] 2"},
+		"halted, then mended":    {with(plain, "4.20.8", invalid), calm, newImage, "p yes [release] 2"},
+		"failed in place":        {with(plain, "4.20.7", settled+", reason: InplaceUpgradeFailed"), "", "", "p unknown [release] 2"},
+	})
+}

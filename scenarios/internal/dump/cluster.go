@@ -117,7 +117,8 @@ func (c *Cluster) readVersions(status *tree.Node) {
 		if err != nil {
 			continue
 		}
-		c.Versions[manifest.Text(entry, "image")] = release
+		image := manifest.Text(entry, "image")
+		c.Versions[image] = cmp.Or(c.Versions[image], release) // a floating tag has had several
 		if c.Completed == (api.Release{}) && text.Fold(manifest.Text(entry, "state")) == "completed" {
 			c.Completed = release
 		}

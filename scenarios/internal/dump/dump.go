@@ -155,6 +155,7 @@ func (d *Dump) digest(values ...*tree.Node) string {
 
 type condition struct {
 	status     string // in lower case
+	reason     string
 	message    string
 	generation string
 	since      time.Time
@@ -165,7 +166,7 @@ func (d *Dump) conditions(n *tree.Node, paths ...string) map[string]condition {
 	for _, path := range paths {
 		for _, c := range manifest.Items(n, path) {
 			all[manifest.Text(c, "type")] = condition{
-				strings.ToLower(manifest.Text(c, "status")), manifest.Text(c, "message"),
+				strings.ToLower(manifest.Text(c, "status")), manifest.Text(c, "reason"), manifest.Text(c, "message"),
 				manifest.Text(c, "observedGeneration"), d.date(manifest.Text(c, "lastTransitionTime")),
 			}
 		}

@@ -38,18 +38,6 @@ type Pool struct {
 	Status PoolStatus
 }
 
-// A PoolStatus is what the operator last said of a pool.
-type PoolStatus struct {
-	// Running is the last release that all nodes reached, and Target that of the
-	// pool's image. Each is zero if the status does not say.
-	Running, Target                  api.Release
-	UpdatingConfig, UpdatingTemplate bool
-	UpdatingVersion                  bool
-	// Stale is true if the spec has been edited since.
-	Stale    bool
-	Deleting bool
-}
-
 func (d *Dump) addPool(o Object, n *tree.Node) {
 	s := specOf(n)
 	clusterName := manifest.TextOf(manifest.Take(s, "clusterName"))
@@ -72,27 +60,6 @@ func (d *Dump) addPool(o Object, n *tree.Node) {
 		d.note(Warning, o, "left out: %v", p.Problem)
 	}
 	d.Pools[o.ID] = p
-}
-
-var targetVersion = regexp.MustCompile(`Target version: (\S*\w)`)
-
-func poolStatus(n *tree.Node, conditions map[string]condition) PoolStatus {
-	version := conditions["UpdatingVersion"]
-	status := PoolStatus{
-		UpdatingVersion:  version.status == "true",
-		UpdatingConfig:   conditions["UpdatingConfig"].status == "true",
-		UpdatingTemplate: conditions["UpdatingPlatformMachineTemplate"].status == "true",
-		Deleting:         manifest.Text(n, "metadata.deletionTimestamp") != "",
-	}
-	generation := manifest.Text(n, "metadata.generation")
-	status.Stale = generation != "" && version.generation != "" && version.generation != generation
-	status.Running, _ = document.ParseRelease(manifest.Text(n, "status.version")) // zero if there is none
-	if m := targetVersion.FindStringSubmatch(version.message); m != nil && status.UpdatingVersion && !status.Stale {
-		status.Target, _ = document.ParseRelease(m[1])
-	} else if version.status == "false" && !status.Stale {
-		status.Target = status.Running
-	}
-	return status
 }
 
 // count reads a whole number, which is zero if it is absent.

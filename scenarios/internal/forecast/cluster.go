@@ -72,7 +72,7 @@ func (b *builder) cluster(id dump.ID, pools []pair[dump.Pool]) {
 		out.Inputs, _ = differences(to, to)
 	}
 	for _, p := range pools {
-		b.pool(&out, c, p)
+		b.pool(&out, c, p, mayRoll(&edit) || edit.ControlPlane != noRelease && c.after.Route.Proxied)
 		b.doubt(out.Name+"/"+p.either().Name, doubts...)
 	}
 	b.Document.Clusters = append(b.Document.Clusters, out)

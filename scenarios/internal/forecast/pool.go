@@ -16,7 +16,7 @@ import (
 )
 
 // pool adds a pool to its cluster, with its rollout under way and its edits.
-func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[dump.Pool]) {
+func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[dump.Pool], clusterEdited bool) {
 	first := p.either()
 	name := cluster.Name + "/" + first.Name
 	created, gone := p.before == nil, p.after == nil
@@ -57,6 +57,8 @@ func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[d
 	if final != target {
 		edit.Release = final
 	}
+	b.halted(name, p)
+	b.laterStatus(name, p, &edit, clusterEdited)
 	switch {
 	case first.Status.Deleting: // and so past editing
 	case gone || p.after.Status.Deleting:
@@ -120,39 +122,6 @@ func changedSettings(from, to spec.Pool) document.Settings {
 		s.Replicas = &to.Replicas
 	}
 	return s
-}
-
-// underway winds a pool back to before its rollout, since a run starts settled.
-func (b *builder) underway(name string, out *document.Pool, p *dump.Pool, running, target api.Release) {
-	change := document.Change{Table: document.Table{Comment: "Under way in the dump."}, Selector: document.Selector{Pools: name}}
-	if p.Status.Deleting {
-		change.Delete = true
-		b.pending = append(b.pending, change)
-		return
-	}
-	rewind := func(input string) {
-		change.Set = change.Set.With(input, out.Inputs.Get(input))
-		out.Inputs = out.Inputs.With(input, "previous")
-		b.note(dump.Assumed, p.Object, "the dump does not say what an update under way changes, so it is put down to %s", input)
-	}
-	if p.Status.UpdatingConfig {
-		rewind("config")
-	}
-	if p.Status.UpdatingTemplate && running == target { // a new release brings a new boot image
-		rewind("platform_config")
-	}
-	if running != target {
-		change.Release = target
-	}
-	if change.Set != nil || running != target {
-		b.pending, b.Underway[name] = append(b.pending, change), true
-		b.note(dump.Assumed, p.Object, "a rollout under way starts from its first node, so its figures are upper bounds")
-	} else if p.Status.Stale {
-		b.doubt(name, Doubt{
-			Why:    "the pool has an edit that its status does not reflect yet",
-			Supply: "dump it again once the operator has reacted, or give this dump as --after and an older one before it",
-		})
-	}
 }
 
 // poolInputs returns a pool's inputs in each dump. Nothing is in doubt about a pool that only one has.

@@ -45,21 +45,45 @@ func (b *builder) learnVersions() {
 // imageKey is an image's digest if it has one, which holds across mirrors.
 func imageKey(image string) string { return image[strings.LastIndexByte(image, '@')+1:] }
 
-var tagVersion = regexp.MustCompile(`(?i):(v?\d+\.\d+(?:\.\d+)?(?:-[0-9a-z.-]+?)??)(?:-(?:multi|x86_64|amd64|aarch64|arm64|ppc64le|s390x))*(?:@|$)`)
+// tagVersion matches only the tags that OpenShift gives its releases. One with no
+// patch floats, and any other suffix may or may not be a part of the version.
+var tagVersion = regexp.MustCompile(`(?i):(v?\d+\.\d+\.\d+(?:-(?:[efr]c\.\d+|(?:0\.|okd)[0-9a-z.-]+?))??)` +
+	`(?:-(?:multi|x86_64|amd64|aarch64|arm64|ppc64le|s390x))*(?:@|$)`)
 
-// version returns the version of a release image, or zero if nothing tells.
-func (b *builder) version(image string) api.Release {
+// stated returns the version that the user gave for an image, or zero.
+func (b *builder) stated(image string) api.Release {
 	for _, part := range slices.Sorted(maps.Keys(b.given)) {
 		if strings.HasSuffix(image, part) || strings.HasPrefix(imageKey(image), part) {
 			return b.given[part]
 		}
 	}
+	return noRelease
+}
+
+// tagged returns the version in an image's tag, or zero.
+func tagged(image string) (release api.Release) {
 	if m := tagVersion.FindStringSubmatch(image); m != nil {
-		if release, err := document.ParseRelease(m[1]); err == nil {
-			return release
-		}
+		release, _ = document.ParseRelease(m[1]) // zero if it is none
 	}
-	return b.versions[imageKey(image)]
+	return release
+}
+
+// version returns the version of a release image, or zero if nothing tells.
+func (b *builder) version(image string) api.Release {
+	return cmp.Or(b.stated(image), tagged(image), b.versions[imageKey(image)])
+}
+
+// target returns the version that a pool of the first dump aims for, or zero.
+func (b *builder) target(name string, p *dump.Pool) api.Release {
+	stated, tag, status := b.stated(p.Image), tagged(p.Image), p.Status.Target
+	if stated == noRelease && tag != noRelease && status != noRelease && tag != status {
+		b.doubt(name, Doubt{
+			Inputs: []string{api.InputRelease},
+			Why:    fmt.Sprintf("the release image's tag says %s and the pool's status says %s; the figures are for the tag", tag, status),
+			Supply: "give an edited dump as --after; or, if the tag is wrong, give --release IMAGE=VERSION",
+		})
+	}
+	return cmp.Or(stated, tag, status, b.versions[imageKey(p.Image)])
 }
 
 // nextPatch is the guess at a release that differs from r in an unknown way.
@@ -79,7 +103,11 @@ func unknownVersion(image, why string) Doubt {
 
 // releases returns what a pool runs, what it aims for, and what it aims for in the second dump.
 func (b *builder) releases(name string, before, after *dump.Pool, cluster api.Release) (running, target, final api.Release) {
-	running, target = before.Status.Running, b.version(before.Image)
+	sameImage := imageKey(after.Image) == imageKey(before.Image)
+	if sameImage && !before.Status.Shown {
+		before = after
+	}
+	running, target = before.Status.Running, b.target(name, before)
 	guessed := target == noRelease
 	switch {
 	case !guessed:
@@ -97,7 +125,11 @@ func (b *builder) releases(name string, before, after *dump.Pool, cluster api.Re
 		target, guessed = running, false
 	}
 	final = target
-	if imageKey(after.Image) != imageKey(before.Image) {
+	if sameImage {
+		if was, is := before.Status.Target, after.Status.Target; was != noRelease && is != noRelease && is != was {
+			final = is // its tag has floated
+		}
+	} else {
 		if final = b.version(after.Image); final == noRelease {
 			final = nextPatch(target)
 			b.doubt(name, unknownVersion(after.Image, "the new release image shows no version; the figures are for the next patch"))
