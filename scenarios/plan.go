@@ -85,19 +85,17 @@ func (f *Fleet) Plan(s *Scenario, result *Result) *Plan {
 	if len(result.Scenarios) == 0 { // interrupted before any seed finished
 		return plan
 	}
-	newBuild := false
 	for i, r := range result.Scenarios[0].Variants {
 		if r.Seeds == 0 {
 			continue
 		}
 		v := &s.Variants[i]
-		newBuild = newBuild || slices.ContainsFunc(v.World.Changes, func(c spec.Change) bool {
-			return c.Operator != "" || c.WMCO != "" || c.ControlPlane != api.Release{}
-		})
+		for _, caveat := range forecast.Caveats(v.World) {
+			if !slices.Contains(plan.Assumed, caveat) {
+				plan.Assumed = append(plan.Assumed, caveat)
+			}
+		}
 		plan.Variants = append(plan.Variants, f.variantPlan(v, &r))
-	}
-	if newBuild {
-		plan.Assumed = append(plan.Assumed, "new builds of operators and control planes render node configs as the old ones do, except where a change says otherwise")
 	}
 	return plan
 }

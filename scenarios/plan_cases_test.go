@@ -147,3 +147,25 @@ func TestPlanOfStatus(t *testing.T) {
 		"failed in place":        {with(plain, "4.20.7", settled+", reason: InplaceUpgradeFailed"), "", "", "p unknown [release] 2"},
 	})
 }
+
+func TestPlanOfOperatorChanges(t *testing.T) {
+	const (
+		first    = "[[change]]\noperator = \"v2\"\nset.haproxy_image = \"b\"\n"
+		second   = "[[change]]\nat = \"2h\"\noperator = \"v3\"\n"
+		override = "[[change]]\nset.registry_override = \"b\"\n"
+	)
+	plain := smallDump("", "")
+	canonical := annotated(plain, "p", "canonical-data-plane-images", "true")
+	shared := strings.Replace(plain, "type: AWS", "type: Azure, azure: {managedIdentities: {a: b}}", 1)
+	checkPlans(t, map[string]planCase{
+		"second build unstated":    {plain, "", first + second, "p unknown [] 0"},
+		"both stated":              {plain, "", first + second + "set.manifest_rendering = false", "p no [] 0"},
+		"stated at the same time":  {plain, "", second + "[[change]]\nat = \"2h\"\nset.manifest_rendering = false", "p no [] 0"},
+		"no word of rendering":     {plain, "", second + "set.immutable_sources = false", "p unknown [] 0"},
+		"override":                 {canonical + poolDump("q", ""), "", override, "p no [] 0; q yes [registry_override] 2!"},
+		"override, shared ingress": {shared, "", override, "p no [] 0"},
+		"override, redefined":      {canonical, "", override + "[[input]]\nname = \"registry_override\"", "p yes [registry_override] 2!"},
+	})
+	assert.Contains(t, assumed(t, plain, "", override), "the registry override matches")
+	assert.Contains(t, assumed(t, plain, "", "[[cluster]]\nname = \"ns.c\"\ninputs.shared_ingress = true"), "only on Azure")
+}

@@ -34,6 +34,9 @@ var (
 
 const canonicalImages = "canonical-data-plane-images"
 
+// CanonicalImages reports whether registry overrides pass the pool by.
+func (p *Pool) CanonicalImages() bool { return p.Marks[canonicalImages] == "true" }
+
 // otherAnnotations adds those that are left to other. Several reach the machine
 // template, and each release of HyperShift brings more, so none is taken to be harmless.
 func (d *Dump) otherAnnotations(o Object, n *tree.Node, other map[string]string) {

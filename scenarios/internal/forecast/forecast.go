@@ -48,6 +48,7 @@ type builder struct {
 	// The changes of rollouts under way come before the edits.
 	pending, edits []document.Change
 	used           map[dump.ID]bool // ConfigMaps
+	canonical      bool             // some pool has canonical images
 }
 
 // Build makes a scenario of one dump, or of two if after is not nil. Releases
@@ -63,6 +64,7 @@ func Build(before, after *dump.Dump, releases map[string]api.Release) *Forecast 
 	}
 	b.learnVersions()
 	b.clusters()
+	b.shield()
 	b.windows()
 	b.fitTiming()
 	b.Document.Changes = append(b.pending, b.edits...)

@@ -19,6 +19,9 @@ func (f *Forecast) Merge(extra *document.Document) error {
 	merged.Timing = extra.Timing.Over(imported.Timing)
 	merged.Timing.Comment = imported.Timing.Comment
 	merged.Changes = slices.Concat(imported.Changes, extra.Changes)
+	merged.InputRows = slices.Concat(slices.DeleteFunc(imported.InputRows, func(row document.Input) bool {
+		return slices.ContainsFunc(extra.InputRows, func(own document.Input) bool { return own.Name == row.Name })
+	}), extra.InputRows)
 	merged.Clusters, merged.Windows = imported.Clusters, imported.Windows
 	for i := range merged.Clusters { // so that what the file gives wins over a platform's fit
 		own := &merged.Clusters[i].Timing

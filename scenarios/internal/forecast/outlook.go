@@ -45,28 +45,20 @@ func (f *Forecast) Outlooks(variant *document.Document, world *spec.World) map[s
 	for _, input := range world.Inputs {
 		scopes[input.Name] = input.Scope
 	}
-	newOperator, stated := false, false
 	for i := range changes {
 		apply(sites, &changes[i], scopes)
-		newOperator = newOperator || changes[i].Operator != ""
-		stated = stated || slices.ContainsFunc(changes[i].Set, func(v spec.Value) bool { return scopes[v.Name] == spec.OperatorScope })
 	}
+	unstated := unstatedBuild(world)
 	outlooks := map[string]*Outlook{}
 	for cluster, s := range sites {
 		for pool, o := range s.pools {
-			if outlooks[cluster+"/"+pool] = o; newOperator && !stated && o.Upgrade != "" {
+			if outlooks[cluster+"/"+pool] = o; unstated && o.Upgrade != "" {
 				o.Doubts = append(o.Doubts, unstatedOperator)
 			}
 		}
 	}
 	f.addDoubts(outlooks, variant)
 	return outlooks
-}
-
-var unstatedOperator = Doubt{
-	Why: "no dump shows whether a new operator build renders node configs differently",
-	Supply: `upgrade a canary, then say in the change what moved, as in set = { manifest_rendering = "v2" } or { haproxy_image = "v2" }, ` +
-		"or that nothing did: set = { manifest_rendering = false }",
 }
 
 func (f *Forecast) addDoubts(outlooks map[string]*Outlook, variant *document.Document) {

@@ -43,6 +43,9 @@ func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[d
 	}
 	edit := document.Change{Selector: document.Selector{Pools: name}, Settings: changedSettings(old, updated)}
 	out.Inputs, edit.Set = differences(b.poolInputs(name, p, created || gone))
+	if first.CanonicalImages() {
+		out.Inputs, b.canonical = out.Inputs.With(canonicalImages, "true"), true
+	}
 
 	if created {
 		out.Release, out.Paused = target, changedSettings(spec.Pool{}, updated).Paused
