@@ -169,3 +169,22 @@ func TestPlanOfOperatorChanges(t *testing.T) {
 	assert.Contains(t, assumed(t, plain, "", override), "the registry override matches")
 	assert.Contains(t, assumed(t, plain, "", "[[cluster]]\nname = \"ns.c\"\ninputs.shared_ingress = true"), "only on Azure")
 }
+
+func TestPlanOfWindowsEdits(t *testing.T) {
+	set := func(size string) string {
+		return "apiVersion: machine.openshift.io/v1beta1\nkind: MachineSet\nmetadata: {name: w, namespace: ns}\n" +
+			"spec: {replicas: 2, template: {metadata: {labels: {machine.openshift.io/os-id: Windows}}, spec: {size: " + size + "}}}\n"
+	}
+	secrets := func(key, userData string) string {
+		return set("s") + dataDump("Secret", "cloud-private-key", "k: "+key) + dataDump("Secret", "windows-user-data", "u: "+userData)
+	}
+	checkPlans(t, map[string]planCase{
+		"same":      {secrets("a", "a"), secrets("a", "a"), "", "w no [] 0"},
+		"key":       {secrets("a", "a"), secrets("b", "b"), "", "w yes [windows_key] 2"},
+		"user data": {secrets("a", "a"), secrets("a", "b"), "", "w yes [windows_user_data] 2"},
+		"template":  {set("s"), set("l"), "", "w no [] 0"},
+	})
+	notes := assumed(t, secrets("a", "a"), set("l"), "")
+	assert.Contains(t, notes, "cloud-private-key is not in both dumps")
+	assert.Contains(t, notes, "reaches only new machines")
+}

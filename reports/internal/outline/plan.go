@@ -8,6 +8,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/scenarios"
 )
@@ -103,12 +104,16 @@ func answer(p *scenarios.PoolPlan) Phrase {
 		return Phrase{"no", Quiet}
 	case p.Rolls != scenarios.RollsYes:
 		return Phrase{string(p.Rolls), Wary}
-	case p.Upgrade == api.InPlace:
+	case p.Upgrade == api.InPlace, p.Upgrade == "" && !replacesWindows(p):
 		return Phrase{"in place", Neutral}
-	case p.Upgrade == "":
-		return Phrase{"yes", Neutral}
 	}
 	return Phrase{"replace", Neutral}
+}
+
+// replacesWindows tells what WMCO replaces a Machine for from what it does on the running instance.
+func replacesWindows(p *scenarios.PoolPlan) bool {
+	return !strings.HasSuffix(p.Name, "/"+spec.BYOHSet) &&
+		(slices.Contains(p.Causes, api.InputWindowsKey) || slices.Contains(p.Causes, api.InputWindowsUserData))
 }
 
 func kind(p *scenarios.PoolPlan) Cell {

@@ -63,6 +63,8 @@ type Dump struct {
 	Secrets    map[ID]string // digests
 	Machines   []Machine
 	BYOH       int32 // the entries of WMCO's ConfigMap of instances
+	// WindowsKey and WindowsUserData are digests of WMCO's Secrets.
+	WindowsKey, WindowsUserData string
 	// Newest is the latest timestamp. It stands in for the time of the dump.
 	Newest time.Time
 	Notes  []Note

@@ -52,6 +52,12 @@ func (d *Dump) addConfigMap(o Object, n *tree.Node) {
 
 func (d *Dump) addSecret(o Object, n *tree.Node) {
 	d.Secrets[o.ID] = d.digest(n.Get("data"), n.Get("stringData"))
+	switch manifest.Text(n, "metadata.name") {
+	case "cloud-private-key":
+		d.WindowsKey = d.Secrets[o.ID]
+	case "windows-user-data":
+		d.WindowsUserData = d.Secrets[o.ID]
+	}
 }
 
 // A WindowsSet is a Machine API MachineSet whose nodes WMCO runs.
@@ -59,6 +65,7 @@ type WindowsSet struct {
 	Object
 	Cluster  ID
 	Replicas int32
+	Template string // a digest
 	Problem  error
 }
 
@@ -78,6 +85,7 @@ func (d *Dump) addSet(o Object, n *tree.Node) {
 		cluster = "windows"
 	}
 	set := &WindowsSet{Object: o, Cluster: ID{o.Namespace, d.redactor.alias("windows", cluster)}, Replicas: 1}
+	set.Template = manifest.Digest(manifest.At(n, "spec.template"))
 	if replicas := manifest.At(n, "spec.replicas"); replicas != nil {
 		set.Replicas, set.Problem = count(replicas, "replicas")
 	}

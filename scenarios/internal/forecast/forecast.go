@@ -3,7 +3,6 @@
 package forecast
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -148,44 +147,4 @@ func otherFields(o dump.Object, from, to map[string]string) (doubts []Doubt) {
 		}
 	}
 	return doubts
-}
-
-func (b *builder) windows() {
-	byCluster := map[dump.ID][]dump.ID{}
-	for _, id := range sortedIDs(b.before.Sets, b.after.Sets) {
-		set := cmp.Or(b.before.Sets[id], b.after.Sets[id])
-		byCluster[set.Cluster] = append(byCluster[set.Cluster], id)
-	}
-	for _, cluster := range sortedIDs(byCluster) {
-		w := document.Windows{Name: clusterName(cluster)}
-		for _, id := range byCluster[cluster] {
-			b.windowsSet(&w, b.before.Sets[id], b.after.Sets[id])
-		}
-		if len(w.Sets) > 0 {
-			b.Document.Windows = append(b.Document.Windows, w)
-		}
-	}
-	switch windows := b.Document.Windows; {
-	case b.before.BYOH == 0:
-	case len(windows) == 1:
-		windows[0].BYOH = b.before.BYOH
-	default:
-		b.Document.Windows = append(windows, document.Windows{Name: "windows", BYOH: b.before.BYOH})
-	}
-}
-
-// windowsSet gives a set that only one dump has no replicas in the other.
-func (b *builder) windowsSet(w *document.Windows, before, after *dump.WindowsSet) {
-	o := cmp.Or(before, after).Object
-	name := w.Name + "/" + o.Name
-	before, after = cmp.Or(before, &dump.WindowsSet{}), cmp.Or(after, &dump.WindowsSet{})
-	if problem := cmp.Or(before.Problem, after.Problem); problem != nil {
-		b.leftOut(name, o, problem)
-		return
-	}
-	w.Sets = append(w.Sets, document.WindowsSet{Name: o.Name, Replicas: before.Replicas})
-	if after.Replicas != before.Replicas {
-		change := document.Change{Selector: document.Selector{Pools: name}, Settings: document.Settings{Replicas: &after.Replicas}}
-		b.edits = append(b.edits, change)
-	}
 }

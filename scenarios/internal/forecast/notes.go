@@ -60,7 +60,7 @@ func (b *builder) noteUnused() {
 		b.note(dump.Ignored, dump.Object{}, "%s that nothing refers to", text.Count(len(unused), "ConfigMap"))
 	}
 	if n := len(b.before.Secrets); n > 0 {
-		b.note(dump.Ignored, dump.Object{}, "the data of %s, beyond a digest of SSH keys and pull secrets", text.Count(n, "Secret"))
+		b.note(dump.Ignored, dump.Object{}, "the data of %s, beyond a digest of SSH keys, pull secrets and WMCO's key and user data", text.Count(n, "Secret"))
 	}
 }
 
