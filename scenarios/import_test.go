@@ -245,6 +245,19 @@ status:
 	assert.Equal(t, sim.Fixed(2*time.Minute), v.World.Timing.Provision)
 	assert.Equal(t, sim.LogNormal(9*time.Minute, 20*time.Minute), v.World.Timing.Boot)
 	assert.Equal(t, []string{"drain", "terminate"}, v.GuessedTiming)
+
+	list, slow := sampleDump(t, "fleet-list.yaml"), machine("a", "00:02", "00:27")
+	fleet, v := mustImport(t, list+annotated(slow, "a", "nodePool", "clusters/workers"))
+	for _, c := range v.World.Clusters {
+		assert.Equal(t, c.Platform == api.AWS, c.Pools[0].Timing != nil && c.Pools[0].Timing.Boot == sim.Fixed(25*time.Minute), c.Name)
+	}
+	assert.NotEqual(t, sim.Fixed(25*time.Minute), v.World.Timing.Boot)
+	assert.Contains(t, v.GuessedTiming, "boot")
+	assert.Contains(t, string(fleet.Source), "fitted to 1 Machine on aws")
+
+	fleet, v = mustImport(t, list+slow)
+	assert.Equal(t, sim.Fixed(25*time.Minute), v.World.Timing.Boot)
+	assert.Contains(t, string(fleet.Source), "hold on every platform")
 }
 
 func TestPauses(t *testing.T) {

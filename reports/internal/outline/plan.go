@@ -166,9 +166,8 @@ func totals(pools []scenarios.PoolPlan, v *scenarios.VariantResult) List {
 		}
 	}
 	list := List{Title: "Fleet", Items: []string{summary}}
-	if nodes, longest := v.Metrics[record.NodesDisrupted].Max, v.Metrics[record.RolloutSeconds]; nodes > 0 {
-		list.Items = append(list.Items, fmt.Sprintf("%s replaced or updated; the longest rollout takes %s (p50) to %s (p95)",
-			human.Plural(int(nodes), "node"), human.Seconds(longest.P50), human.Seconds(longest.P95)))
+	if nodes := v.Metrics[record.NodesDisrupted].Max; nodes > 0 {
+		list.Items = append(list.Items, human.Plural(int(nodes), "node")+" replaced or updated"+longest(pools, v))
 	}
 	var types []string
 	for _, extra := range v.Extra {
@@ -183,6 +182,23 @@ func totals(pools []scenarios.PoolPlan, v *scenarios.VariantResult) List {
 		list.Items = append(list.Items, "these figures rest on guesses for the unknown pools")
 	}
 	return list
+}
+
+// longest leaves out blocked pools, whose time is only that of the run.
+func longest(pools []scenarios.PoolPlan, v *scenarios.VariantResult) string {
+	which, p50, p95 := "rollout", v.Metrics[record.RolloutSeconds].P50, v.Metrics[record.RolloutSeconds].P95
+	if slices.ContainsFunc(pools, func(p scenarios.PoolPlan) bool { return p.Blocked != "" }) {
+		which, p50, p95 = "rollout that ends", 0, 0
+		for _, p := range pools {
+			if p.Blocked == "" {
+				p50, p95 = max(p50, p.Rollout.P50), max(p95, p.Rollout.P95)
+			}
+		}
+	}
+	if p95 == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; the longest %s takes %s (p50) to %s (p95)", which, human.Seconds(p50), human.Seconds(p95))
 }
 
 // obstacles says once what several pools have in common.

@@ -48,6 +48,7 @@ type builder struct {
 	pending, edits []document.Change
 	used           map[dump.ID]bool // ConfigMaps
 	canonical      bool             // some pool has canonical images
+	fitted         bool             // some durations come from Machines
 }
 
 // Build makes a scenario of one dump, or of two if after is not nil. Releases

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 )
@@ -43,7 +42,7 @@ func (b *builder) header() string {
 		}
 	}
 	assumed := b.Lines(dump.Assumed)
-	if b.Document.Timing == (document.Timing{}) { // no note, since a result says which durations are still guessed
+	if !b.fitted { // no note, since a result says which durations are still guessed
 		assumed = append(assumed, "the default durations, as the dump has no Machines with timestamps; [timing] sets them")
 	}
 	return "Imported from a dump. Apart from instance types, input values are digests: only whether they differ matters.\n" +
