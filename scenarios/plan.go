@@ -136,6 +136,9 @@ func poolPlan(r *PoolResult, o *forecast.Outlook, inputs map[string]spec.Input) 
 	if p.Deleted {
 		p.ReplicasAfter = 0
 	}
+	if slices.ContainsFunc(doubts, func(d forecast.Doubt) bool { return d.Refuted != "" }) {
+		p.Blocked = "" // only the model waits on that
+	}
 	switch {
 	case p.Nodes > 0:
 		p.Rolls, p.Spurious = RollsYes, worst(record.SpuriousRollouts)

@@ -51,6 +51,8 @@ func TestPlanOfAnnotations(t *testing.T) {
 		"skipped, no edit":   {skips(plain), "", "", "p no [] 0"},
 		"skipped, ahead":     {skips(poolAt("r:4.21.0")) + poolDump("q", ""), "", "", "q no [] 0; p unknown [] 0"},
 	})
+	_, plan := planLines(t, plain, skips(poolAt("r:4.19.3")), "", ImportOptions{})
+	assert.Empty(t, plan.Variants[0].Pools[0].Blocked)
 }
 
 func TestImportInheritsStartupTimeout(t *testing.T) {

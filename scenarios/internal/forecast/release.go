@@ -142,7 +142,7 @@ func (b *builder) releases(name string, before, after *dump.Pool, cluster api.Re
 
 var skippedValidation = Doubt{
 	Refuted: "its release is", Decisive: true,
-	Why:    "the HostedCluster has skip-release-image-validation, which is not modelled, so the operator will not refuse the release",
+	Why:    "the HostedCluster has skip-release-image-validation, so the operator will accept a release that the model refuses",
 	Supply: "plan with a release that the control plane allows; the pool will roll as it would for that one",
 }
 
