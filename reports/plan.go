@@ -16,21 +16,6 @@ import (
 	"github.com/rollsim/rollsim/scenarios"
 )
 
-// WritePlan is [Write] for a result that has a plan. As text, Markdown and CSV
-// it has a row for each pool.
-func WritePlan(w io.Writer, format Format, result *scenarios.Result, options Options) error {
-	switch {
-	case result.Plan == nil || len(result.Scenarios) != 1:
-	case format == Text:
-		return writePlanText(w, result, options)
-	case format == Markdown:
-		return writePlanMarkdown(w, result, options.Gates)
-	case format == CSV:
-		return writePlanCSV(w, result.Plan)
-	}
-	return Write(w, format, result, options)
-}
-
 func writePlanText(w io.Writer, r *scenarios.Result, options Options) error {
 	page, plan := newPage(w, options), outline.PlanOf(r)
 	page.Paragraph(text(plan.Title, terminal.Bold))

@@ -53,8 +53,17 @@ type Gate struct {
 	Failures []string
 }
 
-// Write writes a result in one format.
+// Write writes a result in one format. As text, Markdown and CSV, one that has a plan gets a row for each pool.
 func Write(w io.Writer, format Format, result *scenarios.Result, options Options) error {
+	switch {
+	case result.Plan == nil || len(result.Scenarios) != 1:
+	case format == Text:
+		return writePlanText(w, result, options)
+	case format == Markdown:
+		return writePlanMarkdown(w, result, options.Gates)
+	case format == CSV:
+		return writePlanCSV(w, result.Plan)
+	}
 	switch format {
 	case Text:
 		return writeText(w, result, options)

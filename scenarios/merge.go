@@ -45,6 +45,9 @@ func Merge(parts []Part) (*Result, error) {
 	for s := range shards[0].Scenarios {
 		mergeScenario(shards, s).appendTo(merged)
 	}
+	if plan := shards[0].Plan; plan != nil {
+		merged.Plan = plan.basis.plan(merged)
+	}
 	return merged, nil
 }
 
@@ -101,6 +104,9 @@ func checkWhole(r *Result) error {
 	if len(r.extras) != len(r.Scenarios) {
 		return damaged
 	}
+	if p := r.Plan; p != nil && (p.basis == nil || len(r.Scenarios) != 1 || len(p.basis.Variants) != len(r.Scenarios[0].Variants)) {
+		return damaged
+	}
 	for i := range r.Scenarios {
 		s := &r.Scenarios[i]
 		if len(r.extras[i].Runs) != len(s.Variants) {
@@ -136,6 +142,9 @@ func checkRuns(v *VariantResult, extras []runExtras, shard Shard) error {
 func mismatch(a, b *Result) string {
 	if a.Version != b.Version {
 		return fmt.Sprintf("it comes from version %q, not %q", a.Version, b.Version)
+	}
+	if (a.Plan == nil) != (b.Plan == nil) {
+		return `only one comes from "sim plan"`
 	}
 	scenarioName := func(s *ScenarioResult) string { return s.Name }
 	if x, y := namesOf(a.Scenarios, scenarioName), namesOf(b.Scenarios, scenarioName); !slices.Equal(x, y) {

@@ -1,15 +1,9 @@
 package scenarios
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
-	"github.com/rollsim/rollsim/model/record"
-	"github.com/rollsim/rollsim/model/spec"
-	"github.com/rollsim/rollsim/scenarios/internal/dump"
-	"github.com/rollsim/rollsim/scenarios/internal/forecast"
 )
 
 // A Plan says what will happen to each pool of an imported fleet.
@@ -18,6 +12,8 @@ type Plan struct {
 	Variants []VariantPlan `json:"variants"`
 	// Assumed lists what the import made up for, and what no dump can show.
 	Assumed []string `json:"assumed"`
+
+	basis *planBasis
 }
 
 // Known reports whether every pool of every variant has a verdict other than [RollsUnknown].
@@ -77,112 +73,4 @@ type PoolPlan struct {
 type Unknown struct {
 	Why    string `json:"why"`
 	Supply string `json:"supply"`
-}
-
-// Plan reads the result of running s, which [Fleet.Scenario] returned.
-func (f *Fleet) Plan(s *Scenario, result *Result) *Plan {
-	plan := &Plan{Variants: []VariantPlan{}, Assumed: append([]string{}, f.forecast.Lines(dump.Assumed)...)}
-	if len(result.Scenarios) == 0 { // interrupted before any seed finished
-		return plan
-	}
-	for i, r := range result.Scenarios[0].Variants {
-		if r.Seeds == 0 {
-			continue
-		}
-		v := &s.Variants[i]
-		for _, caveat := range forecast.Caveats(v.World) {
-			if !slices.Contains(plan.Assumed, caveat) {
-				plan.Assumed = append(plan.Assumed, caveat)
-			}
-		}
-		plan.Variants = append(plan.Variants, f.variantPlan(v, &r))
-	}
-	return plan
-}
-
-func (f *Fleet) variantPlan(v *Variant, r *VariantResult) VariantPlan {
-	plan := VariantPlan{Name: v.Name, Pools: []PoolPlan{}}
-	outlooks := f.forecast.Outlooks(v.document, v.World)
-	inputs := map[string]spec.Input{}
-	for _, input := range v.World.Inputs {
-		inputs[input.Name] = input
-	}
-	for _, pool := range r.Pools {
-		outlook := outlooks[pool.Name]
-		if delete(outlooks, pool.Name); outlook == nil {
-			outlook = &forecast.Outlook{Replicas: pool.Replicas}
-		}
-		p := poolPlan(&pool, outlook, inputs)
-		p.Underway = f.forecast.Underway[pool.Name]
-		plan.Pools = append(plan.Pools, p)
-	}
-	for _, name := range slices.Sorted(maps.Keys(outlooks)) {
-		if doubts := outlooks[name].Doubts; len(doubts) > 0 {
-			plan.Pools = append(plan.Pools, PoolPlan{Name: name, Rolls: RollsUnknown, Causes: []string{}, LeftOut: true, Unknown: unknowns(doubts)})
-		}
-	}
-	return plan
-}
-
-func poolPlan(r *PoolResult, o *forecast.Outlook, inputs map[string]spec.Input) PoolPlan {
-	doubts := slices.DeleteFunc(slices.Clone(o.Doubts), func(d forecast.Doubt) bool { return !strings.Contains(r.Blocked, d.Refuted) })
-	worst := func(m record.Metric) int { return int(r.Metrics[m].Max) }
-	p := PoolPlan{
-		Name: r.Name, Rolls: RollsNo, Upgrade: o.Upgrade, Causes: causesOf(r, o, inputs),
-		Replicas: r.Replicas, ReplicasAfter: o.Replicas, Created: o.Created, Deleted: o.Deleted, Paused: o.Paused,
-		Nodes: worst(record.NodesDisrupted), Rollout: r.Rollout, PeakUnavailable: worst(record.PeakUnavailable),
-		ExtraMachines: worst(record.PeakSurge), Blocked: r.Blocked, Unknown: unknowns(doubts),
-	}
-	if p.Deleted {
-		p.ReplicasAfter = 0
-	}
-	if slices.ContainsFunc(doubts, func(d forecast.Doubt) bool { return d.Refuted != "" }) {
-		p.Blocked = "" // only the model waits on that
-	}
-	switch {
-	case p.Nodes > 0:
-		p.Rolls, p.Spurious = RollsYes, worst(record.SpuriousRollouts)
-		p.Wanted = max(0, worst(record.Rollouts)-p.Spurious)
-	case p.Blocked != "":
-		p.Rolls = RollsBlocked
-	}
-	// A doubt does not change the answer of a pool that rolls for another reason.
-	certain := p.Rolls != RollsNo && slices.ContainsFunc(p.Causes, func(cause string) bool {
-		return !slices.ContainsFunc(doubts, func(d forecast.Doubt) bool { return d.Decisive || slices.Contains(d.Inputs, cause) })
-	})
-	if len(doubts) > 0 && !certain && !p.Created && !p.Deleted {
-		p.Rolls = RollsUnknown
-	} else {
-		p.Unknown = nil
-	}
-	return p
-}
-
-// causesOf leaves out the inputs that changed along the way and could roll nothing.
-func causesOf(r *PoolResult, o *forecast.Outlook, inputs map[string]spec.Input) []string {
-	causes := append([]string{}, r.Causes...)
-	if len(causes) == 0 {
-		// It has no new target: it is held back, or an in-place pool has only a new machine template.
-		for _, name := range o.Asked {
-			if r.Blocked != "" || o.Upgrade == api.InPlace && inputs[name].Feeds == api.TemplateHash && inputs[name].Scope == spec.PoolScope {
-				causes = append(causes, name)
-			}
-		}
-	}
-	inert := func(name string) bool {
-		// One that no change moved has only come into reach, as cpo_image does with a proxy.
-		input, exists := inputs[name]
-		return exists && (input.Feeds == 0 && input.MustRoll != spec.Must || !slices.Contains(o.Asked, name))
-	}
-	if active := slices.DeleteFunc(slices.Clone(causes), inert); len(active) > 0 {
-		return active
-	}
-	return causes
-}
-
-func unknowns(doubts []forecast.Doubt) (all []Unknown) {
-	for _, d := range doubts {
-		all = append(all, Unknown{d.Why, d.Supply})
-	}
-	return all
 }

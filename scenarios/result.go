@@ -21,7 +21,7 @@ type Result struct {
 	// Shard is zero unless the result holds one shard's seeds only.
 	Shard     Shard            `json:"shard,omitzero"`
 	Scenarios []ScenarioResult `json:"scenarios"`
-	// Plan is nil unless the result is that of "sim plan". [Merge] does not keep it.
+	// Plan is nil unless the result is that of "sim plan".
 	Plan *Plan `json:"plan,omitempty"`
 
 	extras []scenarioExtras // what Merge needs of a shard, by scenario

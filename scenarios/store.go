@@ -18,6 +18,7 @@ const resultFormat = 1
 type stored struct {
 	*Result
 	Extras []scenarioExtras `json:"merge,omitempty"`
+	Basis  *planBasis       `json:"merge_plan,omitempty"`
 }
 
 // scenarioExtras is what a shard stores beyond its result, so that [Merge] can
@@ -43,7 +44,11 @@ type poolExtras struct {
 // WriteJSON writes the result in the form that [ReadResult] reads.
 func (r *Result) WriteJSON(w io.Writer) error {
 	const depth = 6 // each run, pool and metric gets one line
-	return jsonfile.Write(w, stored{r, r.extras}, depth)
+	s := stored{Result: r, Extras: r.extras}
+	if r.Plan != nil && r.extras != nil {
+		s.Basis = r.Plan.basis
+	}
+	return jsonfile.Write(w, s, depth)
 }
 
 // ReadResult reads a result that this release or an earlier one stored. Errors call it file.
@@ -69,7 +74,9 @@ func ReadResult(file string, data []byte) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	s.extras = s.Extras
+	if s.extras = s.Extras; s.Plan != nil {
+		s.Plan.basis = s.Basis
+	}
 	for i := range min(len(s.extras), len(s.Scenarios)) {
 		s.Scenarios[i].File = s.extras[i].File
 	}

@@ -34,7 +34,6 @@ status is 1 if an expectation fails. --out also saves the scenario as ` + fleetF
 	imports := addImportFlags(cmd, registry)
 	strict := cmd.Flags().Bool("fail-on-unknown", false, "exit with status 1 if any pool's answer is unknown")
 	flags := addRunFlags(cmd, registry)
-	flags.write = reports.WritePlan
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		fleet, err := imports.read(cmd, args)
 		if err != nil {

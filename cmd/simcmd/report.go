@@ -21,12 +21,10 @@ type reportFlags struct {
 	baseline     *scenarios.Result // once prepare has read it
 	gates        []reports.Gate    // a command's own
 
-	// write prints the result. A command with a table of its own replaces it.
-	write func(io.Writer, reports.Format, *scenarios.Result, reports.Options) error
 }
 
 func addReportFlags(cmd *cobra.Command, format reports.Format) *reportFlags {
-	f, flags := &reportFlags{write: reports.Write}, cmd.Flags()
+	f, flags := &reportFlags{}, cmd.Flags()
 	flags.StringVar((*string)(&f.format), "format", string(format), "print in this `FORMAT`: text, markdown, json, csv or junit")
 	flags.StringVar(&f.out, "out", "", "also write result.json, plots and report.html to `DIR`")
 	flags.StringVar(&f.baselineFile, "baseline", "", "fail on a changed outcome, or over 10% more work, since `RESULT`")
@@ -79,7 +77,7 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 		differences = abridge(scenarios.Compare(f.baseline, result))
 		options.Gates = append(options.Gates, reports.Gate{Name: "the result meets its baseline", Failures: differences})
 	}
-	printErr := f.write(out, f.format, result, options)
+	printErr := reports.Write(out, f.format, result, options)
 	for _, s := range result.Scenarios {
 		for _, warning := range s.Warnings {
 			warn(cmd, s.Name+": "+warning)
