@@ -131,7 +131,7 @@ func (p *pool) scalesDown(m *machine) bool {
 		p.leaving--
 		return true
 	}
-	return p.replicas.now == 0 || p.strategy == api.InPlace
+	return p.replicas.now == 0 || p.strategy != api.Replace // no other strategy deletes for a rollout
 }
 
 func (p *pool) onDeletion(m *machine, forRollout bool) {
