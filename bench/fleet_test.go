@@ -152,7 +152,8 @@ func BenchmarkTenTimesTheFleet(b *testing.B) {
 	small, large := variant(b, rolling(500, 10)), variant(b, rolling(5000, 10))
 	one := measure(b, small, times(5))
 	ten := measure(b, large, b.Loop)
-	b.ReportMetric(ten.nanoseconds/one.nanoseconds, "x-time")
+	again := measure(b, small, times(5)) // on both sides, against drift in the machine's speed
+	b.ReportMetric(2*ten.nanoseconds/(one.nanoseconds+again.nanoseconds), "x-time")
 	b.ReportMetric(ten.events/one.events, "x-events")
 	b.ReportMetric(peakHeap(b, large)/peakHeap(b, small), "x-memory")
 }

@@ -4,7 +4,6 @@ package unit
 
 import (
 	"slices"
-	"sync"
 	"testing"
 	"time"
 )
@@ -84,8 +83,8 @@ func newBareHeap() *bareHeap {
 	return h
 }
 
-// F returns the unit in nanoseconds, as measured in this process.
-var F = sync.OnceValue(func() float64 {
+// F measures the unit, in nanoseconds. It does so anew each time, since a shared machine's speed drifts.
+func F() float64 {
 	const events = 200_000
 	h, samples := newBareHeap(), make([]float64, 9)
 	for i := range samples {
@@ -97,10 +96,12 @@ var F = sync.OnceValue(func() float64 {
 	}
 	slices.Sort(samples)
 	return samples[len(samples)/2]
-})
+}
 
 // Report reports the time of an iteration in units of F, divided among so many things.
 func Report(b *testing.B, things float64, name string) {
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/things/F(), name)
-	b.ReportMetric(F(), "ns/F")
+	b.StopTimer()
+	f := F()
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/things/f, name)
+	b.ReportMetric(f, "ns/F")
 }
