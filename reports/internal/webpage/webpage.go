@@ -31,6 +31,7 @@ type report struct {
 type section struct {
 	Name, Seeds, Description, Source, Flags string
 	Passed                                  bool
+	Plan                                    *outline.Plan
 	Verdicts                                []verdict
 	Comparison, Statistics                  outline.Table
 	Failures, Findings                      []outline.Item
@@ -58,7 +59,9 @@ func Write(w io.Writer, r *scenarios.Result, pictures [][]Picture) error {
 		data.Sections = append(data.Sections, newSection(&r.Scenarios[i], pictures[i]))
 	}
 	if len(r.Scenarios) == 1 {
-		data.Title = r.Scenarios[0].Name
+		if data.Title = r.Scenarios[0].Name; r.Plan != nil {
+			data.Sections[0].Plan = new(outline.PlanOf(r))
+		}
 	}
 	return page.Execute(w, data)
 }
