@@ -25,7 +25,7 @@ func describe(s *Scenario, options *RunOptions) ScenarioResult {
 		if slices.ContainsFunc(v.World.Faults, func(f spec.Fault) bool { return f.Kind == spec.StaleStatus }) {
 			result.Assumptions = union(result.Assumptions, string(spec.StaleStatus))
 		}
-		result.GuessedTiming = union(result.GuessedTiming, v.GuessedTiming...)
+		result.GuessedTiming = union(result.GuessedTiming, v.guessedTiming...)
 		result.Variants = append(result.Variants, describeVariant(v, options))
 	}
 	return result
@@ -34,17 +34,17 @@ func describe(s *Scenario, options *RunOptions) ScenarioResult {
 func describeVariant(v *Variant, options *RunOptions) VariantResult {
 	result := VariantResult{
 		Name: v.Name, Base: cmp.Or(v.Base, v.Name), Sweep: v.Sweep,
-		Policies: map[policies.Point]string{}, Layers: describeLayers(&v.Selection),
+		Policies: map[policies.Point]string{}, Layers: describeLayers(&v.selection),
 		PlannedSeeds: options.seeds(v), FirstSeed: options.firstSeed(),
 	}
 	build := policy.Build{Operator: []string{spec.FirstVersion}, WMCO: []string{spec.FirstVersion}}
 	if len(v.World.Clusters) > 0 {
 		build.Release = v.World.Clusters[0].Release
 	}
-	for _, choice := range v.Selection.Choices(build) {
+	for _, choice := range v.selection.Choices(build) {
 		result.Policies[choice.Point] = choice.Name
 	}
-	for _, e := range v.Expect {
+	for _, e := range v.expect {
 		expectation := ExpectationResult{Metric: e.Metric, Pools: e.Pools, Min: max(e.Min, 0), Share: e.Share}
 		if !math.IsInf(e.Max, 1) {
 			expectation.Max = &e.Max

@@ -188,7 +188,7 @@ func checkWanted(file string, wanted, known []string) error {
 func compile(file string, source []byte, doc *document.Document, options LoadOptions) (*Scenario, error) {
 	s := &Scenario{
 		Name: cmp.Or(doc.Name, stem(label(file))), Description: doc.Description,
-		File: file, Source: source, Seeds: cmp.Or(doc.Seeds, document.DefaultSeeds), document: doc, registry: options.registry(),
+		File: file, Source: source, document: doc, registry: options.registry(),
 	}
 	flags, err := document.ParseFlags(label(file), options.Preset, options.Policies, options.Set)
 	if err != nil {

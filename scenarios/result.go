@@ -169,7 +169,8 @@ type Difference struct {
 	Interval *Interval `json:"interval,omitempty"`
 }
 
-// An ExpectationResult is an [Expectation] and how it fared.
+// An ExpectationResult is an inclusive range in which a metric must lie, and how it fared. It is
+// the fleet's or, if Pools is a glob, each matching pool's, in at least Share of the seeds.
 type ExpectationResult struct {
 	Metric record.Metric `json:"metric"`
 	Pools  string        `json:"pools,omitempty"`

@@ -5,7 +5,6 @@ package scenarios
 import (
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/policy"
-	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
@@ -16,10 +15,8 @@ type Scenario struct {
 	Name        string
 	Description string
 	// File is what to give [Load] to get it again: a path, a built-in name or "-".
-	File   string
-	Source []byte
-	// Seeds is the file's number of seeds, which a variant may override.
-	Seeds    int
+	File     string
+	Source   []byte
 	Variants []Variant
 	// Warnings are about things that are valid but look like slips. Each names its place.
 	Warnings []string
@@ -37,33 +34,19 @@ type Variant struct {
 	Base  string
 	Sweep []SweepPoint
 
-	World     *spec.World
-	Model     *model.Model
-	Selection policies.Selection
-	Policies  policy.Source
-	Expect    []Expectation
-	Seeds     int
-	// GuessedTiming lists the phases of machines, by their keys in [timing], for
-	// which some pool uses the default duration.
-	GuessedTiming []string
+	World    *spec.World
+	Model    *model.Model
+	Policies policy.Source
+	Seeds    int
 
-	document *document.Document // resolved: this variant alone, with overrides and flags applied
+	document      *document.Document // resolved: this variant alone, with overrides and flags applied
+	selection     policies.Selection
+	expect        document.Expect
+	guessedTiming []string
 }
 
 // A SweepPoint is the value that one swept key has in a variant.
 type SweepPoint struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
-}
-
-// An Expectation is a range in which a metric must lie.
-type Expectation struct {
-	Metric record.Metric
-	// Pools is a glob for "CLUSTER/POOL", each of whose matches must meet the
-	// expectation. If it is empty, the fleet must.
-	Pools string
-	// Min and Max are inclusive, and in the metric's unit. Max may be +Inf.
-	Min, Max float64
-	// Share is the least share of seeds that must meet it; 1 is every seed.
-	Share float64
 }

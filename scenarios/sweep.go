@@ -71,10 +71,7 @@ func (c combination) compile(doc *document.Document, flags document.Flags, regis
 	if err != nil {
 		return v, nil, err
 	}
-	v.World, v.Model, v.Selection, v.Policies = out.World, out.Model, out.Selection, out.Policies
-	v.Seeds, v.GuessedTiming = out.Seeds, out.GuessedTiming
-	for _, b := range out.Expect {
-		v.Expect = append(v.Expect, Expectation{Metric: b.Metric, Pools: b.Pools, Min: b.Min, Max: b.Max, Share: b.Share})
-	}
+	v.World, v.Model, v.Policies, v.Seeds = out.World, out.Model, out.Policies, out.Seeds
+	v.selection, v.expect, v.guessedTiming = out.Selection, out.Expect, out.GuessedTiming
 	return v, out, nil
 }

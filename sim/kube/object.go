@@ -73,16 +73,6 @@ func (o Owners) All() iter.Seq[UID] {
 	}
 }
 
-// Has reports whether uid is one of the owners.
-func (o Owners) Has(uid UID) bool {
-	for owner := range o.All() {
-		if owner == uid {
-			return true
-		}
-	}
-	return false
-}
-
 func (o Owners) without(uid UID) Owners {
 	var rest []UID
 	for owner := range o.All() {
