@@ -19,16 +19,20 @@ func describe(s *Scenario, options *RunOptions) ScenarioResult {
 	}
 	for i := range s.Variants {
 		v := &s.Variants[i]
-		for _, assumption := range v.World.Assume {
-			result.Assumptions = union(result.Assumptions, string(assumption))
-		}
-		if slices.ContainsFunc(v.World.Faults, func(f spec.Fault) bool { return f.Kind == spec.StaleStatus }) {
-			result.Assumptions = union(result.Assumptions, string(spec.StaleStatus))
-		}
+		result.Assumptions = union(result.Assumptions, assumptions(v.World)...)
 		result.GuessedTiming = union(result.GuessedTiming, v.guessedTiming...)
 		result.Variants = append(result.Variants, describeVariant(v, options))
 	}
 	return result
+}
+
+// assumptions names the claims that a world leans on.
+func assumptions(w *spec.World) []string {
+	all := names(w.Assume)
+	if slices.ContainsFunc(w.Faults, func(f spec.Fault) bool { return f.Kind == spec.StaleStatus }) {
+		all = append(all, string(spec.StaleStatus))
+	}
+	return all
 }
 
 func describeVariant(v *Variant, options *RunOptions) VariantResult {

@@ -84,7 +84,7 @@ func Explain(ctx context.Context, scenario *Scenario, options ExplainOptions) (*
 		return nil, err
 	}
 	e, steps := &Explanation{Replay: replay}, replay.Outcome.Trace.Steps
-	e.Assumptions = describe(&Scenario{Variants: []Variant{*variant}}, &RunOptions{}).Assumptions
+	e.Assumptions = union([]string{}, assumptions(variant.World)...)
 	var object explain.Object
 	if options.Object != "" {
 		if object, err = explain.Find(replay.Outcome, options.Object); err != nil {

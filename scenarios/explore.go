@@ -87,7 +87,7 @@ func newSearcher(ctx context.Context, s *Scenario, v *Variant, options ExploreOp
 	base.Variants[0].Expect = nil // they are about the scenario as written, and name pools that shrinking may drop
 	search := Search{
 		Scenario: s.Name, Variant: v.Name, Digest: fmt.Sprintf("%x", sha256.Sum256(base.TOML()))[:16], FirstSeed: *cmp.Or(options.FirstSeed, new(uint64(1))),
-		Assumptions: names(v.World.Assume), Cases: options.Runs,
+		Assumptions: assumptions(v.World), Cases: options.Runs,
 	}
 	if preset := base.Variants[0].Preset; preset != "" {
 		search.Policies = []string{"preset " + string(preset)}
@@ -96,7 +96,6 @@ func newSearcher(ctx context.Context, s *Scenario, v *Variant, options ExploreOp
 		search.Policies = append(search.Policies, string(c.Point)+"="+c.Name)
 	}
 	x := &searcher{options: options, registry: s.registry, simplest: map[explore.Kind]candidate{}}
-	stale := slices.ContainsFunc(v.World.Faults, func(f spec.Fault) bool { return f.Kind == spec.StaleStatus })
 	if options.Systematic {
 		written := explore.Case{Document: base}
 		verdict, err := written.Run(ctx, x.registry)
@@ -115,11 +114,10 @@ func newSearcher(ctx context.Context, s *Scenario, v *Variant, options ExploreOp
 		if options.Time == 0 {
 			search.Cases = cmp.Or(options.Runs, base.Explore.Runs, explore.DefaultRuns)
 		}
-		stale = stale || slices.Contains(e.Faults, spec.StaleStatus)
+		if stale := string(spec.StaleStatus); slices.Contains(e.Faults, spec.StaleStatus) && !slices.Contains(search.Assumptions, stale) {
+			search.Assumptions = append(search.Assumptions, stale)
+		}
 		x.history = explore.NewGenerator(&base, v.World).History
-	}
-	if stale {
-		search.Assumptions = append(search.Assumptions, string(spec.StaleStatus))
 	}
 	if search.Cases > maxHistories {
 		return nil, fmt.Errorf("%d runs are more than the limit of %d", search.Cases, maxHistories)

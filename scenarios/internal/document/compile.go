@@ -140,7 +140,7 @@ func (c *compiler) nearestSelected(bad *spec.Error) string {
 
 func suggest(glob string, names []string) string {
 	nearest := text.Nearest(glob, names)
-	if nearest == "" || slices.ContainsFunc(names, func(name string) bool { return matches(glob, name) }) {
+	if nearest == "" || slices.ContainsFunc(names, func(name string) bool { return Matches(glob, name) }) {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %q?", nearest)
@@ -158,7 +158,7 @@ func (c *compiler) expectations() {
 				names = append(names, p.Name)
 			}
 		}
-		if !slices.ContainsFunc(names, func(name string) bool { return matches(b.Pools, name) }) {
+		if !slices.ContainsFunc(names, func(name string) bool { return Matches(b.Pools, name) }) {
 			c.err = b.place.Errorf("%q matches no pool%s", b.Pools, suggest(b.Pools, names))
 			return
 		}

@@ -133,9 +133,9 @@ func (f Flags) impose(v Variant) Variant {
 		return v
 	}
 	v.Policies = append(v.Policies.without(f.Policies), f.Policies...)
-	v.Operator = f.imposeOn(v.Operator, operatorPoints)
-	v.WMCO = f.imposeOn(v.WMCO, wmcoPoints)
-	v.Release = f.imposeOn(v.Release, releasePoints)
+	v.Operator = f.imposeOn(v.Operator, OperatorPoints)
+	v.WMCO = f.imposeOn(v.WMCO, WMCOPoints)
+	v.Release = f.imposeOn(v.Release, ReleasePoints)
 	return v
 }
 

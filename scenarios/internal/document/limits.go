@@ -134,14 +134,14 @@ func (c *census) apply(change *spec.Change) (selected int64) {
 		candidates = map[string]map[string]int64{clusterGlob: pools}
 	}
 	for cluster, pools := range candidates {
-		if !matches(cmp.Or(change.Clusters, "*"), cluster) || !matches(clusterGlob, cluster) {
+		if !Matches(change.Clusters, cluster) || !Matches(clusterGlob, cluster) {
 			continue
 		}
 		if change.Create != nil {
 			c.grow(pools, change.Create.Name, int64(change.Create.Replicas))
 		}
 		for name := range pools {
-			if matches(poolGlob, name) {
+			if Matches(poolGlob, name) {
 				c.grow(pools, name, int64(askedSize(change)))
 				selected++
 			}
@@ -162,9 +162,10 @@ func askedSize(change *spec.Change) (size int32) {
 	return size
 }
 
-func matches(glob, name string) bool {
-	ok, _ := path.Match(glob, name) // a bad glob matches nothing
-	return ok
+// Matches reports whether a selector's glob takes a name. No glob takes all, and a bad one none.
+func Matches(glob, name string) bool {
+	ok, _ := path.Match(glob, name)
+	return ok || glob == ""
 }
 
 // checkGrowth applies the limits to what the changes make of the fleet.

@@ -10,22 +10,22 @@ import (
 
 // The points that each kind of process decides.
 var (
-	operatorPoints = []policies.Point{policies.Rollout, policies.Secrets, policies.Completion, policies.Mirror}
-	wmcoPoints     = []policies.Point{policies.Windows}
-	releasePoints  = []policies.Point{policies.Planner, policies.Mirror, policies.InPlace}
+	OperatorPoints = []policies.Point{policies.Rollout, policies.Secrets, policies.Completion, policies.Mirror}
+	WMCOPoints     = []policies.Point{policies.Windows}
+	ReleasePoints  = []policies.Point{policies.Planner, policies.Mirror, policies.InPlace}
 )
 
 func (c *compiler) selection() {
 	v, s := c.doc.Variants[0], &c.out.Selection
 	s.Base = c.layer(v.Layer, "", policies.Points())
-	s.Operator = c.versions(v.Operator, "operator", operatorPoints, func(change Change) string { return change.Operator })
-	s.WMCO = c.versions(v.WMCO, "wmco", wmcoPoints, func(change Change) string { return change.WMCO })
+	s.Operator = c.versions(v.Operator, "operator", OperatorPoints, func(change Change) string { return change.Operator })
+	s.WMCO = c.versions(v.WMCO, "wmco", WMCOPoints, func(change Change) string { return change.WMCO })
 	for _, l := range v.Release {
 		constraint, err := spec.ParseConstraint(l.Name)
 		if err != nil {
 			c.fail(l.Table, "", "%w", err)
 		}
-		s.Release = append(s.Release, policies.ReleaseLayer{Release: constraint, Layer: c.layer(l.Layer, "release", releasePoints)})
+		s.Release = append(s.Release, policies.ReleaseLayer{Release: constraint, Layer: c.layer(l.Layer, "release", ReleasePoints)})
 	}
 	var err error
 	if c.out.Policies, err = c.registry.Source(*s); err != nil {

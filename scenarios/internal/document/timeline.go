@@ -127,7 +127,7 @@ func (c *compiler) sharedTiming(selector Selector) Timing {
 	clusterGlob, _, _ := strings.Cut(cmp.Or(selector.Pools, "*/*"), "/")
 	for _, cluster := range c.doc.Clusters {
 		selected := func(name string) bool {
-			return matches(clusterGlob, name) && matches(cmp.Or(selector.Clusters, "*"), name)
+			return Matches(clusterGlob, name) && Matches(selector.Clusters, name)
 		}
 		if slices.ContainsFunc(expand(cluster.Name, cluster.Count), selected) {
 			tables = append(tables, cluster.Timing)

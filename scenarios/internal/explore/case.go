@@ -53,7 +53,7 @@ func (c *Case) Scenario() *document.Document {
 		add(document.Change{At: c.Takeover, Operator: takeoverVersion})
 	}
 	for _, cluster := range d.Clusters {
-		release := cmp.Or(cluster.Release, api.Release{Major: 4, Minor: 20})
+		release := cmp.Or(cluster.Release, document.DefaultRelease)
 		release.Patch++
 		name := cluster.Name
 		if cluster.Count != nil {
@@ -67,20 +67,20 @@ func (c *Case) Scenario() *document.Document {
 	slices.SortStableFunc(d.Changes, func(a, b document.Change) int { return cmp.Compare(a.At, b.At) })
 
 	v := d.Variants[0]
-	layer := func(name string, points ...policies.Point) document.Layers {
+	layer := func(name string, points []policies.Point) document.Layers {
 		choices := slices.DeleteFunc(slices.Clone(v.Policies), func(c document.Choice) bool { return !slices.Contains(points, c.Point) })
 		return document.Layers{{Name: name, Layer: document.Layer{Preset: cmp.Or(v.Preset, policies.Upstream), Policies: choices}}}
 	}
 	if len(d.Clusters) > 0 {
-		v.Operator = append(layer(takeoverVersion, policies.Rollout, policies.Secrets, policies.Completion, policies.Mirror), v.Operator...)
+		v.Operator = append(layer(takeoverVersion, document.OperatorPoints), v.Operator...)
 	}
 	if len(d.Windows) > 0 {
-		v.WMCO = append(layer(takeoverVersion, policies.Windows), v.WMCO...)
+		v.WMCO = append(layer(takeoverVersion, document.WMCOPoints), v.WMCO...)
 	}
 	for _, change := range d.Changes {
 		name := change.ControlPlane.String()
 		if change.ControlPlane != (api.Release{}) && !slices.ContainsFunc(v.Release, func(l document.NamedLayer) bool { return l.Name == name }) {
-			v.Release = append(layer(name, policies.Planner, policies.Mirror, policies.InPlace), v.Release...)
+			v.Release = append(layer(name, document.ReleasePoints), v.Release...)
 		}
 	}
 	v.Layer = document.Layer{}

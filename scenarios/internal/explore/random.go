@@ -3,7 +3,6 @@ package explore
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -83,12 +82,8 @@ func NewGenerator(base *document.Document, w *spec.World) *Generator {
 
 // add leaves out the pools that the scenario itself may delete.
 func (g *Generator) add(p pool) {
-	matches := func(glob, name string) bool {
-		ok, _ := path.Match(glob, name) // the scenario has compiled
-		return ok || glob == ""
-	}
 	if p.spec == nil || !slices.ContainsFunc(g.world.Changes, func(c spec.Change) bool {
-		return c.Delete && matches(c.Clusters, p.cluster) && matches(c.Pools, p.name)
+		return c.Delete && document.Matches(c.Clusters, p.cluster) && document.Matches(c.Pools, p.name)
 	}) {
 		g.pools = append(g.pools, p)
 	}

@@ -2,7 +2,6 @@ package forecast
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -111,11 +110,6 @@ func (s *site) add(p *spec.Pool) *Outlook {
 	return s.pools[p.Name]
 }
 
-func matches(glob, name string) bool {
-	ok, _ := path.Match(cmp.Or(glob, "*"), name) // the loader has checked the glob
-	return ok
-}
-
 // apply only labels pools; the model decides what happens to them.
 func apply(sites map[string]*site, change *spec.Change, scopes map[string]spec.Scope) {
 	clusterGlob, poolGlob, _ := strings.Cut(change.Pools, "/")
@@ -124,10 +118,10 @@ func apply(sites map[string]*site, change *spec.Change, scopes map[string]spec.S
 		sites = map[string]*site{name: sites[name]}
 	}
 	for cluster, s := range sites {
-		inCluster := matches(change.Clusters, cluster) && matches(clusterGlob, cluster)
+		inCluster := document.Matches(change.Clusters, cluster) && document.Matches(clusterGlob, cluster)
 		selected := map[*Outlook]bool{}
 		for name, o := range s.pools {
-			if inCluster && matches(poolGlob, name) && change.Where.Holds(s.platform, o.release, o.inputs) {
+			if inCluster && document.Matches(poolGlob, name) && change.Where.Holds(s.platform, o.release, o.inputs) {
 				selected[o] = true
 			}
 		}
