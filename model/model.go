@@ -59,14 +59,14 @@ type Options struct {
 // Run simulates the world once. It fails with ctx's error when cancelled, with a
 // [*sim.PanicError] when a policy panics, and with [sim.ErrSpin] when one spins.
 func (m *Model) Run(ctx context.Context, options Options) (outcome *record.Outcome, err error) {
-	w := world.New(m.script, world.Options{Seed: options.Seed, Policies: options.Policies, Trace: options.Trace})
-	defer w.Close()
 	defer func() {
 		// A policy's constructor and its watch handlers run outside any reconcile.
 		if r := recover(); r != nil {
 			outcome, err = nil, &sim.PanicError{Value: fmt.Sprint(r), Stack: string(debug.Stack())}
 		}
 	}()
+	w := world.New(m.script, world.Options{Seed: options.Seed, Policies: options.Policies, Trace: options.Trace})
+	defer w.Close()
 	w.Kernel.Interrupt = ctx.Err
 	if err := w.Start(); err != nil {
 		return nil, err

@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime/debug"
 
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios/internal/parallel"
-	"github.com/rollsim/rollsim/sim"
 )
 
 const maxSeeds = 1_000_000
@@ -125,7 +123,7 @@ func (r *runner) run(ctx context.Context, s *Scenario, t *tally) error {
 		if r.Shard.Item(item/width) >= r.seeds(v) {
 			return nil, nil
 		}
-		outcome, err := r.guarded(ctx, v, seedOf(item))
+		outcome, err := r.simulate(ctx, v, seedOf(item))
 		if err != nil {
 			return nil, fmt.Errorf("%s: variant %q, seed %d: %w", s.File, v.Name, seedOf(item), err)
 		}
@@ -145,14 +143,4 @@ func (r *runner) run(ctx context.Context, s *Scenario, t *tally) error {
 		return nil
 	}
 	return parallel.Ordered(ctx, r.Shard.Len(seeds)*width, r.Jobs, work, collect)
-}
-
-// guarded catches the panics that happen outside a reconcile, as when a policy is built.
-func (r *runner) guarded(ctx context.Context, v *Variant, seed uint64) (outcome *record.Outcome, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = &sim.PanicError{Value: fmt.Sprint(value), Stack: string(debug.Stack())}
-		}
-	}()
-	return r.simulate(ctx, v, seed)
 }

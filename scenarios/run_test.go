@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollsim/rollsim/model"
+	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/sim"
@@ -216,7 +218,11 @@ func TestAFailedRunNamesItsVariantAndSeed(t *testing.T) {
 	}
 	require.ErrorIs(t, failing(func() error { return sim.ErrSpin }), sim.ErrSpin)
 	var panicked *sim.PanicError
-	require.ErrorAs(t, failing(func() error { panic("oops") }), &panicked)
+	broken := parseTwoPools(t, "")[0].Variants[0]
+	require.ErrorAs(t, failing(func() error {
+		_, err := broken.Model.Run(t.Context(), model.Options{Policies: func(policy.Build) policy.Set { panic("oops") }})
+		return err
+	}), &panicked)
 	assert.Contains(t, panicked.Stack, "run_test.go")
 }
 
