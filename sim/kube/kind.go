@@ -83,8 +83,8 @@ func (k *Kind[M, S, T]) Get(ctx context.Context, key Key) *Object[M, S, T] {
 	return k.typed(clientOf(ctx).get(&k.kind, key))
 }
 
-// List returns the cached objects of a scope and of the scopes within it, each
-// scope's in order of name. The caller must not change the slice. It fails only
+// List returns the cached objects of a scope and of the scopes within it, in
+// order of scope ID and then of name. The caller must not change the slice. It fails only
 // under [Config.CachedListsFail].
 func (k *Kind[M, S, T]) List(ctx context.Context, scope *Scope) ([]*Object[M, S, T], error) {
 	list, err := clientOf(ctx).list(&k.kind, scope)

@@ -1,7 +1,10 @@
 package windows
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -33,11 +36,16 @@ func (s *state) node(key kube.Key) *api.WindowsNode { return find(s.nodes, key) 
 
 func (s *state) machine(key kube.Key) *api.WindowsMachine { return find(s.machines, key) }
 
+// find relies on the order of a list, since the ledger calls it for every node.
 func find[M, S, T comparable](objects []*kube.Object[M, S, T], key kube.Key) *kube.Object[M, S, T] {
-	for _, o := range objects {
-		if o.Key == key {
-			return o
-		}
+	if key.Scope == nil {
+		return nil // a claim on a node that has gone
 	}
-	return nil
+	i, found := slices.BinarySearchFunc(objects, key, func(o *kube.Object[M, S, T], key kube.Key) int {
+		return cmp.Or(cmp.Compare(o.Scope.ID(), key.Scope.ID()), strings.Compare(o.Name, key.Name))
+	})
+	if !found {
+		return nil
+	}
+	return objects[i]
 }
