@@ -138,7 +138,7 @@ func NewMachine(s *api.MachineSet) (objects.InfraMachine, api.Machine) {
 // Upstream leaks them, to no effect; here a crash loop would relist ever more of them.
 func DropStrays(outside context.Context, cluster *kube.Scope) {
 	all, _ := objects.InfraMachines.List(outside, cluster) // a list from outside cannot fail
-	for _, infra := range slices.Clone(all) {
+	for _, infra := range all {
 		if !infra.Marks.Claimed && api.Machines.Get(outside, infra.Key) == nil {
 			objects.Must(objects.SetFinalizers(outside, objects.InfraMachines, infra, kube.Finalizers{}))
 			objects.Must(objects.Remove(outside, objects.InfraMachines, infra))

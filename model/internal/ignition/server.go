@@ -5,7 +5,6 @@ package ignition
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -85,7 +84,7 @@ func (s *Server) Fetch(r Request) {
 func (s *Server) retry(scope *kube.Scope) {
 	if requests := s.waiting[scope]; len(requests) > 0 {
 		delete(s.waiting, scope)
-		for r := range slices.Values(requests) {
+		for _, r := range requests {
 			s.Fetch(r)
 		}
 	}

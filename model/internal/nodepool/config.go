@@ -81,7 +81,7 @@ func (o *Operator) render(ctx context.Context, r *rendering, pool *api.NodePool,
 	}
 	// Some inputs reach the hash only by way of a ConfigMap that another operator writes.
 	all := o.inputs.Merge(cluster.Spec.Inputs).Merge(pool.Spec.Inputs).Filter(func(name string) bool {
-		return name != api.InputTuningConfig && !slices.Contains(CoreInputs, name)
+		return name != api.InputTuningConfig && !slices.ContainsFunc(objects.CoreRoles, func(r objects.CoreRole) bool { return r.Input == name })
 	})
 	for _, c := range slices.Concat(counted, tuning) {
 		all = all.Merge(c.Spec)
@@ -95,9 +95,6 @@ func (o *Operator) render(ctx context.Context, r *rendering, pool *api.NodePool,
 	r.source, r.sourceData = inputs.Source(pool.Name, pool.Spec.Inputs)
 	return nil
 }
-
-// CoreInputs are the cluster inputs that travel in core ConfigMaps.
-var CoreInputs = []string{api.InputSSHKey, api.InputImageSources, api.InputLegacyHAProxy, api.InputCoreRendering}
 
 // countCore is getCoreConfigs. An operator that renders HAProxy itself first
 // deletes the ConfigMap of a control-plane operator that used to.

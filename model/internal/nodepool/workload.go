@@ -1,6 +1,7 @@
 package nodepool
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -33,7 +34,7 @@ func (o *Operator) writeWorkload(ctx context.Context, p *pass) error {
 	if !moved {
 		err = o.judge(ctx, p, policy.Progress{Deployment: d}, d.Status.Legacy.Available)
 	}
-	return firstOf(api.MachineDeployments.Patch(ctx, old, d), err)
+	return cmp.Or(api.MachineDeployments.Patch(ctx, old, d), err)
 }
 
 func (o *Operator) writeSet(ctx context.Context, p *pass) error {
@@ -62,14 +63,7 @@ func (o *Operator) writeSet(ctx context.Context, p *pass) error {
 	if !moved {
 		err = o.judge(ctx, p, policy.Progress{Set: s}, s.Status.LegacyAvailable)
 	}
-	return firstOf(api.MachineSets.Patch(ctx, old, s), err)
-}
-
-func firstOf(a, b error) error {
-	if a != nil {
-		return a
-	}
-	return b
+	return cmp.Or(api.MachineSets.Patch(ctx, old, s), err)
 }
 
 // propagate sets what both kinds of workload share, and reports whether that starts a rollout.

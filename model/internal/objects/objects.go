@@ -50,3 +50,17 @@ type DemandSpec struct{ Nodes int32 }
 
 // LegacyHAProxyConfig is the name of the core config that an old control-plane operator writes.
 const LegacyHAProxyConfig = "ignition-config-apiserver-haproxy"
+
+// A CoreRole is a core config's name, and the cluster input that travels in it.
+type CoreRole struct {
+	Name, Input string
+	Always      bool // it exists even if the input is not set
+}
+
+// CoreRoles lists the core configs.
+var CoreRoles = []CoreRole{
+	{"ignition-config-fips", api.InputCoreRendering, true},
+	{"ignition-config-ssh-key", api.InputSSHKey, true},
+	{"ignition-config-image-sources", api.InputImageSources, false},
+	{LegacyHAProxyConfig, api.InputLegacyHAProxy, false},
+}

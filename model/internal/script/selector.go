@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
 )
 
@@ -16,7 +15,7 @@ func matches(glob, name string) bool {
 }
 
 func (r *resolver) holds(w *spec.Where, cluster int, pool *poolState) bool {
-	if w.Platform == "" && w.Release.String() == "" && len(w.Inputs) == 0 {
+	if unconditional(w) {
 		return true
 	}
 	c := &r.clusters[cluster]
@@ -78,7 +77,11 @@ func (s *Script) scopeOf(input string) spec.Scope {
 }
 
 func selectsAll(s *spec.Selector) bool {
-	return s.Clusters == "" && s.Pools == "" && s.Where.Platform == api.Platform("") && s.Where.Release.String() == "" && len(s.Where.Inputs) == 0
+	return s.Clusters == "" && s.Pools == "" && unconditional(&s.Where)
+}
+
+func unconditional(w *spec.Where) bool {
+	return w.Platform == "" && w.Release.String() == "" && len(w.Inputs) == 0
 }
 
 func (r *resolver) reach(s *spec.Selector) Reach {

@@ -27,7 +27,6 @@ type Site struct {
 
 // A Place is where one pool's instances run, or one cluster's control plane.
 type Place struct {
-	Scope   *kube.Scope
 	Timing  *spec.Timing
 	Windows bool
 
@@ -61,7 +60,7 @@ const (
 
 // AddPlace registers a scope, whose ID must be the next.
 func (s *Site) AddPlace(scope *kube.Scope, seed sim.Seed, timing *spec.Timing, windows bool) {
-	s.places = append(s.places, &Place{Scope: scope, Timing: timing, Windows: windows, seed: seed.Key(scope.Parent().Name()).Key(scope.Name())})
+	s.places = append(s.places, &Place{Timing: timing, Windows: windows, seed: seed.Key(scope.Parent().Name()).Key(scope.Name())})
 }
 
 // Place returns a scope's place.

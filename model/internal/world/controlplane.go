@@ -90,23 +90,13 @@ func (w *World) restoreCoreConfigs() {
 	})
 }
 
-var coreConfigs = []struct {
-	name, input string
-	always      bool
-}{
-	{"ignition-config-fips", api.InputCoreRendering, true},
-	{"ignition-config-ssh-key", api.InputSSHKey, true},
-	{"ignition-config-image-sources", api.InputImageSources, false},
-	{objects.LegacyHAProxyConfig, api.InputLegacyHAProxy, false},
-}
-
 func (w *World) writeCoreConfigs(c *cluster) (changed bool) {
 	values := api.HostedClusters.Get(w.Outside, c.scope.Key()).Spec.Inputs
-	for _, config := range coreConfigs {
+	for _, config := range objects.CoreRoles {
 		// The HyperShift operator deletes the HAProxy ConfigMap once it is no longer written.
-		if value := values.Get(config.input); value != "" || config.input != api.InputLegacyHAProxy {
-			key := kube.Key{Scope: c.scope, Name: config.name}
-			changed = w.writeConfig(objects.CoreConfigs, key, config.input, value, config.always) || changed
+		if value := values.Get(config.Input); value != "" || config.Input != api.InputLegacyHAProxy {
+			key := kube.Key{Scope: c.scope, Name: config.Name}
+			changed = w.writeConfig(objects.CoreConfigs, key, config.Input, value, config.Always) || changed
 		}
 	}
 	return changed

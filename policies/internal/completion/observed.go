@@ -6,6 +6,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/policies/internal/inplace"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -37,15 +38,12 @@ func completeInPlace(ctx context.Context, set *api.MachineSet) (bool, error) {
 	if set.Marks.Current != set.Marks.Target || set.Marks.Upgrading {
 		return false, nil
 	}
-	bootsOutdated := func(m *api.Machine) bool {
-		return !m.Status.HasNode && !m.Deleting && m.Spec.Template.UserData != set.Marks.Target
-	}
 	machines, err := api.Machines.List(ctx, set.Scope)
-	if err != nil || joined(machines) < set.Spec.Replicas && !slices.ContainsFunc(machines, bootsOutdated) {
+	if err != nil || joined(machines) < set.Spec.Replicas && !inplace.BootingOutdated(machines, set.Marks.Target) {
 		return false, err
 	}
 	// The upgrader may be done because it has seen a Machine go that this cache still holds.
-	if machines, err = api.Machines.ListLive(ctx, set.Scope); !slices.ContainsFunc(machines, bootsOutdated) {
+	if machines, err = api.Machines.ListLive(ctx, set.Scope); !inplace.BootingOutdated(machines, set.Marks.Target) {
 		return err == nil && joined(machines) >= set.Spec.Replicas, err
 	}
 	// An older upgrader overlooks machines that are booting. Once they have joined, nothing would show that.

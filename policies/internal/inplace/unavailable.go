@@ -25,14 +25,19 @@ func (CountUnavailable) Stage(u *policy.Upgrade) policy.Stage {
 	marks := u.Set.Marks
 	switch {
 	case !allOnTarget(u), u.Set.Status.ObservedGeneration != u.Set.Generation && !marks.Paused && marks.Current != marks.Target,
-		slices.ContainsFunc(u.Machines, func(m *api.Machine) bool {
-			return !m.Status.HasNode && !m.Deleting && m.Spec.Template.UserData != marks.Target
-		}):
+		BootingOutdated(u.Machines, marks.Target):
 		return policy.Busy
 	case marks.Current != marks.Target || marks.Upgrading:
 		return policy.Done
 	}
 	return policy.Idle
+}
+
+// BootingOutdated reports whether some machine has yet to join, and will do so on another config.
+func BootingOutdated(machines []*api.Machine, target api.Hash) bool {
+	return slices.ContainsFunc(machines, func(m *api.Machine) bool {
+		return !m.Status.HasNode && !m.Deleting && m.Spec.Template.UserData != target
+	})
 }
 
 // Next chooses from the cache and, if that finds anything, again from the server,
