@@ -23,7 +23,7 @@ func WriteDiscoveries(dir string, e *scenarios.Exploration) error {
 			return err
 		}
 	}
-	return WriteFile(filepath.Join(dir, "result.json"), e.WriteJSON)
+	return WriteFile(filepath.Join(dir, resultFile), e.WriteJSON)
 }
 
 // WriteExploration tells, for a terminal, what a search tried and found. If

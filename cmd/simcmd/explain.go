@@ -67,7 +67,7 @@ func explain(cmd *cobra.Command, scenario *scenarios.Scenario, options scenarios
 		return err
 	}
 	out := cmd.OutOrStdout()
-	err = reports.WriteExplanation(out, explanation, reports.Options{Width: terminalWidth(out), Color: wantsColor(out)})
+	err = reports.WriteExplanation(out, explanation, terminalOptions(out))
 	if err != nil || tracePath == "" {
 		return err
 	}

@@ -115,7 +115,7 @@ func (f *reportFlags) reportExploration(cmd *cobra.Command, e *scenarios.Explora
 	if out := cmd.OutOrStdout(); f.format == reports.JSON {
 		printErr = e.WriteJSON(out)
 	} else {
-		printErr = reports.WriteExploration(out, e, f.out, reports.Options{Width: terminalWidth(out), Color: wantsColor(out)})
+		printErr = reports.WriteExploration(out, e, f.out, terminalOptions(out))
 	}
 	switch err := errors.Join(saveErr, printErr); {
 	case err != nil:

@@ -71,7 +71,8 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 	// The folder comes first, since a closed pipe on standard output ends the program.
 	saveErr := f.save(ctx, result, loaded)
 	out := cmd.OutOrStdout()
-	options := reports.Options{Width: terminalWidth(out), Color: wantsColor(out), Gates: f.gates}
+	options := terminalOptions(out)
+	options.Gates = f.gates
 	var differences []string
 	if f.baseline != nil && !result.Partial {
 		differences = abridge(scenarios.Compare(f.baseline, result))

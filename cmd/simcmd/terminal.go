@@ -12,7 +12,13 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/rollsim/rollsim/reports"
 )
+
+func terminalOptions(w io.Writer) reports.Options {
+	return reports.Options{Width: terminalWidth(w), Color: wantsColor(w)}
+}
 
 // terminalWidth returns the columns of the terminal that w writes to, or zero if it is none.
 func terminalWidth(w io.Writer) int {

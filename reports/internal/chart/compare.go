@@ -23,7 +23,9 @@ type Measure struct {
 func (m Measure) highest() float64 {
 	var high float64
 	for _, e := range m.Values {
-		high = max(high, e.High, e.Mean)
+		if !math.IsNaN(e.Mean) { // a point of a sweep that did not run
+			high = max(high, e.High, e.Mean)
+		}
 	}
 	return high
 }

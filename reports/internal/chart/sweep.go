@@ -36,11 +36,7 @@ func Sweep(title, caption, sweptKey string, values []string, curves []Curve) *Fi
 		for i, cell := range columns(c, len(curves[0].Measures)) {
 			var high float64
 			for _, curve := range curves {
-				for _, e := range curve.Measures[i].Values {
-					if !math.IsNaN(e.Mean) {
-						high = max(high, e.High, e.Mean)
-					}
-				}
+				high = max(high, curve.Measures[i].highest())
 			}
 			m := curves[0].Measures[i]
 			y := fromZero("mean per run", m.Unit, high*1.1, 5).padded()

@@ -201,7 +201,7 @@ func Failure(s *scenarios.ScenarioResult, v *scenarios.VariantResult, e *scenari
 		got += ", pool " + e.Miss.Pool
 	}
 	if v.Seeds > 1 {
-		got += fmt.Sprintf("; met in %s of %s", human.Count(e.Met), human.Plural(v.Seeds, "seed"))
+		got += "; met " + inSeeds(v, e.Met)
 	}
 	return Item{v.Name + ": wanted " + Wanted(e), got, command("run", s, v, e.Miss.Seed)}
 }

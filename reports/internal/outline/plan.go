@@ -244,8 +244,8 @@ func harms(v *scenarios.VariantResult) List {
 	for _, f := range v.Findings {
 		if !seen[f.Metric] {
 			seen[f.Metric] = true
-			list.Items = append(list.Items, fmt.Sprintf("%s in %s of %s, first in %s: %s",
-				f.Metric, human.Count(v.Metrics[f.Metric].Affected.Seeds), human.Plural(v.Seeds, "seed"), f.Pool, f.Message))
+			list.Items = append(list.Items, fmt.Sprintf("%s %s, first in %s: %s",
+				f.Metric, inSeeds(v, v.Metrics[f.Metric].Affected.Seeds), f.Pool, f.Message))
 		}
 	}
 	return list
