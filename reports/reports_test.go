@@ -160,7 +160,13 @@ func TestEveryFormatOwnsUpToAPartialResult(t *testing.T) {
 	r.Partial = true
 	for _, format := range reports.Formats() {
 		assert.Regexp(t, `Partial result|"partial": ?true|,true\n`, write(t, format, r, reports.Options{}), format)
-		assert.Regexp(t, `(?i)partial`, write(t, format, &scenarios.Result{Partial: true}, reports.Options{}), format)
+		empty := write(t, format, &scenarios.Result{Partial: true}, reports.Options{})
+		assert.Regexp(t, `(?i)partial`, empty, format)
+		if format == reports.CSV { // that was only a column's name, as it has no row to mark
+			assert.Equal(t, 1, strings.Count(empty, "\n"))
+		} else {
+			assert.Regexp(t, `Partial result|"partial": ?true`, empty, format)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -202,8 +203,12 @@ func TestOversizedDumpIsRefusedUnread(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "big.yaml")
 	require.NoError(t, os.WriteFile(path, nil, 0o600))
 	require.NoError(t, os.Truncate(path, 513<<20)) // sparse
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
 	_, err := Import([]string{path}, ImportOptions{})
+	runtime.ReadMemStats(&after)
 	assert.ErrorContains(t, err, "larger than the limit of 512 MiB")
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(64<<20), "it was read")
 }
 
 func TestImportCopiesNoContents(t *testing.T) {
