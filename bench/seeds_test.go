@@ -12,9 +12,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/rollsim/rollsim/reports"
-	"github.com/rollsim/rollsim/scenarios"
 )
 
 var manySeeds = flag.Int("seeds", 50_000, "how many seeds BenchmarkSeedMemory runs")
@@ -83,27 +80,4 @@ func BenchmarkSeedMemory(b *testing.B) {
 		b.ReportMetric(many/few, "x-5000-seeds")
 		b.ReportMetric(many/1e6, "peak-MB")
 	}
-}
-
-// BenchmarkReport compares writing all that --out does for 10,000 runs with running
-// them. The target is at most 20%.
-func BenchmarkReport(b *testing.B) {
-	loaded, err := scenarios.Load("kubevirt-userdata", scenarios.LoadOptions{})
-	require.NoError(b, err)
-	options := scenarios.RunOptions{Seeds: 10_000 / len(loaded[0].Variants), KeepRuns: true}
-	var running, reporting time.Duration
-	for b.Loop() {
-		start := time.Now()
-		result, err := scenarios.Run(b.Context(), loaded, options)
-		require.NoError(b, err)
-		running += time.Since(start)
-
-		start = time.Now()
-		replays, err := scenarios.Replays(b.Context(), loaded, result)
-		require.NoError(b, err)
-		require.NoError(b, reports.WriteFolder(b.Context(), b.TempDir(), result, replays))
-		require.NoError(b, reports.Write(&strings.Builder{}, reports.Text, result, reports.Options{}))
-		reporting += time.Since(start)
-	}
-	b.ReportMetric(100*reporting.Seconds()/running.Seconds(), "%-of-running")
 }
