@@ -8,10 +8,10 @@ import (
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/safe"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
-func writeCSV(w io.Writer, r *scenarios.Result) error {
+func writeCSV(w io.Writer, r *result.Result) error {
 	out := csv.NewWriter(w)
 	metrics, keys := record.Metrics(), sweptKeys(r)
 	row := []string{"scenario", "variant", "seed", "digest"}
@@ -48,7 +48,7 @@ func writeCSV(w io.Writer, r *scenarios.Result) error {
 	return out.Error()
 }
 
-func sweptKeys(r *scenarios.Result) []string {
+func sweptKeys(r *result.Result) []string {
 	var keys []string
 	for _, s := range r.Scenarios {
 		for _, v := range s.Variants {

@@ -13,18 +13,18 @@ import (
 	"github.com/rollsim/rollsim/reports/internal/perfetto"
 	"github.com/rollsim/rollsim/reports/internal/safe"
 	"github.com/rollsim/rollsim/reports/internal/terminal"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 // WriteTrace writes a replay in Chrome's trace event format, which Perfetto opens.
-func WriteTrace(w io.Writer, replay scenarios.Replay) error { return perfetto.Write(w, replay.Outcome) }
+func WriteTrace(w io.Writer, replay result.Replay) error { return perfetto.Write(w, replay.Outcome) }
 
 // WriteExplanation tells, for a terminal, how each kind of finding of one run came about.
-func WriteExplanation(w io.Writer, e *scenarios.Explanation, options Options) error {
+func WriteExplanation(w io.Writer, e *result.Explanation, options Options) error {
 	a := account{newPage(w, options), e}
 	a.Paragraph(text(fmt.Sprintf("%s, variant %s, seed %d: %s", e.Scenario.Name, e.Variant.Name, e.Seed,
 		tally(e.Outcome.Findings)), terminal.Bold))
-	for _, note := range outline.Notes(&scenarios.ScenarioResult{Assumptions: e.Assumptions}) {
+	for _, note := range outline.Notes(&result.ScenarioResult{Assumptions: e.Assumptions}) {
 		a.Paragraph(text(note, terminal.Wary))
 	}
 	if e.Story != nil {
@@ -48,7 +48,7 @@ func tally(findings []record.Finding) string {
 // An account writes one explanation.
 type account struct {
 	*terminal.Page
-	*scenarios.Explanation
+	*result.Explanation
 }
 
 func (a account) story() {
@@ -66,7 +66,7 @@ func (a account) story() {
 	}
 }
 
-func (a account) group(g scenarios.Group) {
+func (a account) group(g result.Group) {
 	first, style := g.Findings[0], terminal.Bad
 	if !first.Metric.IsViolation() {
 		style = terminal.Wary
@@ -102,7 +102,7 @@ func (a account) time(instant string) terminal.Text {
 	return text(human.PadLeft(instant, len(human.Instant(a.Outcome.End))+1)+"  ", terminal.Faint)
 }
 
-func (a account) links(links []scenarios.Link) {
+func (a account) links(links []result.Link) {
 	for _, line := range narrate.Links(a.Replay, links) {
 		lead, style := a.time(human.Instant(line.At)), terminal.Plain
 		switch line.Role {
@@ -125,7 +125,7 @@ func (a account) links(links []scenarios.Link) {
 }
 
 // confirmation says what the runs without each change and fault showed, its verdict first.
-func confirmation(g scenarios.Group) []string {
+func confirmation(g result.Group) []string {
 	var gone, stays, invalid []string
 	for _, r := range g.Removals {
 		switch name := narrate.Name(r.Mark.Fault, r.Mark.Label); {

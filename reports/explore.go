@@ -9,11 +9,11 @@ import (
 
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/terminal"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 // WriteDiscoveries writes each shrunk scenario of a search, and the search's own JSON, to a folder.
-func WriteDiscoveries(dir string, e *scenarios.Exploration) error {
+func WriteDiscoveries(dir string, e *result.Exploration) error {
 	for _, d := range e.Discoveries {
 		err := WriteFile(filepath.Join(dir, filepath.Base(d.File)), func(w io.Writer) error {
 			_, err := io.WriteString(w, d.Source)
@@ -28,7 +28,7 @@ func WriteDiscoveries(dir string, e *scenarios.Exploration) error {
 
 // WriteExploration tells, for a terminal, what a search tried and found. If
 // [WriteDiscoveries] has been called, dir is its folder.
-func WriteExploration(w io.Writer, e *scenarios.Exploration, dir string, options Options) error {
+func WriteExploration(w io.Writer, e *result.Exploration, dir string, options Options) error {
 	page, s := newPage(w, options), &e.Search
 	title := fmt.Sprintf("%s, variant %s: %s", s.Scenario, s.Variant, human.Plural(e.Runs, "run"))
 	if e.Partial {
@@ -64,7 +64,7 @@ func WriteExploration(w io.Writer, e *scenarios.Exploration, dir string, options
 }
 
 // scope says what the search was allowed to try.
-func scope(e *scenarios.Exploration) []string {
+func scope(e *result.Exploration) []string {
 	s := &e.Search
 	list := func(names []string) string {
 		if len(names) == 0 {
@@ -96,7 +96,7 @@ func scope(e *scenarios.Exploration) []string {
 	return sentences
 }
 
-func writeCoverage(page *terminal.Page, what, did string, list []scenarios.Coverage) {
+func writeCoverage(page *terminal.Page, what, did string, list []result.Coverage) {
 	if len(list) == 0 {
 		return
 	}

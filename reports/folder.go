@@ -17,7 +17,7 @@ import (
 	"github.com/rollsim/rollsim/reports/internal/safe"
 	"github.com/rollsim/rollsim/reports/internal/webpage"
 	"github.com/rollsim/rollsim/reports/internal/whole"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 const (
@@ -56,23 +56,23 @@ func makeFolder(dir string) error {
 // its runs, and the plots of single runs need the replays of [scenarios.Replays].
 //
 // Once ctx is cancelled it leaves out all plots but the first, and still writes the rest.
-func WriteFolder(ctx context.Context, dir string, result *scenarios.Result, replays []scenarios.Replay) error {
+func WriteFolder(ctx context.Context, dir string, r *result.Result, replays []result.Replay) error {
 	if err := makeFolder(dir); err != nil {
 		return err
 	}
 	var tasks errgroup.Group
 	tasks.SetLimit(runtime.GOMAXPROCS(0) + 1) // one may be waiting for the disk
-	tasks.Go(func() error { return whole.Write(filepath.Join(dir, resultFile), result.WriteJSON) })
-	pictures := make([][]webpage.Picture, len(result.Scenarios))
-	for i := range result.Scenarios {
-		s, home := &result.Scenarios[i], dir
+	tasks.Go(func() error { return whole.Write(filepath.Join(dir, resultFile), r.WriteJSON) })
+	pictures := make([][]webpage.Picture, len(r.Scenarios))
+	for i := range r.Scenarios {
+		s, home := &r.Scenarios[i], dir
 		if i > 0 && ctx.Err() != nil {
 			break
 		}
-		if len(result.Scenarios) > 1 {
+		if len(r.Scenarios) > 1 {
 			home = filepath.Join(dir, strings.TrimSuffix(fmt.Sprintf("%02d-%s", i+1, safe.Slug(s.Name)), "-"))
 		}
-		plots := gallery.Plots(s, replays, result.Partial)
+		plots := gallery.Plots(s, replays, r.Partial)
 		pictures[i] = make([]webpage.Picture, len(plots))
 		for j, plot := range plots {
 			tasks.Go(func() (err error) {
@@ -85,7 +85,7 @@ func WriteFolder(ctx context.Context, dir string, result *scenarios.Result, repl
 	}
 	err := tasks.Wait()
 	return errors.Join(err, whole.Write(filepath.Join(dir, reportFile), func(w io.Writer) error {
-		return webpage.Write(w, result, pictures)
+		return webpage.Write(w, r, pictures)
 	}))
 }
 

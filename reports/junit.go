@@ -7,7 +7,7 @@ import (
 
 	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/safe"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 type junitCounts struct {
@@ -41,7 +41,7 @@ type junitFailure struct {
 	Text    string `xml:",chardata"`
 }
 
-func writeJUnit(w io.Writer, r *scenarios.Result, gates []Gate) error {
+func writeJUnit(w io.Writer, r *result.Result, gates []Gate) error {
 	file := junitFile{Name: "rollsim"}
 	for i := range r.Scenarios {
 		file.add(suiteOf(&r.Scenarios[i]))
@@ -85,7 +85,7 @@ func suiteOfGates(gates []Gate) junitSuite {
 	return suite
 }
 
-func suiteOf(s *scenarios.ScenarioResult) junitSuite {
+func suiteOf(s *result.ScenarioResult) junitSuite {
 	suite := junitSuite{Name: safe.Line(s.Name), Notes: safe.Line(strings.Join(append(outline.Notes(s), s.Warnings...), " "))}
 	for i := range s.Variants {
 		v := &s.Variants[i]

@@ -9,7 +9,7 @@ import (
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/safe"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 // A comment writes Markdown. Its writer keeps the first error.
@@ -21,7 +21,7 @@ const (
 	mostVariantsWithStatistics = 12
 )
 
-func writeMarkdown(w io.Writer, r *scenarios.Result, gates []Gate) error {
+func writeMarkdown(w io.Writer, r *result.Result, gates []Gate) error {
 	c := comment{bufio.NewWriter(w)}
 	if caveat := outline.Caveat(r); caveat != "" {
 		fmt.Fprintf(c, "> **%s**\n\n", safe.Markdown(caveat))
@@ -53,7 +53,7 @@ func (c comment) gates(gates []Gate) {
 	}
 }
 
-func (c comment) scenario(s *scenarios.ScenarioResult, statistics bool) {
+func (c comment) scenario(s *result.ScenarioResult, statistics bool) {
 	fmt.Fprintf(c, "### %s (%s)\n\n", safe.Markdown(human.Prose(s.Name)), outline.Seeds(s))
 	c.paragraph(s.Description)
 	if len(s.Variants) > outline.MostSideBySide {
@@ -83,7 +83,7 @@ func (c comment) paragraph(words string) {
 
 func bold(words string) string { return "**" + safe.Markdown(strings.TrimSpace(words)) + "**" }
 
-func (c comment) verdicts(s *scenarios.ScenarioResult) {
+func (c comment) verdicts(s *result.ScenarioResult) {
 	for _, v := range s.Variants {
 		fmt.Fprintf(c, "- %s: %s", bold(v.Name), safe.Markdown(outline.Verdict(&v, 4).Text))
 		if status := outline.Status(&v); status.Tone == outline.Bad {

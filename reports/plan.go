@@ -13,10 +13,10 @@ import (
 	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/safe"
 	"github.com/rollsim/rollsim/reports/internal/terminal"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
-func writePlanText(w io.Writer, r *scenarios.Result, options Options) error {
+func writePlanText(w io.Writer, r *result.Result, options Options) error {
 	page, plan := newPage(w, options), outline.PlanOf(r)
 	page.Paragraph(text(plan.Title, terminal.Bold))
 	page.Paragraph(text(plan.Description, terminal.Plain))
@@ -85,7 +85,7 @@ func usualWidth(rows terminal.Table) int {
 	return widths[usual-1]
 }
 
-func writePlanMarkdown(w io.Writer, r *scenarios.Result, gates []Gate) error {
+func writePlanMarkdown(w io.Writer, r *result.Result, gates []Gate) error {
 	c, plan := comment{bufio.NewWriter(w)}, outline.PlanOf(r)
 	fmt.Fprintf(c, "### %s\n\n", safe.Markdown(plan.Title))
 	c.paragraph(plan.Description)
@@ -116,7 +116,7 @@ func writePlanMarkdown(w io.Writer, r *scenarios.Result, gates []Gate) error {
 	return c.Flush()
 }
 
-func writePlanCSV(w io.Writer, plan *scenarios.Plan) error {
+func writePlanCSV(w io.Writer, plan *result.Plan) error {
 	rows := [][]string{strings.Fields(`variant pool rolls upgrade causes wanted_rollouts spurious_rollouts replicas replicas_after
 		nodes_disrupted p50_seconds p95_seconds peak_unavailable extra_machines blocked unknown`)}
 	for _, v := range plan.Variants {

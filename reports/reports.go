@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 // A Format is a way to write a result.
@@ -54,27 +54,27 @@ type Gate struct {
 }
 
 // Write writes a result in one format. As text, Markdown and CSV, one that has a plan gets a row for each pool.
-func Write(w io.Writer, format Format, result *scenarios.Result, options Options) error {
+func Write(w io.Writer, format Format, r *result.Result, options Options) error {
 	switch {
-	case result.Plan == nil || len(result.Scenarios) != 1:
+	case r.Plan == nil || len(r.Scenarios) != 1:
 	case format == Text:
-		return writePlanText(w, result, options)
+		return writePlanText(w, r, options)
 	case format == Markdown:
-		return writePlanMarkdown(w, result, options.Gates)
+		return writePlanMarkdown(w, r, options.Gates)
 	case format == CSV:
-		return writePlanCSV(w, result.Plan)
+		return writePlanCSV(w, r.Plan)
 	}
 	switch format {
 	case Text:
-		return writeText(w, result, options)
+		return writeText(w, r, options)
 	case Markdown:
-		return writeMarkdown(w, result, options.Gates)
+		return writeMarkdown(w, r, options.Gates)
 	case JSON:
-		return result.WriteJSON(w)
+		return r.WriteJSON(w)
 	case CSV:
-		return writeCSV(w, result)
+		return writeCSV(w, r)
 	case JUnit:
-		return writeJUnit(w, result, options.Gates)
+		return writeJUnit(w, r, options.Gates)
 	}
 	return fmt.Errorf("unknown format %q", format)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/safe"
 	"github.com/rollsim/rollsim/reports/internal/terminal"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 var styles = map[outline.Tone]terminal.Style{
@@ -27,7 +27,7 @@ func newPage(w io.Writer, options Options) *terminal.Page {
 	return terminal.New(w, min(options.Width, widest), options.Color)
 }
 
-func writeText(w io.Writer, r *scenarios.Result, options Options) error {
+func writeText(w io.Writer, r *result.Result, options Options) error {
 	page := newPage(w, options)
 	for i := range r.Scenarios {
 		if i > 0 {
@@ -52,7 +52,7 @@ func writeText(w io.Writer, r *scenarios.Result, options Options) error {
 // A screen writes one scenario.
 type screen struct {
 	*terminal.Page
-	s *scenarios.ScenarioResult
+	s *result.ScenarioResult
 }
 
 const (

@@ -15,6 +15,9 @@ import (
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
+// The bounds that the manual states.
+const mostRemovals, fleetEvents = 32, 250_000
+
 // smallBuiltins calls test for each variant of each built-in scenario that is quick to run.
 func smallBuiltins(t *testing.T, test func(*testing.T, *Scenario, *Variant)) {
 	for _, name := range Builtin() {

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/sim"
 )
 
@@ -249,7 +250,7 @@ status:
 		machine("flapped", "00:02", "09:00"))
 	assert.Equal(t, sim.Fixed(2*time.Minute), v.World.Timing.Provision)
 	assert.Equal(t, sim.LogNormal(9*time.Minute, 20*time.Minute), v.World.Timing.Boot)
-	assert.Equal(t, []string{"drain", "terminate"}, v.guessedTiming)
+	assert.Equal(t, []string{"drain", "terminate"}, load.OriginOf(v).GuessedTiming)
 
 	list, slow := sampleDump(t, "fleet-list.yaml"), machine("a", "00:02", "00:27")
 	fleet, v := mustImport(t, list+annotated(slow, "a", "nodePool", "clusters/workers"))
@@ -257,7 +258,7 @@ status:
 		assert.Equal(t, c.Platform == api.AWS, c.Pools[0].Timing != nil && c.Pools[0].Timing.Boot == sim.Fixed(25*time.Minute), c.Name)
 	}
 	assert.NotEqual(t, sim.Fixed(25*time.Minute), v.World.Timing.Boot)
-	assert.Contains(t, v.guessedTiming, "boot")
+	assert.Contains(t, load.OriginOf(v).GuessedTiming, "boot")
 	assert.Contains(t, string(fleet.Source), "fitted to 1 Machine on aws")
 
 	fleet, v = mustImport(t, list+slow)

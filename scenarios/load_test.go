@@ -53,7 +53,7 @@ func TestSweepMultipliesVariants(t *testing.T) {
 	require.Len(t, s.Variants, 4)
 	v := s.Variants[2]
 	assert.Equal(t, "upstream pool.max_surge=25% timing.boot=1m", v.Name)
-	assert.Equal(t, []SweepPoint{{"pool.max_surge", "25%"}, {"timing.boot", "1m"}}, v.Sweep)
+	assert.Equal(t, []SweepPoint{{Key: "pool.max_surge", Value: "25%"}, {Key: "timing.boot", Value: "1m"}}, v.Sweep)
 	assert.Equal(t, "25%", v.World.Clusters[0].Pools[0].MaxSurge.String())
 
 	options.Variants = []string{v.Name}

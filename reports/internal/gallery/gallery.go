@@ -12,7 +12,7 @@ import (
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/safe"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 // A Plot is a figure, and a file name without an extension that is unique in its scenario.
@@ -28,13 +28,13 @@ const (
 )
 
 type gallery struct {
-	s     *scenarios.ScenarioResult
-	ran   []*scenarios.VariantResult // those with a seed
+	s     *result.ScenarioResult
+	ran   []*result.VariantResult // those with a seed
 	seeds string
 }
 
 // Plots returns a scenario's plots. The replays may be those of other scenarios too.
-func Plots(s *scenarios.ScenarioResult, replays []scenarios.Replay, partial bool) []Plot {
+func Plots(s *result.ScenarioResult, replays []result.Replay, partial bool) []Plot {
 	g := gallery{s: s, seeds: outline.Seeds(s)}
 	if partial {
 		g.seeds += " (a partial result)"
@@ -55,7 +55,7 @@ func Plots(s *scenarios.ScenarioResult, replays []scenarios.Replay, partial bool
 }
 
 // Variant returns how a variant is drawn. All points of a sweep have their base's colour.
-func Variant(s *scenarios.ScenarioResult, name, base string) chart.Variant {
+func Variant(s *result.ScenarioResult, name, base string) chart.Variant {
 	var bases []string
 	for i := range s.Variants {
 		if b := s.Variants[i].Base; b == base {
@@ -70,7 +70,7 @@ func Variant(s *scenarios.ScenarioResult, name, base string) chart.Variant {
 func (g gallery) title(subject string) string { return g.s.Name + ": " + subject }
 
 // rows returns the variants that get a row, and a remark if that is not all of them.
-func (g gallery) rows() (shown []*scenarios.VariantResult, variants []chart.Variant, remark string) {
+func (g gallery) rows() (shown []*result.VariantResult, variants []chart.Variant, remark string) {
 	shown = g.ran[:min(len(g.ran), mostRows)]
 	for _, v := range shown {
 		variants = append(variants, Variant(g.s, v.Name, v.Base))
@@ -82,10 +82,10 @@ func (g gallery) rows() (shown []*scenarios.VariantResult, variants []chart.Vari
 }
 
 // measure takes a metric from each variant, of which some may be nil.
-func measure(name string, m record.Metric, variants []*scenarios.VariantResult) chart.Measure {
-	result := chart.Measure{Name: name}
+func measure(name string, m record.Metric, variants []*result.VariantResult) chart.Measure {
+	r := chart.Measure{Name: name}
 	if m.IsSeconds() {
-		result.Unit = chart.Seconds
+		r.Unit = chart.Seconds
 	}
 	for _, v := range variants {
 		e := chart.Estimate{Mean: math.NaN()}
@@ -95,9 +95,9 @@ func measure(name string, m record.Metric, variants []*scenarios.VariantResult) 
 				e.Low, e.High = sum.Interval.Low, sum.Interval.High
 			}
 		}
-		result.Values = append(result.Values, e)
+		r.Values = append(r.Values, e)
 	}
-	return result
+	return r
 }
 
 func (g gallery) violations() Plot {
@@ -130,7 +130,7 @@ func (g gallery) rolloutTime() Plot {
 }
 
 func (g gallery) harmAndCost() Plot {
-	var shown []*scenarios.VariantResult
+	var shown []*result.VariantResult
 	var variants []chart.Variant
 	for _, v := range g.ran[:min(len(g.ran), 10*mostRows)] {
 		if variant := Variant(g.s, v.Base, v.Base); variant.Colour < mostRows {
@@ -154,7 +154,7 @@ func (g gallery) harmAndCost() Plot {
 func (g gallery) sweep(axis int) Plot {
 	key := g.ran[0].Sweep[axis].Key
 	var values, names []string
-	points := map[string]map[string]*scenarios.VariantResult{}
+	points := map[string]map[string]*result.VariantResult{}
 	var curves []chart.Curve
 	dashes := map[string]int{}
 	for _, v := range g.ran {
@@ -165,7 +165,7 @@ func (g gallery) sweep(axis int) Plot {
 			}
 		}
 		if points[name] == nil {
-			names, points[name] = append(names, name), map[string]*scenarios.VariantResult{}
+			names, points[name] = append(names, name), map[string]*result.VariantResult{}
 			curves = append(curves, chart.Curve{Variant: Variant(g.s, name, v.Base), Dash: dashes[v.Base]})
 			dashes[v.Base]++
 		}
@@ -182,7 +182,7 @@ func (g gallery) sweep(axis int) Plot {
 		caption += fmt.Sprintf(" These are %d of %s.", len(curves), human.Plural(len(names), "curve"))
 	}
 	for i, curve := range curves {
-		along := make([]*scenarios.VariantResult, len(values))
+		along := make([]*result.VariantResult, len(values))
 		for j, value := range values {
 			along[j] = points[curve.Name][value]
 		}

@@ -8,14 +8,14 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/chart"
 	"github.com/rollsim/rollsim/reports/internal/narrate"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 // replays draws one pool in one seed: its counts in all variants, and a timeline for each.
-func (g gallery) replays(all []scenarios.Replay) []Plot {
-	var replays []scenarios.Replay
+func (g gallery) replays(all []result.Replay) []Plot {
+	var replays []result.Replay
 	for _, r := range all {
-		same := func(o scenarios.Replay) bool { return o.Variant.Name == r.Variant.Name }
+		same := func(o result.Replay) bool { return o.Variant.Name == r.Variant.Name }
 		if r.Scenario.Name == g.s.Name && r.Scenario.File == g.s.File && !slices.ContainsFunc(replays, same) {
 			replays = append(replays, r)
 		}
@@ -35,7 +35,7 @@ func (g gallery) replays(all []scenarios.Replay) []Plot {
 		h.Marks = narrate.Marks(r)
 		h.Variant = Variant(g.s, r.Variant.Name, r.Variant.Base)
 		histories = append(histories, h)
-		index := slices.IndexFunc(g.s.Variants, func(v scenarios.VariantResult) bool { return v.Name == h.Name })
+		index := slices.IndexFunc(g.s.Variants, func(v result.VariantResult) bool { return v.Name == h.Name })
 		timelines = append(timelines, Plot{numbered("timeline", index, h.Name), chart.Timeline(g.title("timeline of "+h.Name), caption, h)})
 	}
 	return append([]Plot{{"nodes", chart.Nodes(g.title("nodes over time"), caption, histories)}}, timelines...)
@@ -64,7 +64,7 @@ func (f focus) holds(pool string) bool {
 }
 
 // chooseFocus takes the pool of the first finding, or else the one with most nodes disrupted.
-func chooseFocus(replays []scenarios.Replay) (f focus, why string) {
+func chooseFocus(replays []result.Replay) (f focus, why string) {
 	outcome, most := replays[0].Outcome, int64(-1)
 	for _, r := range replays {
 		for i := range r.Outcome.Pools {
@@ -73,7 +73,7 @@ func chooseFocus(replays []scenarios.Replay) (f focus, why string) {
 			}
 		}
 	}
-	if i := slices.IndexFunc(replays, func(r scenarios.Replay) bool { return len(r.Outcome.Findings) > 0 }); i >= 0 {
+	if i := slices.IndexFunc(replays, func(r result.Replay) bool { return len(r.Outcome.Findings) > 0 }); i >= 0 {
 		outcome = replays[i].Outcome
 		f.pool, why = outcome.Findings[0].Pool, ", where the report's first finding is"
 	}

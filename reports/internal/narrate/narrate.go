@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/reports/internal/human"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -31,7 +31,7 @@ const (
 )
 
 // Links words a chain or a story.
-func Links(replay scenarios.Replay, links []scenarios.Link) []Line {
+func Links(replay result.Replay, links []result.Link) []Line {
 	steps := replay.Outcome.Trace.Steps
 	var lines []Line
 	for i, link := range links {
@@ -45,7 +45,7 @@ func Links(replay scenarios.Replay, links []scenarios.Link) []Line {
 		}
 		lines = append(lines, line)
 		if step.Kind == kube.StepReconcile {
-			last := !slices.ContainsFunc(links[i+1:], func(l scenarios.Link) bool { return steps[l.Step].Kind == kube.StepReconcile })
+			last := !slices.ContainsFunc(links[i+1:], func(l result.Link) bool { return steps[l.Step].Kind == kube.StepReconcile })
 			if text := reads(steps, link.Step, last); text != "" {
 				lines = append(lines, Line{Text: text, Role: Aside})
 			}

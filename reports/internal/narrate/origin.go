@@ -9,7 +9,7 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/reports/internal/human"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -24,7 +24,7 @@ func Name(fault bool, label string) string {
 }
 
 // Marks returns a replay's marks, with labels that say what each does.
-func Marks(replay scenarios.Replay) []record.Mark {
+func Marks(replay result.Replay) []record.Mark {
 	details := map[string]string{}
 	for i := range replay.Outcome.Trace.Steps {
 		if step := &replay.Outcome.Trace.Steps[i]; step.Kind == kube.StepChange {
@@ -42,7 +42,7 @@ func Marks(replay scenarios.Replay) []record.Mark {
 	return marks
 }
 
-func origin(replay scenarios.Replay, step *kube.Step) string {
+func origin(replay result.Replay, step *kube.Step) string {
 	isFault, detail := step.Kind == kube.StepFault, step.Detail
 	for _, m := range replay.Outcome.Trace.Marks {
 		if isFault && m.Fault && m.Label == step.Name {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/human"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 // A Tone says whether words bring good news or bad.
@@ -34,7 +34,7 @@ type Phrase struct {
 }
 
 // Caveat says that a result does not hold all of its seeds, or is empty if it does.
-func Caveat(r *scenarios.Result) string {
+func Caveat(r *result.Result) string {
 	switch {
 	case r.Partial && len(r.Scenarios) == 0:
 		return "Partial result: interrupted before any seed finished."
@@ -47,7 +47,7 @@ func Caveat(r *scenarios.Result) string {
 }
 
 // Conclusion sums up the expectations of the whole result. It is empty if there are none.
-func Conclusion(r *scenarios.Result) Phrase {
+func Conclusion(r *result.Result) Phrase {
 	var total, failed int
 	var where []string
 	for _, s := range r.Scenarios {
@@ -77,11 +77,11 @@ func Conclusion(r *scenarios.Result) Phrase {
 }
 
 // Seeds says which seeds the scenario's variants ran.
-func Seeds(s *scenarios.ScenarioResult) string {
+func Seeds(s *result.ScenarioResult) string {
 	if len(s.Variants) == 0 {
 		return "no seed"
 	}
-	bySeeds := func(a, b scenarios.VariantResult) int { return a.Seeds - b.Seeds }
+	bySeeds := func(a, b result.VariantResult) int { return a.Seeds - b.Seeds }
 	least, most := slices.MinFunc(s.Variants, bySeeds), slices.MaxFunc(s.Variants, bySeeds)
 	switch {
 	case least.Seeds != most.Seeds:
@@ -95,7 +95,7 @@ func Seeds(s *scenarios.ScenarioResult) string {
 }
 
 // Status says how a variant's expectations fared. It is empty if there are none.
-func Status(v *scenarios.VariantResult) Phrase {
+func Status(v *result.VariantResult) Phrase {
 	switch {
 	case !v.Passed:
 		return Phrase{"FAILED", Bad}
@@ -108,7 +108,7 @@ func Status(v *scenarios.VariantResult) Phrase {
 }
 
 // Verdict says in a line which harm a variant does, naming at most so many kinds.
-func Verdict(v *scenarios.VariantResult, kinds int) Phrase {
+func Verdict(v *result.VariantResult, kinds int) Phrase {
 	if v.Seeds == 0 {
 		return Phrase{"no seed ran", Quiet}
 	}
@@ -124,12 +124,12 @@ func Verdict(v *scenarios.VariantResult, kinds int) Phrase {
 	return Phrase{fmt.Sprintf("no violation in %s (95%% bound: %s)", human.Plural(v.Seeds, "seed"), human.Percent(affected.Interval.High)), Good}
 }
 
-func inSeeds(v *scenarios.VariantResult, n int) string {
+func inSeeds(v *result.VariantResult, n int) string {
 	return "in " + human.Count(n) + " of " + human.Plural(v.Seeds, "seed")
 }
 
 // tally names the commonest kinds of violation first, each with its own number of seeds.
-func tally(v *scenarios.VariantResult, kinds int) string {
+func tally(v *result.VariantResult, kinds int) string {
 	seeds := func(m record.Metric) int { return v.Metrics[m].Affected.Seeds }
 	found := slices.DeleteFunc(record.Metrics(), func(m record.Metric) bool { return !m.IsViolation() || seeds(m) == 0 })
 	slices.SortStableFunc(found, func(a, b record.Metric) int { return seeds(b) - seeds(a) })
@@ -157,14 +157,14 @@ type Item struct {
 	Command     []string
 }
 
-func command(verb string, s *scenarios.ScenarioResult, v *scenarios.VariantResult, seed uint64) []string {
+func command(verb string, s *result.ScenarioResult, v *result.VariantResult, seed uint64) []string {
 	args := s.Replay(v, seed)
 	args[0] = cmp.Or(args[0], s.Name) // a stored result has no path
 	return append([]string{"sim", verb}, args...)
 }
 
 // Wanted words an expectation, exactly.
-func Wanted(e *scenarios.ExpectationResult) string {
+func Wanted(e *result.ExpectationResult) string {
 	var text string
 	switch {
 	case e.Max == nil:
@@ -195,7 +195,7 @@ func exact(m record.Metric, x float64) string {
 }
 
 // Failure words an expectation that failed.
-func Failure(s *scenarios.ScenarioResult, v *scenarios.VariantResult, e *scenarios.ExpectationResult) Item {
+func Failure(s *result.ScenarioResult, v *result.VariantResult, e *result.ExpectationResult) Item {
 	got := fmt.Sprintf("got %s in seed %d", exact(e.Metric, e.Miss.Got), e.Miss.Seed)
 	if e.Miss.Pool != "" {
 		got += ", pool " + e.Miss.Pool
@@ -207,7 +207,7 @@ func Failure(s *scenarios.ScenarioResult, v *scenarios.VariantResult, e *scenari
 }
 
 // Failures lists the expectations that failed.
-func Failures(s *scenarios.ScenarioResult) []Item {
+func Failures(s *result.ScenarioResult) []Item {
 	var items []Item
 	for i := range s.Variants {
 		v := &s.Variants[i]
@@ -222,7 +222,7 @@ func Failures(s *scenarios.ScenarioResult) []Item {
 
 // Findings returns at most limit findings, each the first of its metric in its variant, and how
 // many such are left. Metrics that have not been seen come first, then variants that have not.
-func Findings(s *scenarios.ScenarioResult, limit int) (items []Item, rest int) {
+func Findings(s *result.ScenarioResult, limit int) (items []Item, rest int) {
 	type candidate struct {
 		Item
 		order, staleness int
@@ -263,7 +263,7 @@ func Place(pool, object string) string {
 }
 
 // Notes names what the result leans on.
-func Notes(s *scenarios.ScenarioResult) []string {
+func Notes(s *result.ScenarioResult) []string {
 	var notes []string
 	if len(s.Assumptions) > 0 {
 		notes = append(notes, "Assumes "+strings.Join(s.Assumptions, ", ")+", which upstream's source does not bear out.")

@@ -10,7 +10,7 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/reports/internal/human"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 // A Plan is what a report says of a fleet's plan.
@@ -39,14 +39,14 @@ type List struct {
 const PlanLabels = 4
 
 // PlanOf words a result of one scenario that has a plan.
-func PlanOf(r *scenarios.Result) Plan {
+func PlanOf(r *result.Result) Plan {
 	s := &r.Scenarios[0]
 	plan := Plan{
 		Title: fmt.Sprintf("Plan for %s (%s)", s.Name, Seeds(s)), Description: human.Prose(s.Description),
 		Assumed: List{Title: "Assumed", Items: slices.Concat(r.Plan.Assumed, Notes(s))},
 	}
 	for _, p := range r.Plan.Variants {
-		v := &s.Variants[slices.IndexFunc(s.Variants, func(v scenarios.VariantResult) bool { return v.Name == p.Name })]
+		v := &s.Variants[slices.IndexFunc(s.Variants, func(v result.VariantResult) bool { return v.Name == p.Name })]
 		out := VariantPlan{Table: planTable(p.Pools), Lists: slices.Concat([]List{totals(p.Pools, v)}, obstacles(p.Pools), []List{harms(v), failures(s, v)})}
 		if len(s.Variants) > 1 {
 			out.Title = "Variant " + p.Name
@@ -57,7 +57,7 @@ func PlanOf(r *scenarios.Result) Plan {
 	return plan
 }
 
-func planTable(pools []scenarios.PoolPlan) Table {
+func planTable(pools []result.PoolPlan) Table {
 	t := Table{
 		Header:  []string{"pool", "rolls", "cause", "kind", "nodes", "p50", "p95", "down", "extra", "note"},
 		Caption: "Nodes: replaced or updated, of the pool's size. Down and extra: the most nodes unavailable, and machines above replicas, at once in any seed.",
@@ -66,7 +66,7 @@ func planTable(pools []scenarios.PoolPlan) Table {
 		row := []Cell{plain(p.Name), {Phrase: answer(&p)}, orDash(strings.Join(p.Causes, ", ")), kind(&p)}
 		if p.Nodes > 0 {
 			row = append(row, plain(fmt.Sprintf("%d/%d", p.Nodes, p.Replicas)), timeOf(&p, p.Rollout.P50), timeOf(&p, p.Rollout.P95))
-		} else if p.LeftOut || p.Rolls == scenarios.RollsUnknown {
+		} else if p.LeftOut || p.Rolls == result.RollsUnknown {
 			row = append(row, quiet("?"), quiet("?"), quiet("?"))
 		} else {
 			row = append(row, quiet(fmt.Sprintf("0/%d", p.Replicas)), quiet("-"), quiet("-"))
@@ -91,18 +91,18 @@ func orDash(text string) Cell {
 }
 
 // timeOf has no figure for a rollout that does not end.
-func timeOf(p *scenarios.PoolPlan, seconds float64) Cell {
+func timeOf(p *result.PoolPlan, seconds float64) Cell {
 	if p.Blocked != "" || seconds == 0 {
 		return quiet("-")
 	}
 	return plain(human.Seconds(seconds))
 }
 
-func answer(p *scenarios.PoolPlan) Phrase {
+func answer(p *result.PoolPlan) Phrase {
 	switch {
-	case p.Rolls == scenarios.RollsNo:
+	case p.Rolls == result.RollsNo:
 		return Phrase{"no", Quiet}
-	case p.Rolls != scenarios.RollsYes:
+	case p.Rolls != result.RollsYes:
 		return Phrase{string(p.Rolls), Wary}
 	case p.Upgrade == api.InPlace, p.Upgrade == "" && !replacesWindows(p):
 		return Phrase{"in place", Neutral}
@@ -111,12 +111,12 @@ func answer(p *scenarios.PoolPlan) Phrase {
 }
 
 // replacesWindows tells what WMCO replaces a Machine for from what it does on the running instance.
-func replacesWindows(p *scenarios.PoolPlan) bool {
+func replacesWindows(p *result.PoolPlan) bool {
 	return !strings.HasSuffix(p.Name, "/"+spec.BYOHSet) &&
 		(slices.Contains(p.Causes, api.InputWindowsKey) || slices.Contains(p.Causes, api.InputWindowsUserData))
 }
 
-func kind(p *scenarios.PoolPlan) Cell {
+func kind(p *result.PoolPlan) Cell {
 	switch {
 	case p.Spurious > 0 && p.Wanted > 0:
 		return Cell{Phrase: Phrase{"wanted+spurious", Bad}}
@@ -128,7 +128,7 @@ func kind(p *scenarios.PoolPlan) Cell {
 	return quiet("-")
 }
 
-func note(p *scenarios.PoolPlan) string {
+func note(p *result.PoolPlan) string {
 	var notes []string
 	add := func(holds bool, text string) {
 		if holds {
@@ -143,24 +143,24 @@ func note(p *scenarios.PoolPlan) string {
 	add(p.ReplicasAfter < p.Replicas && !p.Deleted, fmt.Sprintf("shrinks to %d", p.ReplicasAfter))
 	add(p.Paused, "paused")
 	add(p.Upgrade == api.OnDelete && len(p.Causes) > 0, "on-delete")
-	add(p.Blocked != "" && p.Rolls != scenarios.RollsBlocked, "ends blocked")
-	add(p.Rolls == scenarios.RollsNo && len(p.Causes) > 0 && p.Replicas > 0, "new nodes only")
+	add(p.Blocked != "" && p.Rolls != result.RollsBlocked, "ends blocked")
+	add(p.Rolls == result.RollsNo && len(p.Causes) > 0 && p.Replicas > 0, "new nodes only")
 	return strings.Join(notes, ", ")
 }
 
-func totals(pools []scenarios.PoolPlan, v *scenarios.VariantResult) List {
-	count := map[scenarios.Rolls]int{}
+func totals(pools []result.PoolPlan, v *result.VariantResult) List {
+	count := map[result.Rolls]int{}
 	var spurious int
 	for _, p := range pools {
-		if count[p.Rolls]++; p.Rolls == scenarios.RollsYes && p.Spurious > 0 {
+		if count[p.Rolls]++; p.Rolls == result.RollsYes && p.Spurious > 0 {
 			spurious++
 		}
 	}
-	summary := fmt.Sprintf("%s of %s will roll", human.Count(count[scenarios.RollsYes]), human.Plural(len(pools), "pool"))
+	summary := fmt.Sprintf("%s of %s will roll", human.Count(count[result.RollsYes]), human.Plural(len(pools), "pool"))
 	if spurious > 0 {
 		summary += fmt.Sprintf(", %s of them spuriously", human.Count(spurious))
 	}
-	for _, rolls := range []scenarios.Rolls{scenarios.RollsBlocked, scenarios.RollsUnknown} {
+	for _, rolls := range []result.Rolls{result.RollsBlocked, result.RollsUnknown} {
 		if count[rolls] > 0 {
 			summary += fmt.Sprintf("; %s %s", human.Count(count[rolls]), rolls)
 		}
@@ -178,16 +178,16 @@ func totals(pools []scenarios.PoolPlan, v *scenarios.VariantResult) List {
 	if peak := int(v.Metrics[record.PeakExtraMachines].Max); peak > 0 {
 		list.Items = append(list.Items, fmt.Sprintf("at most %s at once; by instance type, %s", human.Plural(peak, "extra machine"), strings.Join(types, ", ")))
 	}
-	if count[scenarios.RollsUnknown] > 0 {
+	if count[result.RollsUnknown] > 0 {
 		list.Items = append(list.Items, "these figures rest on guesses for the unknown pools")
 	}
 	return list
 }
 
 // longest leaves out blocked pools, whose time is only that of the run.
-func longest(pools []scenarios.PoolPlan, v *scenarios.VariantResult) string {
+func longest(pools []result.PoolPlan, v *result.VariantResult) string {
 	which, p50, p95 := "rollout", v.Metrics[record.RolloutSeconds].P50, v.Metrics[record.RolloutSeconds].P95
-	if slices.ContainsFunc(pools, func(p scenarios.PoolPlan) bool { return p.Blocked != "" }) {
+	if slices.ContainsFunc(pools, func(p result.PoolPlan) bool { return p.Blocked != "" }) {
 		which, p50, p95 = "rollout that ends", 0, 0
 		for _, p := range pools {
 			if p.Blocked == "" {
@@ -202,7 +202,7 @@ func longest(pools []scenarios.PoolPlan, v *scenarios.VariantResult) string {
 }
 
 // obstacles says once what several pools have in common.
-func obstacles(pools []scenarios.PoolPlan) []List {
+func obstacles(pools []result.PoolPlan) []List {
 	var blocked, unknown reasons
 	for _, p := range pools {
 		if p.Blocked != "" {
@@ -238,7 +238,7 @@ func (r *reasons) items() (items []string) {
 }
 
 // harms gives the first finding of each violation that the table does not show.
-func harms(v *scenarios.VariantResult) List {
+func harms(v *result.VariantResult) List {
 	list := List{Title: "Other violations", Tone: Bad}
 	seen := map[record.Metric]bool{record.SpuriousRollouts: true, record.Blocked: true}
 	for _, f := range v.Findings {
@@ -251,7 +251,7 @@ func harms(v *scenarios.VariantResult) List {
 	return list
 }
 
-func failures(s *scenarios.ScenarioResult, v *scenarios.VariantResult) List {
+func failures(s *result.ScenarioResult, v *result.VariantResult) List {
 	list := List{Title: "FAILED", Tone: Bad}
 	for _, e := range v.Expectations {
 		if !e.Passed {

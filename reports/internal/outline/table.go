@@ -8,7 +8,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/human"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 // A Table is a header and rows, whose first cell names them.
@@ -71,14 +71,14 @@ func signed(m record.Metric, x float64) string {
 const MostSideBySide = 8
 
 // Occurs reports whether a metric is ever above zero.
-func Occurs(s *scenarios.ScenarioResult, m record.Metric) bool {
-	return slices.ContainsFunc(s.Variants, func(v scenarios.VariantResult) bool { return v.Metrics[m].Max > 0 })
+func Occurs(s *result.ScenarioResult, m record.Metric) bool {
+	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Metrics[m].Max > 0 })
 }
 
 // differs reports whether the variants' means lie more than a fiftieth apart, and times more than a second.
-func differs(s *scenarios.ScenarioResult, m record.Metric) bool {
+func differs(s *result.ScenarioResult, m record.Metric) bool {
 	first := s.Variants[0].Metrics[m].Mean
-	return slices.ContainsFunc(s.Variants, func(v scenarios.VariantResult) bool {
+	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool {
 		apart := math.Abs(v.Metrics[m].Mean - first)
 		return apart > first/50 && (apart > 1 || !m.IsSeconds())
 	})
@@ -86,7 +86,7 @@ func differs(s *scenarios.ScenarioResult, m record.Metric) bool {
 
 // choose returns the metrics that get a row, and how many are folded as zero or as lesser. A
 // brief table has the harms and the main costs, and fills up with costs in which variants differ.
-func choose(s *scenarios.ScenarioResult, brief bool) (shown []record.Metric, zero, lesser int) {
+func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, lesser int) {
 	const briefRows = 11
 	main := []record.Metric{record.Rollouts, record.NodesDisrupted, record.RolloutSeconds, record.PeakUnavailable, record.PeakSurge}
 	var optional []record.Metric
@@ -114,12 +114,12 @@ func choose(s *scenarios.ScenarioResult, brief bool) (shown []record.Metric, zer
 
 // Comparison sets the variants side by side, violations first. It folds the rows that are
 // all zero and, if brief, the lesser costs.
-func Comparison(s *scenarios.ScenarioResult, brief bool) Table {
+func Comparison(s *result.ScenarioResult, brief bool) Table {
 	t := Table{Header: []string{"mean per run"}}
 	for _, v := range s.Variants {
 		t.Header = append(t.Header, v.Name)
 	}
-	row := func(label Cell, m record.Metric, cell func(record.Metric, scenarios.Summary) Cell) {
+	row := func(label Cell, m record.Metric, cell func(record.Metric, result.Summary) Cell) {
 		cells := []Cell{label}
 		for _, v := range s.Variants {
 			if v.Seeds == 0 {
@@ -134,7 +134,7 @@ func Comparison(s *scenarios.ScenarioResult, brief bool) Table {
 	for _, m := range shown {
 		row(plain(m.String()), m, mean)
 		if m == record.RolloutSeconds && s.Variants[0].Seeds > 1 {
-			row(quiet("  p95"), m, func(m record.Metric, sum scenarios.Summary) Cell { return quiet(value(m, sum.P95)) })
+			row(quiet("  p95"), m, func(m record.Metric, sum result.Summary) Cell { return quiet(value(m, sum.P95)) })
 		}
 		if (m == record.Violations || m == record.RolloutSeconds) && len(s.Variants) > 1 && Occurs(s, m) {
 			row(quiet("  against the first"), m, difference)
@@ -166,7 +166,7 @@ func (t Table) Key() string {
 	return strings.Join(parts, "; ") + "."
 }
 
-func mean(m record.Metric, sum scenarios.Summary) Cell {
+func mean(m record.Metric, sum result.Summary) Cell {
 	cell := plain(value(m, sum.Mean))
 	if m <= record.Blocked && sum.Max > 0 {
 		if cell.Tone = Bad; m == record.Blocked {
@@ -179,7 +179,7 @@ func mean(m record.Metric, sum scenarios.Summary) Cell {
 	return cell
 }
 
-func difference(m record.Metric, sum scenarios.Summary) Cell {
+func difference(m record.Metric, sum result.Summary) Cell {
 	d := sum.Difference
 	if d == nil {
 		return quiet("")
@@ -192,7 +192,7 @@ func difference(m record.Metric, sum scenarios.Summary) Cell {
 }
 
 // ByVariant gives each variant a row, for when there are too many to stand side by side.
-func ByVariant(s *scenarios.ScenarioResult) Table {
+func ByVariant(s *result.ScenarioResult) Table {
 	t := Table{Header: []string{"mean per run", "violations", "rollout", "nodes", "surge", "expect"}}
 	for _, v := range s.Variants {
 		name := v.Base
@@ -221,7 +221,7 @@ func ByVariant(s *scenarios.ScenarioResult) Table {
 }
 
 // Statistics gives every figure of each metric that occurs, in a row for each variant.
-func Statistics(s *scenarios.ScenarioResult) Table {
+func Statistics(s *result.ScenarioResult) Table {
 	t := Table{
 		Header:  []string{"metric", "variant", "mean", "p50", "p95", "range", "seeds affected", "against the first"},
 		Caption: "Brackets hold 95% intervals. Differences are paired by seed.",
@@ -251,7 +251,7 @@ func Statistics(s *scenarios.ScenarioResult) Table {
 	return t
 }
 
-func estimate(x float64, interval *scenarios.Interval, format func(float64) string) Cell {
+func estimate(x float64, interval *result.Interval, format func(float64) string) Cell {
 	cell := plain(format(x))
 	if interval != nil && interval.High > interval.Low {
 		cell.Aside = "[" + format(interval.Low) + ", " + format(interval.High) + "]"

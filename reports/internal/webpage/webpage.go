@@ -13,7 +13,7 @@ import (
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/safe"
-	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 //go:embed report.html
@@ -47,7 +47,7 @@ type verdict struct {
 }
 
 // Write writes the page, given each scenario's pictures.
-func Write(w io.Writer, r *scenarios.Result, pictures [][]Picture) error {
+func Write(w io.Writer, r *result.Result, pictures [][]Picture) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"line": safe.Line, "lines": safe.Lines, "command": func(words []string) string { return safe.Command(words...) },
 	}).Parse(source)
@@ -66,7 +66,7 @@ func Write(w io.Writer, r *scenarios.Result, pictures [][]Picture) error {
 	return page.Execute(w, data)
 }
 
-func newSection(s *scenarios.ScenarioResult, pictures []Picture) section {
+func newSection(s *result.ScenarioResult, pictures []Picture) section {
 	const mostFindings = 40
 	out := section{
 		Name: s.Name, Seeds: outline.Seeds(s), Description: human.Prose(s.Description), Source: s.Source, Flags: safe.Command(s.Flags...),
@@ -93,7 +93,7 @@ func newSection(s *scenarios.ScenarioResult, pictures []Picture) section {
 }
 
 // chosenPolicies words what a variant chooses over the upstream preset.
-func chosenPolicies(v *scenarios.VariantResult) string {
+func chosenPolicies(v *result.VariantResult) string {
 	var layers []string
 	for _, layer := range v.Layers {
 		var choices []string

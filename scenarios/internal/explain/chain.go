@@ -5,17 +5,12 @@ import (
 	"slices"
 
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/scenarios/result"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
 // A Link is one step of a chain, and what was folded away to keep the chain short.
-type Link struct {
-	Step kube.StepID
-	// Repeats counts the like steps that followed it, such as retries.
-	Repeats int
-	// Skipped holds the steps that were left out just before it.
-	Skipped []kube.StepID
-}
+type Link = result.Link
 
 // How many links of a long chain are kept at its start and at its end.
 const (

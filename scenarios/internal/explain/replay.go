@@ -1,0 +1,172 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rollsim/rollsim/model"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/result"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+func trace(ctx context.Context, r *result.Replay) error {
+	outcome, err := r.Variant.Model.Run(ctx, model.Options{Seed: r.Seed, Policies: r.Variant.Policies, Trace: true})
+	if err != nil {
+		return fmt.Errorf("variant %q, seed %d: %w", r.Variant.Name, r.Seed, err)
+	}
+	r.Outcome = outcome
+	return nil
+}
+
+// A trace takes most of a kilobyte for each event, so replays are bounded by those.
+const (
+	mostReplays  = 6         // for each scenario
+	replayEvents = 1_000_000 // in all of them
+	fleetEvents  = 250_000   // above this, one pool stands for the fleet
+)
+
+// Replays traces one seed of each scenario, for the plots.
+func Replays(ctx context.Context, loaded []*result.Scenario, res *result.Result) ([]result.Replay, error) {
+	var replays []result.Replay
+	for i := range res.Scenarios {
+		r := &res.Scenarios[i]
+		if at := slices.IndexFunc(loaded, func(s *result.Scenario) bool { return s.Name == r.Name && s.File == r.File }); at >= 0 {
+			replays = append(replays, chooseReplays(loaded[at], r)...)
+		}
+	}
+	var runs errgroup.Group
+	runs.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range replays {
+		runs.Go(func() (err error) {
+			if ctx.Err() != nil {
+				return nil
+			}
+			if err = trace(ctx, &replays[i]); err == nil {
+				dropSteps(replays[i].Outcome.Trace)
+			}
+			return err
+		})
+	}
+	err := runs.Wait()
+	if ctx.Err() != nil {
+		err = nil
+	}
+	return slices.DeleteFunc(replays, func(r result.Replay) bool { return r.Outcome == nil }), err
+}
+
+func dropSteps(trace *record.Trace) {
+	trace.Steps = slices.Clone(slices.DeleteFunc(trace.Steps, func(step kube.Step) bool {
+		return step.Kind != kube.StepChange && step.Kind != kube.StepFault
+	}))
+}
+
+// chooseReplays returns replays that have yet to run. In a sweep they share one point.
+func chooseReplays(s *result.Scenario, r *result.ScenarioResult) []result.Replay {
+	telling, seed, pool := tellingRun(r)
+	if telling == nil {
+		return nil
+	}
+	events := telling.Metrics[record.Events].Max
+	alone := events > fleetEvents && pool != nil
+	if alone {
+		events *= pool.Metrics[record.Reconciles].Mean / max(1, telling.Metrics[record.Reconciles].Mean)
+	}
+	if events > replayEvents {
+		return nil
+	}
+	others := min(mostReplays, int(replayEvents/(events+1))) - 1
+	var replays []result.Replay
+	for i := range s.Variants {
+		v := &s.Variants[i]
+		if v.Name != telling.Name {
+			if others <= 0 || !slices.Equal(v.Sweep, telling.Sweep) {
+				continue
+			}
+			others--
+		}
+		if alone {
+			v = excerpt(v, pool.Name)
+		}
+		if v != nil {
+			replays = append(replays, result.Replay{Scenario: s, Variant: v, Seed: seed, Excerpt: alone && len(telling.Pools) > 1})
+		}
+	}
+	return replays
+}
+
+// tellingRun returns the first run with a violation, or else with a blocked pool, or else
+// the first; and the pool of that finding, or else the one with most nodes disrupted.
+func tellingRun(r *result.ScenarioResult) (*result.VariantResult, uint64, *result.PoolResult) {
+	for _, violation := range []bool{true, false} {
+		for i := range r.Variants {
+			v := &r.Variants[i]
+			for _, f := range v.Findings {
+				if f.Metric.IsViolation() == violation {
+					return v, f.Seed, tellingPool(v, f.Pool)
+				}
+			}
+		}
+	}
+	for i := range r.Variants {
+		if v := &r.Variants[i]; len(v.Runs) > 0 {
+			return v, v.Runs[0].Seed, tellingPool(v, "")
+		} else if v.Seeds > 0 {
+			return v, v.FirstSeed, tellingPool(v, "")
+		}
+	}
+	return nil, 0, nil
+}
+
+func tellingPool(v *result.VariantResult, name string) *result.PoolResult {
+	var busiest *result.PoolResult
+	for i := range v.Pools {
+		pool := &v.Pools[i]
+		if pool.Name == name {
+			return pool
+		}
+		if busiest == nil || pool.Metrics[record.NodesDisrupted].Mean > busiest.Metrics[record.NodesDisrupted].Mean {
+			busiest = pool
+		}
+	}
+	return busiest
+}
+
+// excerpt returns a variant whose world is one pool, or one Windows cluster, with the
+// changes and faults that reach it. It is nil if that is no world.
+func excerpt(v *result.Variant, pool string) *result.Variant {
+	clusterName, poolName, _ := strings.Cut(pool, "/")
+	world := *v.World
+	world.Duration, world.Clusters = v.Model.Duration(), nil
+	world.Changes, world.Faults = slices.Clone(world.Changes), slices.Clone(world.Faults)
+	world.Windows = slices.DeleteFunc(slices.Clone(world.Windows), func(c spec.WindowsCluster) bool { return c.Name != clusterName })
+	for _, c := range v.World.Clusters {
+		if c.Name == clusterName {
+			c.Pools = slices.DeleteFunc(slices.Clone(c.Pools), func(p spec.Pool) bool { return p.Name != poolName })
+			world.Clusters = append(world.Clusters, c)
+		}
+	}
+	for {
+		m, err := model.New(&world)
+		invalid, _ := errors.AsType[*spec.Error](err)
+		switch {
+		case err == nil:
+			cut := *v
+			cut.World, cut.Model = &world, m
+			return &cut
+		case invalid != nil && invalid.Section == spec.InChanges:
+			world.Changes = slices.Delete(world.Changes, invalid.Index, invalid.Index+1)
+		case invalid != nil && invalid.Section == spec.InFaults:
+			world.Faults = slices.Delete(world.Faults, invalid.Index, invalid.Index+1)
+		default:
+			return nil
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package run
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/scenarios/result"
+)
+
+const (
+	// workSlack is the share by which work may grow.
+	workSlack = 0.10
+	// A time may move by timeSlack of itself, or by a second, since one more API
+	// call shifts all that follows by milliseconds.
+	timeSlack = 0.01
+)
+
+// Compare lists how a result departs from a baseline.
+func Compare(baseline, res *result.Result) []string {
+	var lines []string
+	pair(baseline.Scenarios, res.Scenarios, func(s *result.ScenarioResult) string { return s.Name },
+		func(name, problem string) { lines = append(lines, name+": "+problem) },
+		func(was, now *result.ScenarioResult) {
+			note := func(variant, problem string) {
+				lines = append(lines, fmt.Sprintf("%s, variant %s: %s", now.Name, variant, problem))
+			}
+			pair(was.Variants, now.Variants, func(v *result.VariantResult) string { return v.Name }, note, func(was, now *result.VariantResult) {
+				for _, problem := range compareVariant(was, now) {
+					note(now.Name, problem)
+				}
+			})
+		})
+	return lines
+}
+
+// pair calls both with the items that have the same name, and lone with the rest.
+func pair[T any](was, now []T, name func(*T) string, lone func(name, problem string), both func(was, now *T)) {
+	waiting := map[string][]*T{}
+	for i := range was {
+		waiting[name(&was[i])] = append(waiting[name(&was[i])], &was[i])
+	}
+	for i := range now {
+		key := name(&now[i])
+		if len(waiting[key]) == 0 {
+			lone(key, "not in the baseline")
+			continue
+		}
+		both(waiting[key][0], &now[i])
+		waiting[key] = waiting[key][1:]
+	}
+	for i := range was {
+		if slices.Contains(waiting[name(&was[i])], &was[i]) {
+			lone(name(&was[i]), "in the baseline, but did not run")
+		}
+	}
+}
+
+// compareVariant looks at pools and seeds only if the whole is unchanged, since
+// they would otherwise say the same again.
+func compareVariant(was, now *result.VariantResult) []string {
+	if was.FirstSeed != now.FirstSeed || was.Seeds != now.Seeds {
+		return []string{fmt.Sprintf("ran %s, but the baseline has %s", seedRange(now), seedRange(was))}
+	}
+	var outcomes, work []string
+	for _, m := range record.Metrics() {
+		before, known := was.Metrics[m]
+		after := now.Metrics[m]
+		switch {
+		case !known:
+		case isWork(m) && after.Mean > float64(before.Mean*(1+workSlack)):
+			work = append(work, fmt.Sprintf("%s grew by over 10%%: was %s, now %s", m, figure(before.Mean), figure(after.Mean)))
+		case rangeMoved(m, before.Range, after.Range):
+			outcomes = append(outcomes, rangeChange(m, before.Range, after.Range))
+		}
+	}
+	if len(outcomes) == 0 && len(was.Pools) > 0 {
+		outcomes = comparePools(was.Pools, now.Pools)
+	}
+	if len(outcomes) == 0 {
+		outcomes = compareRuns(was, now)
+	}
+	return append(outcomes, work...)
+}
+
+func comparePools(was, now []result.PoolResult) (lines []string) {
+	note := func(pool, problem string) { lines = append(lines, "pool "+pool+": "+problem) }
+	pair(was, now, func(p *result.PoolResult) string { return p.Name }, note, func(was, now *result.PoolResult) {
+		for _, m := range record.Metrics() {
+			if before, known := was.Metrics[m]; known && rangeMoved(m, before, now.Metrics[m]) {
+				note(now.Name, rangeChange(m, before, now.Metrics[m]))
+			}
+		}
+	})
+	return lines
+}
+
+// compareRuns tells of the first seed that changed.
+func compareRuns(was, now *result.VariantResult) (lines []string) {
+	for i := 0; i < min(len(was.Runs), len(now.Runs)) && len(lines) == 0; i++ {
+		for _, m := range record.Metrics() {
+			before, after := was.Runs[i].Metrics.Float(m), now.Runs[i].Metrics.Float(m)
+			if _, known := was.Metrics[m]; known && moved(m, before, after) {
+				lines = append(lines, fmt.Sprintf("seed %d: %s was %s, now %s", now.Runs[i].Seed, m, figure(before), figure(after)))
+			}
+		}
+	}
+	return lines
+}
+
+func isWork(m record.Metric) bool {
+	return m == record.APIWrites || m == record.Reconciles || m == record.Events
+}
+
+// moved reports whether a metric is an outcome, and has changed.
+func moved(m record.Metric, was, now float64) bool {
+	if m.IsSeconds() {
+		return math.Abs(now-was) > max(timeSlack*was, 1)
+	}
+	return was != now && !isWork(m)
+}
+
+func rangeMoved(m record.Metric, was, now result.Range) bool {
+	return moved(m, was.Mean, now.Mean) || moved(m, was.Min, now.Min) || moved(m, was.Max, now.Max)
+}
+
+func rangeChange(m record.Metric, was, now result.Range) string {
+	text := func(r result.Range) string {
+		if r.Min == r.Mean && r.Max == r.Mean {
+			return figure(r.Mean)
+		}
+		return fmt.Sprintf("%s (%s to %s)", figure(r.Mean), figure(r.Min), figure(r.Max))
+	}
+	return fmt.Sprintf("%s was %s, now %s", m, text(was), text(now))
+}
+
+func figure(x float64) string { return strconv.FormatFloat(math.Round(x*1e6)/1e6, 'f', -1, 64) }

@@ -1,0 +1,288 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/scenarios/internal/private"
+	"github.com/rollsim/rollsim/scenarios/internal/shard"
+	"github.com/rollsim/rollsim/scenarios/internal/stats"
+	"github.com/rollsim/rollsim/scenarios/result"
+)
+
+// keptFindings is how many findings of each metric a variant keeps beside its runs.
+const keptFindings = 3
+
+const metricCount = len(record.Values{})
+
+// A tally sums up one scenario's runs as they arrive, in order of seed. It needs
+// only a description, so merging shards tallies the same way as running does.
+type tally struct {
+	described result.ScenarioResult
+	variants  []variantTally
+	sharded   bool
+	seeds     int
+}
+
+type variantTally struct {
+	result   result.VariantResult
+	keepRuns bool
+	metrics  [metricCount]metricTally
+	pools    []poolTally
+	checks   []check
+	extra    map[string]*stats.Range // by instance type
+	blocked  map[string]string       // the first reason, by pool
+	extras   []shard.Run
+}
+
+type metricTally struct {
+	values, differences stats.Moments
+	histogram           stats.Histogram
+	findings            int
+}
+
+type poolTally struct {
+	metrics [metricCount]stats.Range
+	rollout stats.Histogram
+	causes  []string
+}
+
+func newTally(described result.ScenarioResult, keepRuns, sharded bool) *tally {
+	t := &tally{described: described, sharded: sharded, variants: make([]variantTally, len(described.Variants))}
+	for i := range t.variants {
+		v := &t.variants[i]
+		v.result, v.keepRuns = blank(&described.Variants[i]), keepRuns || sharded
+		v.pools = make([]poolTally, len(v.result.Pools))
+		v.extra, v.blocked = map[string]*stats.Range{}, map[string]string{}
+		for _, e := range v.result.Expectations {
+			v.checks = append(v.checks, newCheck(e, v.result.Pools))
+		}
+	}
+	return t
+}
+
+// blank returns a copy of a variant's result without anything that its runs put there.
+func blank(v *result.VariantResult) result.VariantResult {
+	b := *v
+	b.Passed, b.Seeds, b.Metrics, b.Extra, b.Findings = false, 0, map[record.Metric]result.Summary{}, nil, nil
+	b.Expectations, b.Faults, b.Pools, b.Runs = []result.ExpectationResult{}, nil, []result.PoolResult{}, []result.RunResult{}
+	for _, e := range v.Expectations {
+		e.Passed, e.Met, e.Miss = false, 0, nil
+		b.Expectations = append(b.Expectations, e)
+	}
+	for _, f := range v.Faults {
+		b.Faults = append(b.Faults, result.FaultResult{Name: f.Name})
+	}
+	for _, p := range v.Pools {
+		b.Pools = append(b.Pools, result.PoolResult{Name: p.Name, Replicas: p.Replicas})
+	}
+	return b
+}
+
+// add takes one seed's outcomes, by variant. A variant with fewer seeds has nil.
+func (t *tally) add(seed uint64, row []*record.Outcome) {
+	t.seeds++
+	for i, outcome := range row {
+		if outcome == nil {
+			continue
+		}
+		v := &t.variants[i]
+		v.add(seed, outcome)
+		if i > 0 && row[0] != nil {
+			for m, value := range &outcome.Metrics {
+				v.metrics[m].differences.Add(value - row[0].Metrics[m])
+			}
+		}
+		if t.sharded {
+			v.extras = append(v.extras, extrasOf(outcome))
+		}
+	}
+}
+
+func (v *variantTally) add(seed uint64, o *record.Outcome) {
+	v.result.Seeds++
+	for m, value := range &o.Metrics {
+		v.metrics[m].values.Add(value)
+		v.metrics[m].histogram.Add(value)
+	}
+	for i := range o.Pools {
+		v.pools[i].add(&o.Pools[i])
+	}
+	for i := range v.checks {
+		v.checks[i].add(seed, o)
+	}
+	for i, strikes := range o.Strikes {
+		v.result.Faults[i].Seeds += min(strikes, 1)
+	}
+	for _, extra := range o.Extra {
+		if v.extra[extra.InstanceType] == nil {
+			v.extra[extra.InstanceType] = &stats.Range{}
+		}
+		v.extra[extra.InstanceType].Add(int64(extra.Machines))
+	}
+	v.addFindings(seed, o.Findings)
+	if v.keepRuns {
+		run := result.RunResult{Seed: seed, Digest: fmt.Sprintf("%016x", o.Digest), Metrics: o.Metrics, Findings: make([]result.Finding, len(o.Findings))}
+		for i := range o.Findings {
+			run.Findings[i] = FindingOf(seed, &o.Findings[i])
+		}
+		v.result.Runs = append(v.result.Runs, run)
+	}
+}
+
+func (v *variantTally) addFindings(seed uint64, findings []record.Finding) {
+	for i := range findings {
+		f := &findings[i]
+		if kept := &v.metrics[f.Metric].findings; *kept < keptFindings {
+			*kept++
+			v.result.Findings = append(v.result.Findings, FindingOf(seed, f))
+		}
+		if f.Metric == record.Blocked || f.Metric == record.Stuck {
+			v.blocked[f.Pool] = cmp.Or(v.blocked[f.Pool], f.Message)
+		}
+	}
+}
+
+// FindingOf converts a finding to the form that results store.
+func FindingOf(seed uint64, f *record.Finding) result.Finding {
+	return result.Finding{Seed: seed, Metric: f.Metric, AtSeconds: Seconds(f.At), Pool: f.Pool, Object: f.Object, Message: f.Message}
+}
+
+// Seconds keeps milliseconds, as the metrics do.
+func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
+
+func (p *poolTally) add(pool *record.Pool) {
+	for m, value := range &pool.Metrics {
+		p.metrics[m].Add(value)
+	}
+	p.rollout.Add(pool.Metrics[record.RolloutSeconds])
+	p.causes = union(p.causes, pool.Causes...)
+}
+
+// appendTo ends the tally, and adds its scenario to a result.
+func (t *tally) appendTo(res *result.Result) {
+	s := t.described
+	s.Variants = make([]result.VariantResult, len(t.variants))
+	extras := shard.Scenario{File: s.File}
+	for i := range t.variants {
+		s.Variants[i] = t.variants[i].finish()
+		extras.Runs = append(extras.Runs, t.variants[i].extras)
+	}
+	if t.sharded {
+		private.Set(res, append(stored(res), extras))
+	} else {
+		s.Warnings = idleFaults(s.Variants)
+	}
+	res.Scenarios = append(res.Scenarios, s)
+}
+
+func (v *variantTally) finish() result.VariantResult {
+	r := v.result
+	r.Passed = true
+	for i := range v.checks {
+		r.Expectations[i] = v.checks[i].finish(r.Seeds, r.PlannedSeeds)
+		r.Passed = r.Passed && r.Expectations[i].Passed
+	}
+	for i := range v.pools {
+		v.pools[i].finish(&r.Pools[i])
+		r.Pools[i].Blocked = v.blocked[r.Pools[i].Name]
+	}
+	if r.Seeds == 0 {
+		return r
+	}
+	for _, m := range record.Metrics() {
+		r.Metrics[m] = v.metrics[m].summary(unitOf(m))
+	}
+	for _, instanceType := range slices.Sorted(maps.Keys(v.extra)) {
+		machines := v.extra[instanceType]
+		for machines.N < r.Seeds { // a run need not list a type of which it had none
+			machines.Add(0)
+		}
+		r.Extra = append(r.Extra, result.ExtraMachines{InstanceType: instanceType, Range: rangeOf(machines, 1)})
+	}
+	return r
+}
+
+func (p *poolTally) finish(r *result.PoolResult) {
+	r.Metrics = make(map[record.Metric]result.Range, metricCount)
+	for m := range record.Metric(metricCount) {
+		if p.metrics[m].N > 0 {
+			r.Metrics[m] = rangeOf(&p.metrics[m], unitOf(m))
+		}
+	}
+	r.Rollout, r.Causes = quantilesOf(&p.rollout, unitOf(record.RolloutSeconds)), p.causes
+}
+
+func (m *metricTally) summary(unit int64) result.Summary {
+	seeds := m.values.N
+	affected := result.Affected{Seeds: seeds - m.histogram.Zeros()}
+	affected.Share = float64(affected.Seeds) / float64(seeds)
+	affected.Interval.Low, affected.Interval.High = stats.Proportion(affected.Seeds, seeds)
+	s := result.Summary{
+		Range: rangeOf(&m.values.Range, unit), Quantiles: quantilesOf(&m.histogram, unit),
+		Interval: intervalOf(&m.values, unit), Affected: affected,
+	}
+	if s.Interval != nil {
+		s.Interval.Low = max(s.Interval.Low, 0) // no metric is negative
+	}
+	if d := &m.differences; d.N > 0 {
+		s.Difference = &result.Difference{Seeds: d.N, Mean: d.Mean(unit), Interval: intervalOf(d, unit)}
+	}
+	return s
+}
+
+// unitOf returns how much of a metric's integer makes one unit of its name.
+func unitOf(m record.Metric) int64 {
+	if m.IsSeconds() {
+		return 1000
+	}
+	return 1
+}
+
+func rangeOf(r *stats.Range, unit int64) result.Range {
+	return result.Range{Mean: r.Mean(unit), Min: float64(r.Min) / float64(unit), Max: float64(r.Max) / float64(unit)}
+}
+
+func quantilesOf(h *stats.Histogram, unit int64) result.Quantiles {
+	p50, p95 := h.Quantiles()
+	return result.Quantiles{P50: p50 / float64(unit), P95: p95 / float64(unit)}
+}
+
+func intervalOf(m *stats.Moments, unit int64) *result.Interval {
+	if low, high, ok := m.Interval(unit); ok {
+		return &result.Interval{Low: low, High: high}
+	}
+	return nil
+}
+
+// idleFaults warns of each fault that never struck in some variant.
+func idleFaults(variants []result.VariantResult) []string {
+	var faults, warnings []string
+	idleIn := map[string][]string{}
+	for i := range variants {
+		for _, f := range variants[i].Faults {
+			name := strconv.Quote(variants[i].Name)
+			if f.Seeds > 0 || slices.Contains(idleIn[f.Name], name) {
+				continue
+			}
+			if idleIn[f.Name] == nil {
+				faults = append(faults, f.Name)
+			}
+			idleIn[f.Name] = append(idleIn[f.Name], name)
+		}
+	}
+	for _, fault := range faults {
+		where := ""
+		if names := idleIn[fault]; len(names) < len(variants) {
+			where = " of " + strings.Join(names, ", ")
+		}
+		warnings = append(warnings, fmt.Sprintf("fault %q never struck in any seed%s, so it tests nothing there", fault, where))
+	}
+	return warnings
+}

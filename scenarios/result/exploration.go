@@ -1,0 +1,110 @@
+package result
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/scenarios/internal/jsonfile"
+)
+
+// An Exploration is the result of a search. Like a [Result], it holds no wall-clock time.
+type Exploration struct {
+	Format  int    `json:"format"`
+	Version string `json:"version"`
+	Search  Search `json:"search"`
+	// Partial is true if the search was interrupted.
+	Partial bool  `json:"partial,omitempty"`
+	Shard   Shard `json:"shard,omitzero"`
+
+	Runs int `json:"runs"`
+	// Invalid counts the histories that were not run, since the scenario's own changes rule them out.
+	Invalid int `json:"invalid"`
+	// Takeovers counts the histories that began under upstream's policies, and
+	// Inherited those in which they did harm before they were replaced.
+	Takeovers   int         `json:"takeovers"`
+	Inherited   int         `json:"inherited"`
+	Changes     []Coverage  `json:"changes"`
+	Faults      []Coverage  `json:"faults"`
+	Discoveries []Discovery `json:"discoveries"`
+}
+
+// A Search is what was searched, and how far.
+type Search struct {
+	Scenario string `json:"scenario"`
+	Variant  string `json:"variant"`
+	// Policies holds the variant's preset and each POINT=NAME chosen over it, with the flags applied.
+	Policies []string `json:"policies,omitempty"`
+	// Digest identifies the scenario, with the flags applied.
+	Digest      string   `json:"digest"`
+	Assumptions []string `json:"assumptions"`
+	// Cases is how many histories were asked for; zero if only time bounded them.
+	Cases     int    `json:"cases"`
+	FirstSeed uint64 `json:"first_seed"`
+	// Envelope is nil in a systematic search, which tries each of Calls as failed and as
+	// applied but failed, and each of Writes as the last before a crash.
+	Envelope *Envelope `json:"envelope,omitempty"`
+	Calls    int       `json:"calls,omitempty"`
+	Writes   int       `json:"writes,omitempty"`
+}
+
+// An Envelope is what a random search may try: its scenario's [explore] table, filled in.
+type Envelope struct {
+	Changes              []string `json:"changes"`
+	Faults               []string `json:"faults"`
+	MaxChanges           int      `json:"max_changes"`
+	MaxFaults            int      `json:"max_faults"`
+	MaxLagSeconds        float64  `json:"max_lag_seconds"`
+	MaxMachineLagSeconds float64  `json:"max_machine_lag_seconds"`
+	MaxDownSeconds       float64  `json:"max_down_seconds"`
+	HorizonSeconds       float64  `json:"horizon_seconds"`
+	Takeover             bool     `json:"takeover"`
+}
+
+// Coverage says how often a kind of change was made, or a kind of fault struck.
+type Coverage struct {
+	Kind  string `json:"kind"`
+	Runs  int    `json:"runs"`
+	Times int    `json:"times"`
+}
+
+// A Discovery is one kind of violation, with the simplest history found that shows it.
+type Discovery struct {
+	Metric record.Metric `json:"metric"`
+	// Pools is the sort of pool: "replace", "in-place" or "windows".
+	Pools string `json:"pools"`
+	Runs  int    `json:"runs"` // that showed it
+	// Seed and Found are those of the history that was shrunk, and how many changes and faults it had.
+	Seed  uint64 `json:"seed"`
+	Found int    `json:"found"`
+
+	Changes int     `json:"changes"`
+	Faults  int     `json:"faults"`
+	Finding Finding `json:"finding"`
+	// File is a name for Source, which is a scenario whose expectation states the violation.
+	File   string `json:"file"`
+	Source string `json:"source"`
+}
+
+// WriteJSON writes the exploration in the form that [ReadExploration] reads.
+func (e *Exploration) WriteJSON(w io.Writer) error { return jsonfile.Write(w, e, 3) }
+
+// ReadExploration reads an exploration that this release or an earlier one stored. Errors call it file.
+func ReadExploration(file string, data []byte) (*Exploration, error) {
+	var e Exploration
+	data, err := jsonfile.Text(data)
+	if err == nil {
+		err = jsonfile.Read(data, &e)
+	}
+	switch {
+	case err != nil:
+	case e.Search.Digest == "":
+		err = errors.New(`not a result of "sim explore --format json"`)
+	case e.Format != jsonfile.Format:
+		err = fmt.Errorf("it has format %d, and this version of sim reads format %d", e.Format, jsonfile.Format)
+	default:
+		return &e, nil
+	}
+	return nil, fmt.Errorf("%s: %w", file, err)
+}

@@ -1,0 +1,76 @@
+package result
+
+import (
+	"slices"
+
+	"github.com/rollsim/rollsim/model/api"
+)
+
+// A Plan says what will happen to each pool of an imported fleet.
+type Plan struct {
+	// Variants is in the order of the result's.
+	Variants []VariantPlan `json:"variants"`
+	// Assumed lists what the import made up for, and what no dump can show.
+	Assumed []string `json:"assumed"`
+
+	hidden // what a merge needs to make the plan again
+}
+
+// Known reports whether every pool of every variant has a verdict other than [RollsUnknown].
+func (p *Plan) Known() bool {
+	return !slices.ContainsFunc(p.Variants, func(v VariantPlan) bool {
+		return slices.ContainsFunc(v.Pools, func(pool PoolPlan) bool { return pool.Rolls == RollsUnknown })
+	})
+}
+
+// A VariantPlan is the plan under one variant. The fleet's totals are in its [VariantResult].
+type VariantPlan struct {
+	Name string `json:"name"`
+	// Pools is in the order of the result's, followed by those that the import left out.
+	Pools []PoolPlan `json:"pools"`
+}
+
+// Rolls is the answer to whether a pool's nodes will be replaced or updated.
+type Rolls string
+
+// The answers.
+const (
+	RollsYes     Rolls = "yes" // in at least one seed
+	RollsNo      Rolls = "no"
+	RollsBlocked Rolls = "blocked" // it has work pending, and no node is touched
+	RollsUnknown Rolls = "unknown" // it turns on something that the dumps do not show
+)
+
+// A PoolPlan is the plan for one pool or Windows set. Its counts are the worst
+// of any seed. Where the answer is unknown, they rest on a guess that Unknown states.
+type PoolPlan struct {
+	Name  string `json:"name"`
+	Rolls Rolls  `json:"rolls"`
+	// Upgrade is empty for a Windows set, and for a pool that was left out.
+	Upgrade api.Strategy `json:"upgrade,omitempty"`
+	Causes  []string     `json:"causes"`
+	// Wanted and Spurious count its rollouts that somebody asked for, and that nobody did.
+	Wanted   int `json:"wanted_rollouts"`
+	Spurious int `json:"spurious_rollouts"`
+
+	Replicas      int32 `json:"replicas"`
+	ReplicasAfter int32 `json:"replicas_after"`
+	Created       bool  `json:"created,omitempty"`
+	Deleted       bool  `json:"deleted,omitempty"`
+	Paused        bool  `json:"paused,omitempty"`    // at the end
+	Underway      bool  `json:"under_way,omitempty"` // in the dump
+	LeftOut       bool  `json:"left_out,omitempty"`  // of the simulation
+
+	Nodes           int       `json:"nodes_disrupted"`
+	Rollout         Quantiles `json:"rollout_seconds"`
+	PeakUnavailable int       `json:"peak_unavailable"`
+	ExtraMachines   int       `json:"extra_machines"`
+	Blocked         string    `json:"blocked,omitempty"`
+	Unknown         []Unknown `json:"unknown,omitempty"`
+}
+
+// An Unknown is something that the dumps do not show, and how to supply it.
+type Unknown struct {
+	Why    string `json:"why"`
+	Supply string `json:"supply"`
+}
