@@ -4,53 +4,13 @@
 package policies
 
 import (
+	"errors"
+	"fmt"
+	"regexp"
 	"slices"
-	"time"
 
 	"github.com/rollsim/rollsim/model/policy"
 )
-
-// A Point is a decision that a policy makes.
-type Point string
-
-// The decision points.
-const (
-	Rollout    Point = "rollout"
-	Secrets    Point = "secrets"
-	Completion Point = "completion"
-	Planner    Point = "planner"
-	Mirror     Point = "mirror"
-	InPlace    Point = "in_place"
-	Windows    Point = "windows"
-)
-
-// Points lists the decision points.
-func Points() []Point {
-	return []Point{Rollout, Secrets, Completion, Planner, Mirror, InPlace, Windows}
-}
-
-// Params lists the parameters that the point's policies take, by their scenario keys.
-func (p Point) Params() []string {
-	switch p {
-	case Rollout:
-		return []string{"ignore", "add"}
-	case Secrets:
-		return []string{"token_grace", "janitor"}
-	case Windows:
-		return []string{"max_parallel", "reads"}
-	default:
-		return nil
-	}
-}
-
-// Params holds a policy's parameters. The zero value gives its defaults.
-type Params struct {
-	Ignore, Add []string       // inputs that the rollout hashes leave out, or take in
-	TokenGrace  *time.Duration // how long an old token stays valid
-	Janitor     string         // "off" or "unguarded"
-	MaxParallel int            // Windows nodes that may be down at once
-	Reads       string         // "live" or "cached"
-}
 
 // A Policy is one entry of a registry.
 type Policy struct {
@@ -59,16 +19,25 @@ type Policy struct {
 	Summary string
 	// Install sets the policy's field of a set.
 	Install func(*policy.Set, Params)
+	// Parameters are those that it takes besides [Point.Parameters].
+	Parameters []Parameter
 }
 
 // A Registry holds policies by point and name.
-type Registry struct{ policies []Policy }
+type Registry struct {
+	policies []Policy
+	err      error
+}
 
 // With returns a registry that also holds these policies. One that has the
-// point and name of an earlier one replaces it.
+// point and name of an earlier one replaces it. [Registry.Err] reports a mistake in any of them.
 func (r Registry) With(more ...Policy) Registry {
 	r.policies = slices.Clone(r.policies)
 	for _, p := range more {
+		if err := p.validate(); err != nil {
+			r.err = errors.Join(r.err, fmt.Errorf("cannot register the %s policy %q: %w", p.Point, p.Name, err))
+			continue
+		}
 		if i := r.index(p.Point, p.Name); i >= 0 {
 			r.policies[i] = p
 		} else {
@@ -78,6 +47,9 @@ func (r Registry) With(more ...Policy) Registry {
 	return r
 }
 
+// Err returns the mistakes in what was added. No scenario loads with a registry that has one.
+func (r Registry) Err() error { return r.err }
+
 // Policies lists the policies of one point.
 func (r Registry) Policies(point Point) []Policy {
 	return slices.DeleteFunc(slices.Clone(r.policies), func(p Policy) bool { return p.Point != point })
@@ -85,4 +57,40 @@ func (r Registry) Policies(point Point) []Policy {
 
 func (r Registry) index(point Point, name string) int {
 	return slices.IndexFunc(r.policies, func(p Policy) bool { return p.Point == point && p.Name == name })
+}
+
+func (p Policy) validate() error {
+	switch {
+	case !slices.Contains(Points(), p.Point):
+		return fmt.Errorf("its Point is not one of %q", Points())
+	case p.Name == "":
+		return errors.New("it has no Name")
+	case p.Install == nil:
+		return errors.New("it has no Install")
+	case slices.Contains(p.Parameters, nil):
+		return errors.New("one of its Parameters is nil")
+	}
+	taken := append(p.Point.Params(), "use") // the keys that share a table with a parameter
+	for _, parameter := range p.Parameters {
+		name := parameter.Describe().Name
+		if err := errors.Join(checkKey(name, taken), parameter.validate()); err != nil {
+			return fmt.Errorf("parameter %q: %w", name, err)
+		}
+		taken = append(taken, name)
+	}
+	return nil
+}
+
+// A key needs no quotes in TOML or in a shell, and has no dot to confuse a path such as --set takes.
+var keyPattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,62}$`)
+
+// checkKey says why a name cannot be a new key of a scenario's table.
+func checkKey(name string, taken []string) error {
+	if !keyPattern.MatchString(name) {
+		return errors.New(`a name is a lower-case letter, then at most 62 of those, digits, "_" and "-"`)
+	}
+	if slices.Contains(taken, name) {
+		return errors.New("the name is taken")
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package policies
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,31 +8,6 @@ import (
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/model/spec"
 )
-
-// A Preset is a choice of policy at every point.
-type Preset string
-
-// The presets.
-const (
-	Upstream    Preset = "upstream"
-	Recommended Preset = "recommended"
-)
-
-// Choices returns the preset's policies for a cluster of this release, in the order of [Points].
-func (p Preset) Choices(release api.Release) []Choice {
-	names := []string{"full-hash", "keep-by-platform", "native-counters", "guarded", "delete-when-absent", "count-updating", "per-machineset"}
-	if release.Stream() >= 23 {
-		names[4] = "keep-while-pool-has-source"
-	}
-	if p == Recommended {
-		names = []string{"versioned-hash", "reference-counted", "observed-machines", "guarded", "declared-intent", "count-unavailable", "ledger"}
-	}
-	choices := make([]Choice, len(names))
-	for i, point := range Points() {
-		choices[i] = Choice{Point: point, Name: names[i]}
-	}
-	return choices
-}
 
 // A Choice picks the policy for one point.
 type Choice struct {
@@ -71,39 +45,48 @@ type ReleaseLayer struct {
 
 // Choices returns the policies that a build ships, in the order of [Points].
 func (s *Selection) Choices(build policy.Build) []Choice {
-	choices := cmp.Or(s.Base.Preset, Upstream).Choices(build.Release)
-	apply := func(l Layer) {
+	choices := Upstream.Choices(build.Release)
+	for _, l := range s.layersOf(build) {
 		if l.Preset != "" {
 			choices = l.Preset.Choices(build.Release)
 		}
 		for _, c := range l.Choices {
-			if i := slices.Index(Points(), c.Point); i >= 0 {
+			if i := slices.IndexFunc(choices, func(earlier Choice) bool { return earlier.Point == c.Point }); i >= 0 {
 				choices[i] = c
 			}
-		}
-	}
-	lineage := func(versions []string, layers []VersionLayer) {
-		for _, version := range versions {
-			for _, l := range layers {
-				if l.Version == version {
-					apply(l.Layer)
-				}
-			}
-		}
-	}
-	apply(Layer{Choices: s.Base.Choices})
-	lineage(build.Operator, s.Operator)
-	lineage(build.WMCO, s.WMCO)
-	for _, l := range s.Release {
-		if build.Release != (api.Release{}) && l.Release.Allows(build.Release) {
-			apply(l.Layer)
 		}
 	}
 	return choices
 }
 
-func (s *Selection) layers() []Layer {
-	layers := []Layer{{Choices: Upstream.Choices(api.Release{})}, s.Base}
+// layersOf returns the layers that hold in a build. The later wins.
+func (s *Selection) layersOf(build policy.Build) []Layer {
+	layers := []Layer{s.Base}
+	layers = appendVersions(layers, s.Operator, build.Operator)
+	layers = appendVersions(layers, s.WMCO, build.WMCO)
+	for _, l := range s.Release {
+		if build.Release != (api.Release{}) && l.Release.Allows(build.Release) {
+			layers = append(layers, l.Layer)
+		}
+	}
+	return layers
+}
+
+// appendVersions goes by the order in which the versions ran, since each ships what its predecessor did.
+func appendVersions(layers []Layer, declared []VersionLayer, ran []string) []Layer {
+	for _, version := range ran {
+		for _, l := range declared {
+			if l.Version == version {
+				layers = append(layers, l.Layer)
+			}
+		}
+	}
+	return layers
+}
+
+// allLayers returns every layer that may hold in some build.
+func (s *Selection) allLayers() []Layer {
+	layers := []Layer{{Preset: Upstream}, s.Base}
 	for _, l := range slices.Concat(s.Operator, s.WMCO) {
 		layers = append(layers, l.Layer)
 	}
@@ -113,26 +96,41 @@ func (s *Selection) layers() []Layer {
 	return layers
 }
 
-// Source turns a selection into policies. It fails if one is not in the registry.
+// Source turns a selection into policies. It fails if one is not in the registry, or with [Registry.Err].
 func (r Registry) Source(s Selection) (policy.Source, error) {
-	for _, l := range s.layers() {
-		if l.Preset != "" && l.Preset != Upstream && l.Preset != Recommended {
-			return nil, fmt.Errorf("unknown preset %q", l.Preset)
-		}
-		for _, c := range l.Choices {
-			if r.index(c.Point, c.Name) < 0 {
-				return nil, fmt.Errorf("unknown %s policy %q", c.Point, c.Name)
-			}
+	if r.err != nil {
+		return nil, r.err
+	}
+	for _, l := range s.allLayers() {
+		if err := r.checkLayer(l); err != nil {
+			return nil, err
 		}
 	}
 	return func(build policy.Build) policy.Set {
 		var set policy.Set
 		for _, c := range s.Choices(build) {
 			r.policies[r.index(c.Point, c.Name)].Install(&set, c.Params)
-			if c.Point == Windows {
-				set.MaxParallel = cmp.Or(c.Params.MaxParallel, 1)
+			if install := c.Point.declaration().install; install != nil {
+				install(&set, c.Params)
 			}
 		}
 		return set
 	}, nil
+}
+
+func (r Registry) checkLayer(l Layer) error {
+	choices := slices.Clone(l.Choices)
+	switch l.Preset {
+	case "":
+	case Upstream, Recommended:
+		choices = append(choices, l.Preset.Choices(api.Release{})...)
+	default:
+		return fmt.Errorf("unknown preset %q", l.Preset)
+	}
+	for _, c := range choices {
+		if r.index(c.Point, c.Name) < 0 {
+			return fmt.Errorf("unknown %s policy %q", c.Point, c.Name)
+		}
+	}
+	return nil
 }

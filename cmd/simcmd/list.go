@@ -34,7 +34,8 @@ func newListCommand(registry policies.Registry) *cobra.Command {
 			}
 			return list(cmd, *format, rows, `Run one with "sim run NAME". Also: sim list `+strings.Join(topics[1:], "|"), "SCENARIO", "DESCRIPTION")
 		case "policies", "policy":
-			return list(cmd, *format, policyRows(registry), "", "POINT", "POLICY", "PRESETS", "SUMMARY")
+			parameters := parameterTable(registry, terminalWidth(cmd.OutOrStdout()))
+			return list(cmd, *format, policyRows(registry), parameters, "POINT", "POLICY", "PRESETS", "SUMMARY")
 		case "inputs", "input":
 			return list(cmd, *format, inputRows(), "", "INPUT", "SCOPE", "MUST ROLL", "HASHES", "SUMMARY")
 		case "faults", "fault":
@@ -86,6 +87,8 @@ type policyRow struct {
 	Presets []string       `json:"presets"`
 	Params  []string       `json:"parameters"`
 	Summary string         `json:"summary"`
+	// Details describes each of Params.
+	Details []policies.ParameterInfo `json:"parameter_details"`
 }
 
 func (r policyRow) cells() []string {
@@ -94,13 +97,19 @@ func (r policyRow) cells() []string {
 
 func policyRows(registry policies.Registry) []policyRow {
 	var rows []policyRow
-	for i, point := range policies.Points() {
+	for _, point := range policies.Points() {
 		for _, p := range registry.Policies(point) {
-			row := policyRow{point, p.Name, []string{}, append([]string{}, point.Params()...), p.Summary}
+			row := policyRow{
+				Point: point, Name: p.Name, Summary: p.Summary,
+				Presets: []string{}, Params: []string{}, Details: []policies.ParameterInfo{},
+			}
+			for _, parameter := range slices.Concat(point.Parameters(), p.Parameters) {
+				info := parameter.Describe()
+				row.Params = append(row.Params, info.Name)
+				row.Details = append(row.Details, info)
+			}
 			for _, preset := range []policies.Preset{policies.Upstream, policies.Recommended} {
-				// Upstream's choices differ by release.
-				oldest, newest := preset.Choices(api.Release{Major: 4}), preset.Choices(api.Release{Major: 99})
-				if oldest[i].Name == p.Name || newest[i].Name == p.Name {
+				if slices.Contains(preset.Names(point), p.Name) {
 					row.Presets = append(row.Presets, string(preset))
 				}
 			}
@@ -108,6 +117,24 @@ func policyRows(registry policies.Registry) []policyRow {
 		}
 	}
 	return rows
+}
+
+// parameterTable lists the parameters that policies have of their own. It is empty if none has.
+func parameterTable(registry policies.Registry, width int) string {
+	table := [][]string{{"POINT", "POLICY", "PARAMETER", "TYPE", "DEFAULT", "SUMMARY"}}
+	for _, point := range policies.Points() {
+		for _, p := range registry.Policies(point) {
+			for _, parameter := range p.Parameters {
+				info := parameter.Describe()
+				accepts := cmp.Or(strings.Join(info.Choices, "|"), info.Type)
+				table = append(table, []string{string(point), p.Name, info.Name, accepts, cmp.Or(info.Default, "-"), info.Summary})
+			}
+		}
+	}
+	if len(table) == 1 {
+		return ""
+	}
+	return strings.TrimSuffix(columns(table, width), "\n")
 }
 
 type inputRow struct {

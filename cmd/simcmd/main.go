@@ -27,7 +27,10 @@ func Main(registry policies.Registry) {
 	pacer := ballast()
 	root := newRootCommand(registry)
 	root.SetArgs(withImpliedRun(root, os.Args[1:]))
-	err := root.ExecuteContext(context.Background())
+	err := registry.Err()
+	if err == nil {
+		err = root.ExecuteContext(context.Background())
+	}
 	runtime.KeepAlive(pacer)
 
 	switch {

@@ -122,6 +122,8 @@ type PolicyChoice struct {
 	Janitor     string         `json:"janitor,omitempty"`
 	MaxParallel int            `json:"max_parallel,omitempty"`
 	Reads       string         `json:"reads,omitempty"`
+	// Parameters holds the policy's own, by name and as text, defaults included.
+	Parameters map[string]string `json:"parameters,omitempty"`
 }
 
 // A Range is the mean and the extremes of a figure over seeds.

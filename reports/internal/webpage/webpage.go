@@ -5,6 +5,7 @@ import (
 	_ "embed" // for the template
 	"html/template"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -92,6 +93,18 @@ func newSection(s *result.ScenarioResult, pictures []Picture) section {
 	return out
 }
 
+// ownParameters words a policy's own parameters, as in " (patience = 5m0s)".
+func ownParameters(values map[string]string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	var settings []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		settings = append(settings, name+" = "+values[name])
+	}
+	return " (" + strings.Join(settings, ", ") + ")"
+}
+
 // chosenPolicies words what a variant chooses over the upstream preset.
 func chosenPolicies(v *result.VariantResult) string {
 	var layers []string
@@ -101,7 +114,7 @@ func chosenPolicies(v *result.VariantResult) string {
 			choices = append(choices, "preset "+string(layer.Preset))
 		}
 		for _, choice := range layer.Policies {
-			choices = append(choices, string(choice.Point)+" = "+choice.Name)
+			choices = append(choices, string(choice.Point)+" = "+choice.Name+ownParameters(choice.Parameters))
 		}
 		when := []string{"operator " + layer.Operator + ": ", "WMCO " + layer.WMCO + ": ", "release " + layer.Release + ": ", ""}
 		scope := slices.IndexFunc([]string{layer.Operator, layer.WMCO, layer.Release, "always"}, func(s string) bool { return s != "" })

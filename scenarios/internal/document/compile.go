@@ -40,7 +40,7 @@ type Compiled struct {
 // another variant, call [Document.Resolve] first. Only a variant with overrides
 // is slow to compile, and a resolved document has none.
 func (d *Document) Compile(registry policies.Registry) (*Compiled, error) {
-	one, err := d.Resolve(d.VariantNames()[0], Flags{})
+	one, err := d.Resolve(d.VariantNames()[0], Flags{Registry: registry})
 	if err != nil {
 		return nil, err
 	}

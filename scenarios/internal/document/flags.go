@@ -13,6 +13,8 @@ import (
 type Flags struct {
 	Layer
 	Set Overrides
+	// Registry tells which policies take the parameters that overrides name.
+	Registry policies.Registry
 }
 
 // ParseFlags reads the values of --preset, --policy and --set. Errors also
@@ -20,7 +22,8 @@ type Flags struct {
 func ParseFlags(file, preset string, choices, sets []string) (Flags, error) {
 	var flags Flags
 	if preset != "" {
-		if err := read(&tree.Node{Place: flagPlace(file, "--preset", ""), Kind: tree.String, Text: preset}, &flags.Preset); err != nil {
+		value := &tree.Node{Place: flagPlace(file, "--preset", ""), Kind: tree.String, Text: preset}
+		if err := read(value, &flags.Preset); err != nil {
 			return flags, err
 		}
 	}
@@ -55,7 +58,8 @@ func flagPlace(file, flag, key string) tree.Place {
 
 func cutFlag(file, flag, form, arg string) (string, *tree.Node, error) {
 	key, value, found := strings.Cut(arg, "=")
-	if key = strings.TrimSpace(key); !found || key == "" {
+	key = strings.TrimSpace(key)
+	if !found || key == "" {
 		return "", nil, flagPlace(file, flag, "").Errorf("want %s; got %s", form, text.Quote(arg))
 	}
 	n, err := tree.ParseValue(flagPlace(file, flag, key), value)
@@ -71,10 +75,12 @@ type SweepValue struct {
 // ParseSweep reads "KEY=A,B,C".
 func ParseSweep(file, arg string) ([]SweepValue, error) {
 	key, list, found := strings.Cut(arg, "=")
-	if key = strings.TrimSpace(key); !found || key == "" {
+	key = strings.TrimSpace(key)
+	if !found || key == "" {
 		return nil, flagPlace(file, "--sweep", "").Errorf("want KEY=A,B,C; got %s", text.Quote(arg))
 	}
-	place, parts := flagPlace(file, "--sweep", key), splitList(list)
+	place := flagPlace(file, "--sweep", key)
+	parts := splitList(list)
 	if len(parts) > MaxVariants {
 		return nil, place.Errorf("%d values are more than the limit of %d", len(parts), MaxVariants)
 	}
@@ -112,43 +118,40 @@ func splitList(list string) []string {
 		case r == ']' || r == '}':
 			depth--
 		case r == ',' && depth == 0:
-			parts, start = append(parts, strings.TrimSpace(list[start:i])), i+1
+			parts = append(parts, strings.TrimSpace(list[start:i]))
+			start = i + 1
 		}
 	}
 	return append(parts, strings.TrimSpace(list[start:]))
 }
 
-func (c Choices) without(others Choices) Choices {
-	return slices.DeleteFunc(slices.Clone(c), func(choice Choice) bool {
-		return slices.ContainsFunc(others, func(other Choice) bool { return other.Point == choice.Point })
-	})
-}
-
-// impose makes the flags win at their points, in every layer.
+// impose makes --preset and --policy win at their points, in every layer.
 func (f Flags) impose(v Variant) Variant {
 	if f.Preset != "" {
-		v.Layer, v.Operator, v.WMCO, v.Release = Layer{Preset: f.Preset}, nil, nil, nil
-	}
-	if len(f.Policies) == 0 {
-		return v
+		v.Layer = Layer{Preset: f.Preset}
+		v.Operator, v.WMCO, v.Release = nil, nil, nil
 	}
 	v.Policies = append(v.Policies.without(f.Policies), f.Policies...)
-	v.Operator = f.imposeOn(v.Operator, OperatorPoints)
-	v.WMCO = f.imposeOn(v.WMCO, WMCOPoints)
-	v.Release = f.imposeOn(v.Release, ReleasePoints)
+	v.editLayers(func(l *Layer, points []policies.Point) {
+		l.Policies = l.Policies.without(f.Policies)
+		if l.Preset != "" { // which would undo the choices of the layer below
+			l.Policies = append(l.Policies, f.Policies.At(points)...)
+		}
+	})
 	return v
 }
 
-func (f Flags) imposeOn(layers Layers, points []policies.Point) Layers {
-	layers = slices.Clone(layers)
-	for i := range layers {
-		l := &layers[i]
-		l.Policies = l.Policies.without(f.Policies)
-		for _, choice := range f.Policies {
-			if l.Preset != "" && slices.Contains(points, choice.Point) { // or else the preset would undo it
-				l.Policies = append(l.Policies, choice)
-			}
+// editLayers calls edit for the layer of each version and release, with the points that it decides.
+// It edits copies, since the layers may be shared with another variant.
+func (v *Variant) editLayers(edit func(*Layer, []policies.Point)) {
+	edited := func(layers Layers, points []policies.Point) Layers {
+		layers = slices.Clone(layers)
+		for i := range layers {
+			edit(&layers[i].Layer, points)
 		}
+		return layers
 	}
-	return layers
+	v.Operator = edited(v.Operator, OperatorPoints)
+	v.WMCO = edited(v.WMCO, WMCOPoints)
+	v.Release = edited(v.Release, ReleasePoints)
 }

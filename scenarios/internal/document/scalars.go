@@ -59,8 +59,6 @@ func init() {
 	enum("phase", spec.Provision, spec.Boot, spec.Drain, spec.Terminate, spec.Update, spec.Configure)
 	enum("effect", spec.Retry, spec.Fail, spec.Hang, spec.Slow)
 	enum("preset", policies.Upstream, policies.Recommended)
-	enum[janitor]("janitor", "off", "unguarded")
-	enum[reads]("kind of read", "live", "cached")
 }
 
 func register[T any](read func(*tree.Node, tag) (T, error), write func(T) *tree.Node) {

@@ -2,7 +2,6 @@ package document
 
 import (
 	"slices"
-	"time"
 
 	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
@@ -22,6 +21,9 @@ type Variant struct {
 	Release  Layers    `toml:"release"`
 	Override Overrides `toml:"override"`
 	Expect   Expect    `toml:"expect"`
+
+	// warnings are what [Document.Resolve] leaves for [Document.Compile] to report.
+	warnings []string
 }
 
 // A Layer is a [policies.Layer] as it is written.
@@ -56,85 +58,9 @@ func (l Layers) write() *tree.Node {
 	n := &tree.Node{Kind: tree.Table, Style: tree.Dotted}
 	for _, layer := range l {
 		item := write(layer)
-		item.Name, item.Style = layer.Name, tree.Dotted
+		item.Name = layer.Name
+		item.Style = tree.Dotted
 		n.Items = append(n.Items, item)
-	}
-	return n
-}
-
-// Choices holds at most one choice for each point.
-type Choices []Choice
-
-// A Choice is a [policies.Choice], and where it was written.
-type Choice struct {
-	policies.Choice
-	origin *tree.Node
-}
-
-type (
-	janitor string
-	reads   string
-
-	choiceTable struct {
-		Use         string         `toml:"use,required"`
-		Ignore      []string       `toml:"ignore"`
-		Add         []string       `toml:"add"`
-		TokenGrace  *time.Duration `toml:"token_grace"`
-		Janitor     janitor        `toml:"janitor"`
-		MaxParallel int            `toml:"max_parallel,positive"`
-		Reads       reads          `toml:"reads"`
-	}
-)
-
-func (c *Choices) read(n *tree.Node) error {
-	items, err := entries(n, `{ rollout = "split-hash" }`)
-	for _, item := range items {
-		if !slices.Contains(policies.Points(), policies.Point(item.Name)) {
-			return item.Wrap(text.Unknown("decision point", item.Name, policies.Points()))
-		}
-		choice, err := readChoice(policies.Point(item.Name), item)
-		if err != nil {
-			return err
-		}
-		*c = append(*c, choice)
-	}
-	return err
-}
-
-func readChoice(point policies.Point, n *tree.Node) (Choice, error) {
-	var t choiceTable
-	var err error
-	switch n.Kind {
-	case tree.String:
-		t.Use, err = readString(n, nil)
-	case tree.Table:
-		keys := append([]string{"use"}, point.Params()...)
-		for _, item := range n.Items {
-			if !slices.Contains(keys, item.Name) {
-				return Choice{}, item.Wrap(text.Unknown(string(point)+" parameter", item.Name, keys))
-			}
-		}
-		err = read(n, &t)
-	default:
-		err = wrongType(n, `a policy's name, or a table such as { use = "NAME" }`)
-	}
-	params := policies.Params{
-		Ignore: t.Ignore, Add: t.Add, TokenGrace: t.TokenGrace,
-		Janitor: string(t.Janitor), MaxParallel: t.MaxParallel, Reads: string(t.Reads),
-	}
-	return Choice{policies.Choice{Point: point, Name: t.Use, Params: params}, n}, err
-}
-
-func (c Choices) write() *tree.Node {
-	n := newTable()
-	for _, choice := range c {
-		p := choice.Params
-		item := write(choiceTable{choice.Name, p.Ignore, p.Add, p.TokenGrace, janitor(p.Janitor), p.MaxParallel, reads(p.Reads)})
-		if len(item.Items) == 1 {
-			item = item.Items[0]
-		}
-		inherit(item, choice.origin)
-		n.Put(string(choice.Point), item)
 	}
 	return n
 }
@@ -155,37 +81,59 @@ func (d *Document) VariantNames() []string {
 // alone, without what happens only in others, and with its overrides and then
 // the flags applied. The result may share memory with d.
 func (d *Document) Resolve(name string, flags Flags) (*Document, error) {
-	names := d.VariantNames()
-	i := slices.Index(names, name)
-	if i < 0 {
-		return nil, d.Errorf("", "%w", text.Unknown("variant", name, names))
-	}
-	variant := Variant{Name: name}
-	if len(d.Variants) > 0 {
-		variant = d.Variants[i]
-	}
-	if later := slices.Index(names[i+1:], name); later >= 0 {
-		return nil, d.Variants[i+1+later].Errorf("name", "two variants are named %q", name)
-	}
-
-	shared := *d
-	shared.Variants, shared.Expect = nil, nil
-	one, err := shared.apply(slices.Concat(variant.Override, flags.Set))
+	variant, err := d.variant(name)
 	if err != nil {
 		return nil, err
 	}
-	if one.Changes, err = keepFor(name, names, one.Changes, func(c *Change) (Table, *[]string) { return c.Table, &c.Variants }); err != nil {
+	shared := *d
+	shared.Variants = nil
+	shared.Expect = nil
+	worldEdits, _ := slices.Concat(variant.Override, flags.Set).splitParameters()
+	one, err := shared.apply(worldEdits)
+	if err != nil {
 		return nil, err
 	}
-	if one.Faults, err = keepFor(name, names, one.Faults, func(f *Fault) (Table, *[]string) { return f.Table, &f.Variants }); err != nil {
+	names := d.VariantNames()
+	one.Changes, err = keepFor(name, names, one.Changes, func(c *Change) (Table, *[]string) {
+		return c.Table, &c.Variants
+	})
+	if err != nil {
 		return nil, err
 	}
-	variant.Override, variant.Expect = nil, variant.Expect.Over(d.Expect)
-	one.Variants = []Variant{flags.impose(variant)}
+	one.Faults, err = keepFor(name, names, one.Faults, func(f *Fault) (Table, *[]string) {
+		return f.Table, &f.Variants
+	})
+	if err != nil {
+		return nil, err
+	}
+	variant, err = d.choosePolicies(variant, flags)
+	if err != nil {
+		return nil, err
+	}
+	variant.Override = nil
+	variant.Expect = variant.Expect.Over(d.Expect)
+	one.Variants = []Variant{variant}
 	return one, nil
 }
 
-// keepFor returns the changes or faults that happen in one variant.
+// variant returns the only variant of this name.
+func (d *Document) variant(name string) (Variant, error) {
+	names := d.VariantNames()
+	i := slices.Index(names, name)
+	if i < 0 {
+		return Variant{}, d.Errorf("", "%w", text.Unknown("variant", name, names))
+	}
+	if len(d.Variants) == 0 {
+		return Variant{Name: name}, nil
+	}
+	if later := slices.Index(names[i+1:], name); later >= 0 {
+		return Variant{}, d.Variants[i+1+later].Errorf("name", "two variants are named %q", name)
+	}
+	return d.Variants[i], nil
+}
+
+// keepFor returns the changes or faults that happen in one variant, with their lists of variants cleared.
+// open returns an item's table and that list.
 func keepFor[T any](name string, names []string, all []T, open func(*T) (Table, *[]string)) ([]T, error) {
 	var kept []T
 	for _, item := range all {

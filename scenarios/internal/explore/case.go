@@ -3,7 +3,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -30,63 +29,6 @@ type Case struct {
 
 // Size counts the changes and faults.
 func (c *Case) Size() int { return len(c.Changes) + len(c.Faults) }
-
-const (
-	takeoverVersion = "takeover"
-	// An operator takes this long to restart, and a control plane to replace its config operator.
-	operatorTakeover     = time.Minute
-	controlPlaneTakeover = 11 * time.Minute
-)
-
-// Scenario returns the case as a file would state it.
-func (c *Case) Scenario() *document.Document {
-	d := c.Document
-	if c.Takeover == 0 {
-		return &d
-	}
-	d.Changes = slices.Clone(d.Changes)
-	add := func(change document.Change) {
-		change.Comment = "The policies under test take over from upstream's."
-		d.Changes = append(d.Changes, change)
-	}
-	if len(d.Clusters) > 0 {
-		add(document.Change{At: c.Takeover, Operator: takeoverVersion})
-	}
-	for _, cluster := range d.Clusters {
-		release := cmp.Or(cluster.Release, document.DefaultRelease)
-		release.Patch++
-		name := cluster.Name
-		if cluster.Count != nil {
-			name += "-[0-9]*"
-		}
-		add(document.Change{At: c.Takeover + operatorTakeover, Selector: document.Selector{Clusters: name}, ControlPlane: release})
-	}
-	if len(d.Windows) > 0 {
-		add(document.Change{At: c.Takeover, WMCO: takeoverVersion})
-	}
-	slices.SortStableFunc(d.Changes, func(a, b document.Change) int { return cmp.Compare(a.At, b.At) })
-
-	v := d.Variants[0]
-	layer := func(name string, points []policies.Point) document.Layers {
-		choices := slices.DeleteFunc(slices.Clone(v.Policies), func(c document.Choice) bool { return !slices.Contains(points, c.Point) })
-		return document.Layers{{Name: name, Layer: document.Layer{Preset: cmp.Or(v.Preset, policies.Upstream), Policies: choices}}}
-	}
-	if len(d.Clusters) > 0 {
-		v.Operator = append(layer(takeoverVersion, document.OperatorPoints), v.Operator...)
-	}
-	if len(d.Windows) > 0 {
-		v.WMCO = append(layer(takeoverVersion, document.WMCOPoints), v.WMCO...)
-	}
-	for _, change := range d.Changes {
-		name := change.ControlPlane.String()
-		if change.ControlPlane != (api.Release{}) && !slices.ContainsFunc(v.Release, func(l document.NamedLayer) bool { return l.Name == name }) {
-			v.Release = append(layer(name, document.ReleasePoints), v.Release...)
-		}
-	}
-	v.Layer = document.Layer{}
-	d.Variants = []document.Variant{v}
-	return &d
-}
 
 // A Kind is a metric, and the sort of pool in which it was violated.
 type Kind struct {
@@ -154,33 +96,7 @@ func (c *Case) Run(ctx context.Context, registry policies.Registry) (*Verdict, e
 	return verdict, nil
 }
 
-// inherited reports whether a finding is the work of upstream's policies, before
-// the process that runs them was replaced. What the new ones fail to pick up or to
-// mend within their patience is theirs.
-func (c *Case) inherited(kind Kind, f *record.Finding, patience time.Duration) bool {
-	if c.Takeover == 0 {
-		return false
-	}
-	replaced := c.Takeover
-	if kind.Metric == record.ConfigGaps || kind == (Kind{record.ParallelUpgradeViolations, InPlace}) || kind == (Kind{record.PrematureCompletions, InPlace}) {
-		replaced += controlPlaneTakeover
-		cluster, _, _ := strings.Cut(f.Pool, "/")
-		for _, change := range c.Changes { // a further upgrade starts the replacement again
-			if change.ControlPlane != (api.Release{}) && change.At < replaced && cmp.Or(change.Clusters, literal(cluster)) == literal(cluster) {
-				replaced = max(replaced, change.At+controlPlaneTakeover-operatorTakeover)
-			}
-		}
-	}
-	switch kind.Metric {
-	case record.SpuriousRollouts:
-		return f.Since < replaced
-	case record.MissingSecrets:
-		return f.Since < replaced && f.At < replaced+patience
-	default:
-		return f.At < replaced
-	}
-}
-
+// poolKind tells the sort of the pool or Windows set that is named "CLUSTER/POOL".
 func poolKind(w *spec.World, name string) PoolKind {
 	cluster, pool, _ := strings.Cut(name, "/")
 	i := slices.IndexFunc(w.Clusters, func(c spec.Cluster) bool { return c.Name == cluster })

@@ -203,13 +203,14 @@ func compile(file string, source []byte, doc *document.Document, options Options
 	if err != nil {
 		return nil, err
 	}
+	flags.Registry = options.registry()
 	runs, err := sweep(Label(file), doc.VariantNames(), options)
 	if err != nil {
 		return nil, err
 	}
 	warned := map[string]bool{}
 	for _, run := range runs {
-		v, compiled, err := run.compile(doc, flags, options.registry())
+		v, compiled, err := run.compile(doc, flags, flags.Registry)
 		if err != nil {
 			if len(s.Variants) > 0 { // the others passed, so the cause lies in this one
 				err = fmt.Errorf("%w (in variant %q)", err, run.name())
@@ -231,6 +232,9 @@ func compile(file string, source []byte, doc *document.Document, options Options
 }
 
 func (o Options) registry() policies.Registry {
+	if o.Registry.Err() != nil {
+		return o.Registry
+	}
 	for _, point := range policies.Points() {
 		if len(o.Registry.Policies(point)) > 0 {
 			return o.Registry

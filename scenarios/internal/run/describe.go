@@ -75,6 +75,7 @@ func describeLayers(s *policies.Selection) []result.PolicyLayer {
 			choice := result.PolicyChoice{
 				Point: c.Point, Name: c.Name, Ignore: c.Params.Ignore, Add: c.Params.Add,
 				Janitor: c.Params.Janitor, MaxParallel: c.Params.MaxParallel, Reads: c.Params.Reads,
+				Parameters: c.Params.Own(),
 			}
 			if grace := c.Params.TokenGrace; grace != nil {
 				choice.TokenGrace = new(Seconds(*grace))
