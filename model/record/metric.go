@@ -5,7 +5,8 @@ package record
 // A Metric is something measured in every run. Store its name, not its number.
 type Metric uint8
 
-// The metrics: violations, their sum, blocked pools, costs, and work done.
+// The metrics. Their values and their order, which is that of a CSV's columns, are
+// promised, so a new one goes last. Its row in definitions says all else about it.
 const (
 	SpuriousRollouts Metric = iota
 	MissedRollouts
@@ -37,50 +38,93 @@ const (
 	APIWrites
 	Reconciles
 	Events
+	InvariantViolations
 	metricCount
 )
 
+// A definition is all that the rest of rollsim knows of a metric.
 type definition struct {
 	name    string
-	seconds bool
-	worst   bool // the fleet's value is the largest, not the sum
+	traits  traits
 	summary string
 }
 
+// traits say how a metric differs from a plain count that is summed over the pools.
+type traits uint8
+
+const (
+	count     traits = 0
+	violation traits = 1 << iota // it is a term of Violations, and each one is a finding
+	seconds                      // it is a time
+	worst                        // the fleet's value is the largest of the pools', not their sum
+)
+
 var definitions = [metricCount]definition{
-	SpuriousRollouts:          {name: "spurious_rollouts", summary: "New targets that disrupted a node although nobody asked for them"},
-	MissedRollouts:            {name: "missed_rollouts", summary: "Times that a pool stayed on unwanted inputs with no controller working on it"},
-	OrphanedSecrets:           {name: "orphaned_secrets", summary: "Token and user-data Secrets left at the end that nothing names"},
-	MissingSecrets:            {name: "missing_secrets", summary: "Secrets whose loss or staleness made a consumer fail, or left the target unusable"},
-	OrphanedConfigMaps:        {name: "orphaned_configmaps", summary: "Guest copies left at the end that nobody wants"},
-	ConfigGaps:                {name: "config_gaps", summary: "Wanted guest copies that were deleted, or absent or stale beyond patience"},
-	ParallelUpgradeViolations: {name: "parallel_upgrade_violations", summary: "Episodes in which a controller took more nodes down than the limit"},
-	SurgeViolations:           {name: "surge_violations", summary: "Episodes in which Machines were created above replicas plus surge"},
-	PrematureCompletions:      {name: "premature_completions", summary: "Targets recorded as reached before they were"},
-	FailedBoots:               {name: "failed_boots", summary: "Machines denied their user data or payload beyond patience"},
-	Stuck:                     {name: "stuck", summary: "Pools that end with work pending and wait on a controller"},
-	Violations:                {name: "violations", summary: "The sum of all violations"},
-	Blocked:                   {name: "blocked", summary: "Pools that end waiting on a lasting fault or on their user; no violation"},
-	Rollouts:                  {name: "rollouts", summary: "New targets"},
-	NodesDisrupted:            {name: "nodes_disrupted", summary: "Nodes replaced or updated in place for a rollout"},
-	SpuriousDisruptions:       {name: "spurious_disruptions", summary: "Those of them that did not need it"},
-	Remediations:              {name: "remediations", summary: "Machines deleted by auto-repair"},
-	RolloutSeconds:            {"rollout_seconds", true, true, "The longest rollout, from new target to last node"},
-	CompletionLagSeconds:      {"completion_lag_seconds", true, true, "The longest wait from last node to the pool saying so"},
-	PeakUnavailable:           {"peak_unavailable", false, true, "Most nodes unavailable at once, in the worst pool or Windows cluster"},
-	PeakSurge:                 {"peak_surge", false, true, "Most machines above replicas at once, in the worst pool or Windows cluster"},
-	PeakExtraMachines:         {"peak_extra_machines", false, true, "Most machines above replicas at once, over the whole fleet"},
-	PeakUpgradeLabels:         {"peak_upgrade_labels", false, true, "Most Windows nodes labelled as upgrading at once: all that upstream's checker sees"},
-	UnavailableNodeSeconds:    {"unavailable_node_seconds", true, false, "Unavailable nodes, summed over time"},
-	SurgeNodeSeconds:          {"surge_node_seconds", true, false, "Machines above replicas, summed over time"},
-	OrphanSecretSeconds:       {"orphan_secret_seconds", true, false, "Secrets that nothing names, summed over time"},
-	ConfigGapSeconds:          {"config_gap_seconds", true, false, "Time for which wanted guest copies were absent or stale"},
-	APIWrites:                 {name: "api_writes", summary: "Write calls that controllers made, failed ones included"},
-	Reconciles:                {name: "reconciles", summary: "Reconciles that ran"},
-	Events:                    {name: "events", summary: "Events that the simulator ran; zero for a single pool"},
+	SpuriousRollouts: {"spurious_rollouts", violation,
+		"New targets that disrupted a node although nobody asked for them"},
+	MissedRollouts: {"missed_rollouts", violation,
+		"Times that a pool stayed on unwanted inputs with no controller working on it"},
+	OrphanedSecrets: {"orphaned_secrets", violation,
+		"Token and user-data Secrets left at the end that nothing names"},
+	MissingSecrets: {"missing_secrets", violation,
+		"Secrets whose loss or staleness made a consumer fail, or left the target unusable"},
+	OrphanedConfigMaps: {"orphaned_configmaps", violation,
+		"Guest copies left at the end that nobody wants"},
+	ConfigGaps: {"config_gaps", violation,
+		"Wanted guest copies that were deleted, or absent or stale beyond patience"},
+	ParallelUpgradeViolations: {"parallel_upgrade_violations", violation,
+		"Episodes in which a controller took more nodes down than the limit"},
+	SurgeViolations: {"surge_violations", violation,
+		"Episodes in which Machines were created above replicas plus surge"},
+	PrematureCompletions: {"premature_completions", violation,
+		"Targets recorded as reached before they were"},
+	FailedBoots: {"failed_boots", violation,
+		"Machines denied their user data or payload beyond patience"},
+	Stuck: {"stuck", violation,
+		"Pools that end with work pending and wait on a controller"},
+	Violations: {"violations", count,
+		"The sum of all violations"},
+	Blocked: {"blocked", count,
+		"Pools that end waiting on a lasting fault or on their user; no violation"},
+	Rollouts: {"rollouts", count,
+		"New targets"},
+	NodesDisrupted: {"nodes_disrupted", count,
+		"Nodes replaced or updated in place for a rollout"},
+	SpuriousDisruptions: {"spurious_disruptions", count,
+		"Those of them that did not need it"},
+	Remediations: {"remediations", count,
+		"Machines deleted by auto-repair"},
+	RolloutSeconds: {"rollout_seconds", seconds | worst,
+		"The longest rollout, from new target to last node"},
+	CompletionLagSeconds: {"completion_lag_seconds", seconds | worst,
+		"The longest wait from last node to the pool saying so"},
+	PeakUnavailable: {"peak_unavailable", worst,
+		"Most nodes unavailable at once, in the worst pool or Windows cluster"},
+	PeakSurge: {"peak_surge", worst,
+		"Most machines above replicas at once, in the worst pool or Windows cluster"},
+	PeakExtraMachines: {"peak_extra_machines", worst,
+		"Most machines above replicas at once, over the whole fleet"},
+	PeakUpgradeLabels: {"peak_upgrade_labels", worst,
+		"Most Windows nodes labelled as upgrading at once: all that upstream's checker sees"},
+	UnavailableNodeSeconds: {"unavailable_node_seconds", seconds,
+		"Unavailable nodes, summed over time"},
+	SurgeNodeSeconds: {"surge_node_seconds", seconds,
+		"Machines above replicas, summed over time"},
+	OrphanSecretSeconds: {"orphan_secret_seconds", seconds,
+		"Secrets that nothing names, summed over time"},
+	ConfigGapSeconds: {"config_gap_seconds", seconds,
+		"Time for which wanted guest copies were absent or stale"},
+	APIWrites: {"api_writes", count,
+		"Write calls that controllers made, failed ones included"},
+	Reconciles: {"reconciles", count,
+		"Reconciles that ran"},
+	Events: {"events", count,
+		"Events that the simulator ran; zero for a single pool"},
+	InvariantViolations: {"invariant_violations", violation,
+		"Episodes in which an invariant of your own did not hold"},
 }
 
-// Metrics lists every metric, violations first.
+// Metrics lists every metric, in the order of the constants.
 func Metrics() []Metric {
 	all := make([]Metric, metricCount)
 	for i := range all {
@@ -106,10 +150,10 @@ func (m Metric) String() string { return definitions[m].name }
 func (m Metric) Summary() string { return definitions[m].summary }
 
 // IsViolation reports whether the metric is a term of [Violations].
-func (m Metric) IsViolation() bool { return m < Violations }
+func (m Metric) IsViolation() bool { return definitions[m].traits&violation != 0 }
 
 // IsSeconds reports whether the metric is a time, which [Values] holds in milliseconds.
-func (m Metric) IsSeconds() bool { return definitions[m].seconds }
+func (m Metric) IsSeconds() bool { return definitions[m].traits&seconds != 0 }
 
 // Values holds every metric as an integer, so that sums are exact in any order.
 // Times are in milliseconds. Its length grows when a release adds a metric.
@@ -127,7 +171,7 @@ func (v *Values) Float(m Metric) float64 {
 // maximum, and the rest by their sum.
 func (v *Values) Include(pool *Values) {
 	for m, d := range &definitions {
-		if d.worst {
+		if d.traits&worst != 0 {
 			v[m] = max(v[m], pool[m])
 		} else {
 			v[m] += pool[m]

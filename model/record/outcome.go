@@ -48,7 +48,13 @@ type Finding struct {
 	At      time.Duration
 	Pool    string // "CLUSTER/POOL"
 	Object  string // a pool as "CLUSTER/POOL", or a machine, Secret or ConfigMap by its name
-	Message string
+	Message string // for people; code goes by Reason
+	// Reason says in which way the metric's rule was broken, or what a blocked pool waits on.
+	// Of [InvariantViolations] it is the invariant's name.
+	Reason Reason
+	// Signature is equal in findings of one Reason that differ only in their objects, counts and
+	// times. It tells apart, say, the inputs behind two rollouts. Compare it only within one program.
+	Signature uint64
 	// Since is when the act or the omission behind it happened.
 	Since time.Duration
 	// Cause is that act in a traced run, or else the last write that bears on it.

@@ -105,17 +105,3 @@ func Source(pool string, values kube.Map) (name string, data api.MirrorData) {
 
 // Mirrors reports whether a release's config operator copies KubeletConfigs to the guest.
 func Mirrors(release api.Release) bool { return release.Stream() >= 18 }
-
-// Refusal is upstream's IsValidReleaseVersion: why the operator will not act on
-// a pool's release, or "".
-func Refusal(wanted, current, controlPlane api.Release) string {
-	switch {
-	case wanted.Stream() < 14:
-		return "its release is older than 4.14"
-	case wanted.Stream() > controlPlane.Stream():
-		return "its release is a minor version ahead of the control plane"
-	case current != api.Release{} && wanted.Stream() < current.Stream():
-		return "its release is a minor version below the one it has reached"
-	}
-	return ""
-}

@@ -18,7 +18,7 @@ type invalidError string
 
 func (e invalidError) Error() string { return string(e) }
 
-const errConfigMissing invalidError = "spec.config names a ConfigMap that does not exist"
+const errConfigMissing = invalidError(inputs.ConfigMissing)
 
 // A coreCountError is too few core ConfigMaps, or too many.
 type coreCountError struct{ want, got int }

@@ -93,6 +93,7 @@ func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, 
 	for _, m := range record.Metrics() {
 		switch {
 		case m == record.Reconciles || m == record.Events:
+		case m == record.InvariantViolations && !Occurs(s, m): // most programs have no invariant to speak of
 		case m != record.Violations && !Occurs(s, m):
 			zero++
 		case !brief || m <= record.Blocked || m == record.PeakUpgradeLabels || slices.Contains(main, m):

@@ -1,0 +1,72 @@
+package record
+
+// A Reason says in which way a [Finding] came about. Later releases may add more.
+type Reason string
+
+// The reasons for violations.
+const (
+	// Of [SpuriousRollouts].
+	NeedlessTarget Reason = "needless-target" // it differs in nothing that should reach existing nodes
+	UnwantedTarget Reason = "unwanted-target" // it has a value that nobody asked for
+
+	// Of [MissedRollouts].
+	ChangeIgnored Reason = "change-ignored"
+
+	// Of [OrphanedSecrets] and [OrphanedConfigMaps].
+	TokenLeft    Reason = "token-left"
+	UserDataLeft Reason = "user-data-left"
+	CopyLeft     Reason = "copy-left"
+
+	// Of [MissingSecrets].
+	TokenGone         Reason = "token-gone"
+	TokenUnrenderable Reason = "token-unrenderable" // the pull secret or trust bundle has changed under it
+	TokenReplaced     Reason = "token-replaced"     // the Secret no longer has the token that a machine holds
+	UserDataGone      Reason = "user-data-gone"
+	UserDataStale     Reason = "user-data-stale" // it embeds a token that the ignition server has dropped
+
+	// Of [ConfigGaps].
+	CopyDeleted Reason = "copy-deleted"
+	CopyAbsent  Reason = "copy-absent"
+	CopyStale   Reason = "copy-stale"
+
+	// Of [ParallelUpgradeViolations] and [SurgeViolations].
+	TooManyUnavailable Reason = "too-many-unavailable"
+	TooManyMachines    Reason = "too-many-machines"
+
+	// Of [PrematureCompletions].
+	NodesOffTarget Reason = "nodes-off-target"
+	NodesNotJoined Reason = "nodes-not-joined"
+
+	// Of [FailedBoots].
+	UserDataDenied Reason = "user-data-denied"
+	PayloadDenied  Reason = "payload-denied"
+
+	// Of [Stuck].
+	ControllerIdle Reason = "controller-idle"
+)
+
+// What a pool that ends [Blocked] waits on.
+const (
+	// Its user.
+	Paused         Reason = "paused"
+	ReleaseRefused Reason = "release-refused"
+	ConfigMissing  Reason = "config-missing"
+	OnDelete       Reason = "on-delete"
+	NodeDeleted    Reason = "node-deleted"
+	RepairLoop     Reason = "repair-loop"
+
+	// A fault that holds up one of its machines.
+	PhaseHeldUp     Reason = "phase-held-up"
+	PhaseFailed     Reason = "phase-failed"
+	NoCapacity      Reason = "no-capacity"
+	MachineRefused  Reason = "machine-refused" // it failed for good, for want of capacity
+	NodeDown        Reason = "node-down"
+	UserDataDeleted Reason = "user-data-deleted"
+	TokenDeleted    Reason = "token-deleted"
+	TokenLapsed     Reason = "token-lapsed"     // while a fault held up the machine
+	UserDataLapsed  Reason = "user-data-lapsed" // while a fault held up the operator
+
+	// Neither.
+	LastingFault   Reason = "lasting-fault" // it holds up the controllers for ever
+	SettleTooShort Reason = "settle-too-short"
+)
