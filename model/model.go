@@ -10,6 +10,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/internal/script"
 	"github.com/rollsim/rollsim/model/internal/world"
+	"github.com/rollsim/rollsim/model/invariant"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
@@ -52,6 +53,8 @@ func (m *Model) Pools() []Pool {
 type Options struct {
 	Seed     uint64
 	Policies policy.Source
+	// Invariants are checked besides the built-in rules.
+	Invariants []invariant.Invariant
 	// Trace records the run's history, which changes nothing else in the outcome.
 	Trace bool
 }
@@ -65,7 +68,9 @@ func (m *Model) Run(ctx context.Context, options Options) (outcome *record.Outco
 			outcome, err = nil, &sim.PanicError{Value: fmt.Sprint(r), Stack: string(debug.Stack())}
 		}
 	}()
-	w := world.New(m.script, world.Options{Seed: options.Seed, Policies: options.Policies, Trace: options.Trace})
+	w := world.New(m.script, world.Options{
+		Seed: options.Seed, Policies: options.Policies, Invariants: options.Invariants, Trace: options.Trace,
+	})
 	defer w.Close()
 	w.Kernel.Interrupt = ctx.Err
 	if err := w.Start(); err != nil {

@@ -64,7 +64,7 @@ func addAll[M, S, T comparable](q *kube.Queue, kind *kube.Kind[M, S, T], scope *
 func (m *Manager) Controllers() []kube.Controller {
 	controllers := append(make([]kube.Controller, 0, 4),
 		kube.Controller{Name: "machinedeployment", Watches: deploymentWatches, Reconcile: m.reconcileDeployment, Workers: 50},
-		kube.Controller{Name: "machineset", Watches: setWatches, Reconcile: reconcileSet, Workers: 50},
+		kube.Controller{Name: string(objects.MachineSetController), Watches: setWatches, Reconcile: reconcileSet, Workers: 50},
 		kube.Controller{Name: "machine", Watches: machineWatches, Reconcile: m.reconcileMachine, Workers: 100},
 	)
 	if m.HealthChecks {

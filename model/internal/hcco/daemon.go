@@ -48,7 +48,7 @@ func step(s *site.Site, i *site.Instance, marks api.NodeMarks) {
 				return
 			}
 			s.Reboot(i, func() {
-				s.Observer.Runs(i.Key, marks.Payload)
+				s.Facts.Runs(i.Key, marks.Payload)
 				report(func(m *api.NodeMarks) {
 					m.Current = marks.Desired // which may have moved on meanwhile
 					m.Working, m.DrainRequested = m.Desired != m.Current, m.Desired != m.Current

@@ -28,7 +28,7 @@ func (u *upgrader) drain(ctx context.Context, key kube.Key) error {
 	case !old.Spec.Unschedulable:
 		node.Spec.Unschedulable = true
 	default:
-		node.Marks.DrainApplied = !site.Task{End: u.site.Evict(key)}.Wait(ctx)
+		node.Marks.DrainApplied = !site.Task{End: u.site.Evict(ctx, key)}.Wait(ctx)
 	}
 	return kube.IgnoreNotFound(api.Nodes.Patch(ctx, old, &node, kube.Preconditions{ResourceVersion: old.ResourceVersion}))
 }

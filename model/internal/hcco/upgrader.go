@@ -46,7 +46,7 @@ func InPlace(s *site.Site, p policy.InPlace) []kube.Controller {
 	u := &upgrader{site: s, policy: p}
 	return []kube.Controller{
 		{Name: string(policy.InPlaceHost), Watches: objects.Watches(upgraderWatches, policy.InPlaceHost, p), Reconcile: u.reconcile},
-		{Name: "drainer", Watches: drainerWatches, Reconcile: u.drain, Workers: 10},
+		{Name: string(objects.DrainerController), Watches: drainerWatches, Reconcile: u.drain, Workers: 10},
 	}
 }
 

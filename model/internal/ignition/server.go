@@ -66,14 +66,14 @@ func (s *Server) Fetch(r Request) {
 	key := api.TokenKey(scope, r.Hash)
 	p := s.payloads[key]
 	if p == nil || p.data.Token != r.Credential && p.data.OldToken != r.Credential {
-		s.Site.Observer.DeniedPayload(r.Instance.Key, r.Hash, r.Credential)
+		s.Site.Facts.DeniedPayload(r.Instance.Key, r.Hash, r.Credential)
 		if s.waiting == nil {
 			s.waiting = map[*kube.Scope][]Request{}
 		}
 		s.waiting[scope] = append(s.waiting[scope], r)
 		return
 	}
-	s.Site.Observer.Served(r.Instance.Key)
+	s.Site.Facts.Served(r.Instance.Key)
 	if token := api.Tokens.Get(s.Site.Outside, key); token != nil && !token.Marks.Reached {
 		objects.Edit(s.Site.Outside, api.Tokens, key, func(t *api.Token) { t.Marks.Reached = true })
 	}
@@ -129,7 +129,7 @@ func (s *Server) render(ctx context.Context, token *api.Token) error {
 	delete(s.payloads, token.Key)
 	cluster := api.HostedClusters.Get(ctx, token.Scope.Parent().Key())
 	broken := cluster != nil && inputs.Content(cluster) != token.Spec.Content
-	if s.Site.Observer.Rendering(token, broken); broken {
+	if s.Site.Facts.Rendering(token, broken); broken {
 		return errContentChanged
 	}
 	place := s.Site.Place(token.Scope)

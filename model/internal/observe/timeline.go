@@ -1,109 +1,111 @@
 package observe
 
 import (
-	"maps"
-	"slices"
-
-	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/record"
 )
 
-// A lane is one machine's or Secret's open span in the timeline.
-type lane struct {
-	state record.State
-	span  int
+// A timeline records, in a traced run, the states of machines and Secrets and the counts of pools.
+type timeline struct {
+	fleet *facts.Fleet
+	trace *record.Trace
+	// open holds, by pool and then by object, the index of the span that has yet to end.
+	open []map[string]int
+	// levels holds each pool's last level, without its time.
+	levels []record.Level
 }
 
-// enter ends the open span and, unless state is empty, opens another.
-func (l *lane) enter(p *pool, object string, state record.State) {
-	t := p.timeline
-	if t == nil || !p.begun || state == l.state {
-		return
+// drawTimeline returns a trace whose spans and levels grow as the run goes on.
+func drawTimeline(fleet *facts.Fleet) *record.Trace {
+	t := &timeline{fleet: fleet, trace: &record.Trace{}, levels: make([]record.Level, len(fleet.Pools))}
+	for range fleet.Pools {
+		t.open = append(t.open, map[string]int{})
 	}
-	if l.state != "" {
-		t.Spans[l.span].To = p.now()
+	fleet.On.PoolChanged.Add(t.drawLevel)
+	fleet.On.MachineChanged.Add(t.drawMachine)
+	fleet.On.SecretsChanged.Add(t.drawSecrets)
+	fleet.On.TargetSet.Add(func(p *facts.Pool) {
+		for _, m := range p.SortedMachines() {
+			t.drawMachine(m)
+		}
+	})
+	fleet.On.Ended.Add(func(p *facts.Pool) {
+		for object := range t.open[p.Index] {
+			t.enter(p, object, "")
+		}
+	})
+	return t.trace
+}
+
+// enter ends an object's open span and, unless state is empty, opens another.
+func (t *timeline) enter(p *facts.Pool, object string, state record.State) {
+	open := t.open[p.Index]
+	if i, isOpen := open[object]; isOpen {
+		if t.trace.Spans[i].State == state {
+			return
+		}
+		t.trace.Spans[i].To = t.fleet.Now()
+		delete(open, object)
 	}
-	if l.state, l.span = state, len(t.Spans); state != "" {
-		t.Spans = append(t.Spans, record.Span{Pool: p.name, Object: object, State: state, From: p.now()})
+	if state != "" {
+		open[object] = len(t.trace.Spans)
+		t.trace.Spans = append(t.trace.Spans, record.Span{Pool: p.Name, Object: object, State: state, From: t.fleet.Now()})
 	}
 }
 
-func (p *pool) draw(m *machine) {
-	if p.timeline == nil {
-		return
-	}
-	state := record.Current
+func (t *timeline) drawMachine(m *facts.Machine) {
+	var state record.State
 	switch {
-	case m.deleting:
+	case m.Gone:
+	case m.Deleting:
 		state = record.Deleting
-	case !m.joined:
+	case !m.Joined:
 		state = record.Starting
-	case !m.available():
+	case !m.Available():
 		state = record.Down
-	case !p.onTarget(m):
+	case !m.OnTarget():
 		state = record.Outdated
+	default:
+		state = record.Current
 	}
-	m.lane.enter(p, m.name, state)
+	t.enter(m.Pool, m.Name, state)
 }
 
-func (p *pool) drawAll() {
-	if p.timeline != nil {
-		for _, name := range slices.Sorted(maps.Keys(p.machines)) {
-			p.draw(p.machines[name])
-		}
-		p.measureSecrets()
-	}
-}
-
-func (p *pool) drawSecrets(s *pair, named bool) {
-	if p.timeline == nil {
-		return
-	}
-	state := func(part *secret) record.State {
-		switch {
-		case part.exists && named:
-			return record.InUse
-		case part.exists:
-			return record.Orphaned
-		case named && part.lane.state != "":
-			return record.Missing
-		}
-		return ""
-	}
-	s.token.lane.enter(p, api.TokenKey(p.scope, s.hash).Name, state(&s.token))
-	s.userData.lane.enter(p, api.UserDataKey(p.scope, s.hash).Name, state(&s.userData))
-}
-
-func (p *pool) closeLanes() {
-	if p.timeline == nil {
-		return
-	}
-	for _, m := range p.machines {
-		m.lane.enter(p, "", "")
-	}
-	for _, s := range p.pairs {
-		s.token.lane.enter(p, "", "")
-		s.userData.lane.enter(p, "", "")
+func (t *timeline) drawSecrets(p *facts.Pool) {
+	for _, s := range p.Secrets {
+		t.drawSecret(s, s.TokenName(), s.Token.Exists)
+		t.drawSecret(s, s.UserDataName(), s.UserData.Exists)
 	}
 }
 
-func (p *pool) drawLevel() {
-	if p.timeline == nil || p.target == nil {
+func (t *timeline) drawSecret(s *facts.SecretPair, name string, exists bool) {
+	_, drawn := t.open[s.Pool.Index][name]
+	var state record.State
+	switch {
+	case exists && s.Named():
+		state = record.InUse
+	case exists:
+		state = record.Orphaned
+	case s.Named() && drawn: // one that has yet to be created is not missing
+		state = record.Missing
+	}
+	t.enter(s.Pool, name, state)
+}
+
+func (t *timeline) drawLevel(p *facts.Pool) {
+	if p.Target == nil {
 		return
 	}
 	level := record.Level{
-		Pool: p.name, Replicas: p.replicas.now, Available: p.counts.available, Surge: p.surge.value, Outdated: p.counts.outdatedNodes,
-		MaxUnavailable: p.budget.limit.now, MaxSurge: p.maxSurge.now,
+		Pool: p.Name, Replicas: p.LiveReplicas(), Available: p.Counts.Available, Surge: p.Surge,
+		Outdated: p.Counts.OutdatedNodes, MaxUnavailable: p.Budget.Limit.Now, MaxSurge: p.MaxSurge.Now,
 	}
-	if p.windows {
+	if p.Windows {
 		level.MaxSurge = -1
 	}
-	if !p.live() {
-		level.Replicas = 0
-	}
-	if p.level == nil || level != *p.level {
-		drawn := level
-		p.level, level.At = &drawn, p.now()
-		p.timeline.Levels = append(p.timeline.Levels, level)
+	if level != t.levels[p.Index] {
+		t.levels[p.Index] = level
+		level.At = t.fleet.Now()
+		t.trace.Levels = append(t.trace.Levels, level)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/ignition"
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/internal/site"
@@ -60,7 +61,7 @@ func (p *Provider) reconcile(ctx context.Context, key kube.Key) error {
 	}
 	instance := p.site.Instance(key)
 	if instance == nil {
-		userData, err := p.userData(ctx, infra, "create")
+		userData, err := p.userData(ctx, infra, facts.ToCreate)
 		if err != nil {
 			return err
 		}
@@ -76,12 +77,12 @@ func (p *Provider) reconcile(ctx context.Context, key kube.Key) error {
 	return kube.IgnoreNotFound(objects.InfraMachines.PatchStatus(ctx, infra, &next))
 }
 
-func (p *Provider) userData(ctx context.Context, infra *objects.InfraMachine, doing string) (*api.UserData, error) {
+func (p *Provider) userData(ctx context.Context, infra *objects.InfraMachine, need facts.Need) (*api.UserData, error) {
 	h := infra.Spec.Template.UserData
 	if userData := api.UserDatas.Get(ctx, api.UserDataKey(infra.Scope, h)); userData != nil {
 		return userData, nil
 	}
-	p.site.Observer.DeniedUserData(infra.Key, h, doing)
+	p.site.Facts.DeniedUserData(infra.Key, h, need)
 	return nil, errNoUserData
 }
 
@@ -94,13 +95,13 @@ func (p *Provider) tend(ctx context.Context, infra *objects.InfraMachine) error 
 	if !reads {
 		return nil
 	}
-	_, err := p.userData(ctx, infra, "manage")
+	_, err := p.userData(ctx, infra, facts.ToManage)
 	return err
 }
 
 func (p *Provider) delete(ctx context.Context, infra *objects.InfraMachine) error {
 	if i := p.site.Instance(infra.Key); p.oldAWS && i != nil && i.Alive() {
-		if _, err := p.userData(ctx, infra, "delete"); err != nil {
+		if _, err := p.userData(ctx, infra, facts.ToDelete); err != nil {
 			return err
 		}
 	}
@@ -113,7 +114,7 @@ func (p *Provider) delete(ctx context.Context, infra *objects.InfraMachine) erro
 // launch creates the instance, which then boots whatever becomes of the provider.
 func (p *Provider) launch(ctx context.Context, infra *objects.InfraMachine, credential api.Credential) (*site.Instance, error) {
 	s, template := p.site, infra.Spec.Template
-	s.Observer.Served(infra.Key)
+	s.Facts.Served(infra.Key)
 	values := template.InfraInputs
 	if len(s.Machines) > 0 { // only faults ask what an instance is built from
 		if token := api.Tokens.Get(s.Outside, api.TokenKey(infra.Scope, template.UserData)); token != nil {
@@ -142,7 +143,7 @@ func (p *Provider) boot(i *site.Instance, h api.Hash, credential api.Credential)
 
 // Join registers the Node of an instance that runs this config.
 func Join(s *site.Site, key kube.Key, h api.Hash, config kube.Map, now time.Duration) {
-	s.Observer.Runs(key, config)
+	s.Facts.Runs(key, config)
 	objects.Add(s.Outside, api.Nodes, &api.Node{
 		Meta: kube.Meta{Key: key}, Marks: api.NodeMarks{Desired: h, Current: h}, Status: api.NodeStatus{Ready: true, Since: now},
 	})

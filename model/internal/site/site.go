@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/observe"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -16,10 +16,10 @@ import (
 
 // A Site holds every pool's instances.
 type Site struct {
-	Kernel   *sim.Kernel
-	Server   *kube.Server
-	Outside  context.Context
-	Observer *observe.Observer
+	Kernel  *sim.Kernel
+	Server  *kube.Server
+	Outside context.Context
+	Facts   *facts.Fleet
 	Faults
 
 	places []*Place // by scope

@@ -1,7 +1,6 @@
 package site
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,8 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/facts"
+	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -28,14 +29,6 @@ type Faults struct {
 type Fault struct {
 	*spec.Fault
 	Trigger *kube.Trigger
-}
-
-// Phrase names the fault in a sentence.
-func (f *Fault) Phrase() string {
-	if f.Name == "" {
-		return "the " + string(f.Kind) + " fault"
-	}
-	return fmt.Sprintf("fault %q", f.Name)
 }
 
 // A Capacity limits the instances of some scopes.
@@ -64,8 +57,6 @@ const (
 	longestWait = 5 * time.Minute
 	maxAttempts = 10_000
 )
-
-var phaseNouns = map[spec.Phase]string{spec.Provision: "provisioning", spec.Terminate: "termination", spec.Configure: "configuration"}
 
 // Begin starts a phase. Its whole course is drawn now, retries included, so that
 // nobody has to poll an instance that will not move.
@@ -110,14 +101,13 @@ func (s *Site) Begin(i *Instance, phase spec.Phase) Task {
 	}
 	task.End = sim.Add(start, usual)
 	if struck == nil {
-		s.Observer.Working(i.Key, task.End)
+		s.Facts.Working(i.Key, task.End)
 	} else {
-		until, does := task.End, "holds up"
+		until, reason := task.End, record.PhaseHeldUp
 		if task.Failed {
-			until, does = sim.Never, "made fail"
+			until, reason = sim.Never, record.PhaseFailed
 		}
-		noun := cmp.Or(phaseNouns[phase], string(phase))
-		s.Observer.Obstacle(i.Key, until, fmt.Sprintf("the %s of machine %s, which %s %s", noun, i.Name, struck.Phrase(), does))
+		s.Facts.Obstruct(i.Key, until, facts.Hindrance{Reason: reason, Fault: facts.FaultOf(struck.Fault), Phase: phase})
 		s.Server.NoteOn("machine", i.Key, struck.Trigger.Step, fmt.Sprintf("its %s was struck: %s", phase, struck.Effect))
 	}
 	if task.Failed && phase != spec.Provision && phase != spec.Update && phase != spec.Configure {
@@ -147,13 +137,13 @@ func (s *Site) Launch(key kube.Key, inputs kube.Map) (*Instance, error) {
 			continue
 		}
 		if c.Final {
-			s.Observer.Obstacle(key, sim.Never, fmt.Sprintf("its user to delete machine %s, which failed for good when %s left no capacity", key.Name, c.Phrase()))
+			s.Facts.Obstruct(key, sim.Never, facts.Hindrance{Reason: record.MachineRefused, Fault: facts.FaultOf(c.Fault.Fault)})
 			return &Instance{Key: key, Provision: Task{Started: true, Failed: true, End: now}}, nil
 		}
-		s.Observer.Obstacle(key, c.Trigger.To, fmt.Sprintf("capacity for machine %s, which %s withholds", key.Name, c.Phrase()))
+		s.Facts.Obstruct(key, c.Trigger.To, facts.Hindrance{Reason: record.NoCapacity, Fault: facts.FaultOf(c.Fault.Fault)})
 		return nil, ErrNoCapacity
 	}
-	s.Observer.Obstacle(key, now, "")
+	s.Facts.Launched(key)
 	i := s.Add(key, inputs)
 	i.Provision = s.Begin(i, spec.Provision)
 	return i, nil
@@ -176,6 +166,7 @@ func (s *Site) Shutdown(ctx context.Context, key kube.Key) bool {
 	}
 	if !i.Terminate.Started {
 		i.Terminate = s.Begin(i, spec.Terminate)
+		s.Facts.StopsDraining(key)
 	}
 	if i.Terminate.Wait(ctx) {
 		return false
@@ -185,13 +176,14 @@ func (s *Site) Shutdown(ctx context.Context, key kube.Key) bool {
 }
 
 // Evict begins to drain a node unless that is under way, and returns when its last pod goes.
-func (s *Site) Evict(key kube.Key) time.Duration {
+func (s *Site) Evict(ctx context.Context, key kube.Key) time.Duration {
 	i := s.Instance(key)
 	if i == nil {
 		return s.Kernel.Now()
 	}
 	if !i.Drain.Started {
 		i.Drain = s.Begin(i, spec.Drain)
+		s.Facts.Drains(key, spec.Controller(kube.ControllerName(ctx)), i.Drain.End)
 	}
 	return i.Drain.End
 }
@@ -200,6 +192,7 @@ func (s *Site) Evict(key kube.Key) time.Duration {
 func (s *Site) Refill(key kube.Key) {
 	if i := s.Instance(key); i != nil {
 		i.Drain = Task{}
+		s.Facts.StopsDraining(key)
 	}
 }
 

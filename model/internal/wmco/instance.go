@@ -45,7 +45,7 @@ func (o *Operator) drain(ctx context.Context, node kube.Key) error {
 	if err := objects.Cordon(ctx, api.WindowsNodes, node, true); err != nil {
 		return err
 	}
-	o.await(ctx, node, o.Site.Evict(node))
+	o.await(ctx, node, o.Site.Evict(ctx, node))
 	return nil
 }
 

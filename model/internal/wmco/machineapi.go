@@ -109,7 +109,7 @@ func (c machineAPI) delete(ctx context.Context, m *api.WindowsMachine, node *api
 				return err
 			}
 		}
-		if (site.Task{End: c.site.Evict(m.Key)}).Wait(ctx) {
+		if (site.Task{End: c.site.Evict(ctx, m.Key)}).Wait(ctx) {
 			return nil
 		}
 	}

@@ -69,7 +69,7 @@ func (w *World) want(pools ...*kube.Scope) {
 		if pool := api.NodePools.Get(w.Outside, scope.Key()); pool != nil {
 			cluster := &api.HostedClusters.Get(w.Outside, scope.Parent().Key()).Spec
 			all := w.operator.inputs.Merge(cluster.Inputs).Merge(pool.Spec.Inputs)
-			w.Observer.Want(scope, w.script.Catalog.Resolve(cluster, pool.Spec.Release, all))
+			w.Facts.Want(scope, w.script.Catalog.Resolve(cluster, pool.Spec.Release, all))
 		}
 	}
 }
@@ -145,7 +145,7 @@ func (w *World) changeWindows(c *cluster, change *spec.Change) {
 
 func (w *World) wantWindows(c *cluster) {
 	values := api.WindowsKeys.Get(w.Outside, c.scope.Key()).Spec
-	w.Observer.WantWindows(c.scope, values, c.version(), max(1, w.source(policy.Build{WMCO: c.current}).MaxParallel))
+	w.Facts.WantWindows(c.scope, values, c.version(), max(1, w.source(policy.Build{WMCO: c.current}).MaxParallel))
 }
 
 func (w *World) changeWindowsSet(scope *kube.Scope, change *spec.Change) {

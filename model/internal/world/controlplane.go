@@ -32,7 +32,7 @@ func (w *World) upgradeControlPlane(c *cluster, release api.Release) {
 	c.frozen = true
 	cause, place := w.Server.Cause(), w.Place(c.scope)
 	wait := func(d time.Duration, done string) {
-		w.Observer.Hinder(c.scope, w.Kernel.Now()+d)
+		w.Facts.HoldUp(c.scope, w.Kernel.Now()+d)
 		w.Kernel.Sleep(d)
 		w.Server.NoteOn("hostedcluster", c.scope.Key(), cause, done)
 	}

@@ -2,11 +2,11 @@ package world
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/internal/script"
 	"github.com/rollsim/rollsim/model/internal/site"
@@ -213,7 +213,7 @@ func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, 
 		if i == nil || !i.Alive() || !f.Trigger.Strike(scope, f.At) {
 			continue
 		}
-		w.Observer.Obstacle(node.Key, f.Trigger.To, fmt.Sprintf("node %s, which %s keeps down", node.Name, f.Phrase()))
+		w.Facts.Obstruct(node.Key, f.Trigger.To, facts.Hindrance{Reason: record.NodeDown, Fault: facts.FaultOf(f.Fault.Fault)})
 		w.SetDown(i, true)
 		if f.Trigger.To != sim.Never {
 			w.After(f.Trigger.To-f.At, i, "its node came back", func() { w.SetDown(i, false) })
@@ -221,8 +221,8 @@ func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, 
 	}
 }
 
-// lastingFault names a fault that hinders a scope's controllers for ever, if one has struck.
-func (w *World) lastingFault(scope *kube.Scope) string {
+// lastingFault names a fault that holds up a scope's controllers for ever, if one has struck.
+func (w *World) lastingFault(scope *kube.Scope) facts.Fault {
 	for i := range w.script.Faults {
 		f := w.fault(i)
 		lasts := f.For == sim.Never && f.Trigger.Strikes > 0 && (f.Trigger.Count == 0 || f.Trigger.Strikes < f.Trigger.Count)
@@ -234,8 +234,8 @@ func (w *World) lastingFault(scope *kube.Scope) string {
 			lasts = false
 		}
 		if lasts {
-			return f.Phrase()
+			return facts.FaultOf(f.Fault.Fault)
 		}
 	}
-	return ""
+	return facts.Fault{}
 }

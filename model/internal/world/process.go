@@ -59,7 +59,7 @@ func (w *World) restart(p *process, down time.Duration) {
 	p.upAt = max(p.upAt, sim.Add(w.Kernel.Now(), down))
 	p.restarts++
 	for _, scope := range p.scopes {
-		w.Observer.Hinder(scope, p.upAt)
+		w.Facts.HoldUp(scope, p.upAt)
 	}
 	cause, restarts := w.Server.Cause(), p.restarts
 	w.Kernel.At(p.upAt, func() {

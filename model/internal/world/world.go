@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/hcco"
 	"github.com/rollsim/rollsim/model/internal/observe"
 	"github.com/rollsim/rollsim/model/internal/script"
 	"github.com/rollsim/rollsim/model/internal/site"
+	"github.com/rollsim/rollsim/model/invariant"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
@@ -20,9 +22,10 @@ import (
 
 // Options says how to run a script.
 type Options struct {
-	Seed     uint64
-	Policies policy.Source
-	Trace    bool
+	Seed       uint64
+	Policies   policy.Source
+	Invariants []invariant.Invariant
+	Trace      bool
 	// EveryResync turns off the skipping of idle resyncs.
 	EveryResync bool
 }
@@ -30,10 +33,11 @@ type Options struct {
 // A World is one run.
 type World struct {
 	site.Site
-	script *script.Script
-	source policy.Source
-	seed   sim.Seed
-	kernel sim.Kernel
+	script   *script.Script
+	source   policy.Source
+	seed     sim.Seed
+	kernel   sim.Kernel
+	observer *observe.Observer
 
 	clusters []*cluster    // as in the script
 	pools    []*kube.Scope // as in the script
@@ -52,16 +56,16 @@ func New(s *script.Script, options Options) *World {
 	w.Server = kube.NewServer(w.Kernel, kube.Config{
 		Seed: w.seed.Key("api"), Latency: s.Timing.APILatency, Lag: s.Timing.CacheLag,
 		CachedListsFail: w.assumes(spec.CachedReadsFail), EveryResync: options.EveryResync,
-		OnStrike: func(scope *kube.Scope, until time.Duration) { w.Observer.Hinder(scope, until) },
+		OnStrike: func(scope *kube.Scope, until time.Duration) { w.Facts.HoldUp(scope, until) },
 	})
 	w.Outside = w.Server.Outside()
-	w.Observer = observe.New(w.Kernel, w.Server, s.Catalog, s.World, options.Trace)
+	w.Facts = facts.New(w.Kernel, w.Server, s.Catalog, s.World)
 	w.kernel.InstantLimit = 1_000_000
 	for i := range s.Clusters {
 		c := &cluster{Cluster: &s.Clusters[i], scope: w.Server.NewScope(nil, s.Clusters[i].Name)}
 		w.clusters = append(w.clusters, c)
 		w.AddPlace(c.scope, w.seed, &s.Timing, c.Windows != nil)
-		w.Observer.AddCluster(c.Windows != nil)
+		w.Facts.AddCluster(c.Windows != nil)
 	}
 	inPlace := false
 	for i := range s.Pools {
@@ -69,9 +73,10 @@ func New(s *script.Script, options Options) *World {
 		scope := w.Server.NewScope(c.scope, p.Short)
 		w.pools, inPlace = append(w.pools, scope), inPlace || c.InPlace
 		w.AddPlace(scope, w.seed, p.Timing, c.Windows != nil)
-		w.Observer.AddPool(scope, p.Name, p.Replicas)
+		w.Facts.AddPool(scope, p.Name, p.Replicas)
 		w.kernel.InstantLimit += 1000 + 50*int(p.Replicas) // with no latency, a whole fleet can move in one instant
 	}
+	w.observer = observe.New(w.Kernel, w.Facts, options.Invariants, options.Trace)
 	if inPlace {
 		hcco.RunDaemons(&w.Site)
 	}
@@ -88,7 +93,7 @@ func (w *World) Start() error {
 	if w.tracing {
 		w.Server.Trace()
 	}
-	w.Observer.Begin()
+	w.Facts.Begin()
 	// A fault that begins with a change is in force for what the change sets off.
 	w.scheduleFaults()
 	for i := range w.script.Steps {
@@ -108,14 +113,15 @@ func (w *World) Finish() (*record.Outcome, error) {
 		if err := w.Kernel.Run(end); err != nil {
 			return nil, err
 		}
-		next := max(w.script.Duration, w.Observer.Progress()) + w.script.Settle
+		next := max(w.script.Duration, w.Facts.Progress) + w.script.Settle
 		if next <= end {
 			break
 		}
 		end = next
 	}
 	outcome := &record.Outcome{Digest: w.Server.Digest(), End: w.Kernel.Now(), Strikes: make([]int, len(w.triggers))}
-	w.Observer.Finish(outcome, w.lastingFault)
+	w.Facts.End(w.lastingFault)
+	w.observer.Fill(outcome)
 	var work kube.Work
 	for _, scope := range w.Server.Scopes() {
 		s := scope.Work()

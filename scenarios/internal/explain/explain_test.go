@@ -97,16 +97,16 @@ func TestEvidenceAddsACauseAndDropsABystander(t *testing.T) {
 }
 
 func TestLikeFindings(t *testing.T) {
-	finding := func(m record.Metric, object, message string) record.Finding {
-		return record.Finding{Metric: m, Pool: "a/p", Object: object, Message: message}
+	missing := func(reason record.Reason, signature uint64, message string) record.Finding {
+		return record.Finding{Metric: record.MissingSecrets, Reason: reason, Signature: signature, Message: message}
 	}
-	blocked := finding(record.Blocked, "a/p", "a/p is paused")
-	one, two := finding(record.MissingSecrets, "x", "x broke 1 machine"), finding(record.MissingSecrets, "token-y", "token-y broke 12 machines")
-	other := finding(record.MissingSecrets, "z", "z expired")
-	groups := Group([]record.Finding{blocked, one, other, two})
-	require.Equal(t, [][]record.Finding{{one, two}, {other}, {blocked}}, groups)
-	assert.Equal(t, []int{1, 0, 0}, Left(groups, []record.Finding{two}))
-	assert.Equal(t, []int{1, 1, 0}, Left(groups, []record.Finding{finding(record.MissingSecrets, "x", "x is stale")}), "a harm in a new form has not gone")
+	blocked := record.Finding{Metric: record.Blocked, Reason: record.Paused}
+	one, reworded := missing(record.TokenGone, 1, "It is gone."), missing(record.TokenGone, 1, "Other words.")
+	otherReason, otherCase := missing(record.UserDataGone, 1, "It is gone."), missing(record.TokenGone, 2, "It is gone.")
+	groups := Group([]record.Finding{blocked, one, otherReason, otherCase, reworded})
+	require.Equal(t, [][]record.Finding{{one, reworded}, {otherReason}, {otherCase}, {blocked}}, groups)
+	assert.Equal(t, []int{1, 0, 0, 0}, Left(groups, []record.Finding{reworded}))
+	assert.Equal(t, []int{1, 1, 1, 0}, Left(groups, []record.Finding{missing(record.UserDataStale, 1, "")}), "a harm in a new form has not gone")
 }
 
 func TestRecursGoesByWhenAFindingBegan(t *testing.T) {

@@ -3,25 +3,18 @@ package explain
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/rollsim/rollsim/model/record"
 )
 
-// A kind is what like findings share: a metric, and a sentence without its names and figures.
+// A kind is what like findings share.
 type kind struct {
-	metric  record.Metric
-	pattern string
+	metric    record.Metric
+	reason    record.Reason
+	signature uint64
 }
 
-func kindOf(f record.Finding) kind {
-	words := strings.Fields(strings.NewReplacer(f.Pool, "/", f.Object, "/").Replace(f.Message))
-	words = slices.DeleteFunc(words, func(word string) bool { return strings.ContainsAny(word, "0123456789/-") })
-	for i, word := range words {
-		words[i] = strings.TrimSuffix(word, "s") // "1 node" is like "2 nodes"
-	}
-	return kind{f.Metric, strings.Join(words, " ")}
-}
+func kindOf(f record.Finding) kind { return kind{f.Metric, f.Reason, f.Signature} }
 
 // Group puts like findings together: violations before blocked pools, and else in order of time.
 func Group(findings []record.Finding) [][]record.Finding {

@@ -1,0 +1,124 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/facts"
+	"github.com/rollsim/rollsim/model/internal/inputs"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
+)
+
+// A blocker is what a pool with pending work waits on when the run ends.
+type blocker struct {
+	reason    record.Reason
+	words     string // they follow "waits on"
+	cause     facts.Moment
+	signature sim.Seed
+}
+
+// blockerOf returns the first that holds: its user, a fault on a machine, a fault on its
+// controllers, auto-repair, its strategy, or too short a run. Otherwise it is a controller.
+func (j *Judge) blockerOf(p *facts.Pool) blocker {
+	switch {
+	case p.Live() && p.Paused():
+		return blocker{reason: record.Paused, words: "its user, who has paused it", cause: p.WantedSince}
+	case p.Live() && p.Refused():
+		return refusal(p)
+	}
+	if b, found := j.machineBlocker(p); found {
+		return b
+	}
+	var repairs string
+	var repairing sim.Seed
+	if p.LastRepair.At > p.Progress && j.fleet.Now()-p.LastRepair.At < loopPeriod(p) {
+		repairs = ": auto-repair is in a loop, and has deleted " + plural(p.Repairs, "machine")
+		repairing = signature(string(record.RepairLoop))
+	}
+	switch fault := p.LastingFault; {
+	case fault != facts.Fault{}:
+		words := fmt.Sprintf("the end of %s%s", fault, repairs)
+		return blocker{record.LastingFault, words, p.LastChange, faultSignature(fault) + repairing}
+	case repairs != "":
+		return blocker{reason: record.RepairLoop, words: "its user" + repairs, cause: p.LastRepair}
+	case p.Strategy == api.OnDelete && p.Live() && p.Counts.OutdatedNodes > 0 && p.Counts.Total == p.Replicas.Now:
+		const words = "its user, since on-delete replaces only machines that are deleted"
+		return blocker{reason: record.OnDelete, words: words, cause: p.Target.Set}
+	case slices.ContainsFunc(p.Budget.Pools, j.cutShort):
+		return blocker{reason: record.SettleTooShort, words: "more time than settle gives it", cause: p.LastChange}
+	}
+	return blocker{reason: record.ControllerIdle, words: "a controller", cause: p.LastChange}
+}
+
+func refusal(p *facts.Pool) blocker {
+	invalid := p.NodePool.Status.Invalid
+	b := blocker{record.ReleaseRefused, "its user: " + invalid, p.WantedSince, signature(invalid)}
+	if inputs.Invalid(invalid) == inputs.ConfigMissing {
+		b.reason = record.ConfigMissing
+	}
+	return b
+}
+
+// machineBlocker looks at every pool under the budget, since Windows sets wait for each other.
+func (j *Judge) machineBlocker(p *facts.Pool) (blocker, bool) {
+	now := j.fleet.Now()
+	for _, sibling := range p.Budget.Pools {
+		for _, o := range sibling.Obstacles {
+			if o.Until > now && sibling.Machines[o.Machine] != nil {
+				return obstacleBlocker(o), true
+			}
+		}
+		// The run may have ended between two turns of a loop.
+		if o := sibling.LastObstacle; o.Until > now && now-o.Since.At < loopPeriod(p) && o.Since.At > j.fleet.Progress {
+			b := obstacleBlocker(o)
+			b.words += ", in a loop that replaces each new machine"
+			b.signature = b.signature.Key("loop")
+			return b, true
+		}
+	}
+	return blocker{}, false
+}
+
+// loopPeriod bounds the time between two turns of a loop that replaces machines.
+func loopPeriod(p *facts.Pool) time.Duration {
+	period := 2 * time.Hour
+	if p.NodePool != nil && p.NodePool.Spec.AutoRepair {
+		period += p.NodePool.Spec.StartupTimeout
+	}
+	return period
+}
+
+// cutShort reports whether the run has ended before the pool's controllers were due to act.
+func (j *Judge) cutShort(p *facts.Pool) bool {
+	return j.fleet.Now()-max(p.Progress, p.WorkingUntil) < j.fleet.Patience
+}
+
+// obstacleWords takes a machine's name, a fault and a phase.
+var obstacleWords = map[record.Reason]string{
+	record.PhaseHeldUp:     "the %[3]s of machine %[1]s, which %[2]s holds up",
+	record.PhaseFailed:     "the %[3]s of machine %[1]s, which %[2]s made fail",
+	record.NoCapacity:      "capacity for machine %[1]s, which %[2]s withholds",
+	record.MachineRefused:  "its user to delete machine %[1]s, which failed for good when %[2]s left no capacity",
+	record.NodeDown:        "node %[1]s, which %[2]s keeps down",
+	record.NodeDeleted:     "its user: the Node of machine %[1]s was deleted",
+	record.UserDataDeleted: "the user data of machine %[1]s, which a fault deleted",
+	record.TokenDeleted:    "the payload of machine %[1]s, whose token a fault deleted",
+	record.TokenLapsed:     "the payload of machine %[1]s, whose token lapsed while a fault held it up",
+	record.UserDataLapsed:  "the payload of machine %[1]s, whose user data went stale while a fault held up the operator",
+}
+
+var phaseNouns = map[spec.Phase]string{
+	spec.Provision: "provisioning", spec.Terminate: "termination", spec.Configure: "configuration",
+}
+
+func obstacleBlocker(o facts.Obstacle) blocker {
+	words := fmt.Sprintf(obstacleWords[o.Reason], o.Machine, o.Fault, cmp.Or(phaseNouns[o.Phase], string(o.Phase)))
+	return blocker{o.Reason, words, o.Since, faultSignature(o.Fault).Key(string(o.Phase))}
+}
+
+func faultSignature(f facts.Fault) sim.Seed { return signature(f.Name, string(f.Kind)) }

@@ -1,0 +1,31 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/facts"
+	"github.com/rollsim/rollsim/model/record"
+)
+
+// checkPrematureCompletions: a NodePool records its target as reached only once it is.
+func checkPrematureCompletions(j *Judge) {
+	j.fleet.On.TargetRecorded.Add(func(p *facts.Pool) {
+		v := verdict{metric: record.PrematureCompletions, cause: j.fleet.Moment()}
+		switch c := &p.Counts; {
+		case p.Target.Reached:
+			return
+		case c.OutdatedNodes > 0 && p.Strategy != api.OnDelete:
+			v.reason = record.NodesOffTarget
+			v.message = fmt.Sprintf("The pool recorded its target as reached with %s still off it.",
+				plural(c.OutdatedNodes, "node"))
+		case c.Arrived+c.OutdatedNodes < p.Size():
+			v.reason = record.NodesNotJoined
+			v.message = fmt.Sprintf("The pool recorded its target as reached when %d of %s had joined.",
+				c.Arrived, plural(p.Size(), "node"))
+		default:
+			return // what is left never joined, or waits for its user
+		}
+		j.report(p, v)
+	})
+}

@@ -1,0 +1,140 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/facts"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/sim"
+)
+
+// checkUnfinishedWork: no pool ends with work pending. One that does is stuck, unless
+// it waits on something other than a controller; then it is blocked, which is no violation.
+func checkUnfinishedWork(j *Judge, missed *missedRollouts) {
+	j.fleet.On.Ended.Add(func(p *facts.Pool) {
+		noun, pending := "pool", pendingInPool
+		if p.Windows {
+			noun, pending = "set", pendingInWindowsSet
+		}
+		left := pending(p, missed.reported(p))
+		if left.kind == noWork {
+			return
+		}
+		b := j.blockerOf(p)
+		metric := record.Blocked
+		if b.reason == record.ControllerIdle {
+			metric = record.Stuck
+		}
+		j.report(p, verdict{
+			metric: metric, reason: b.reason, cause: b.cause,
+			signature: b.signature.Key(noun).Index(uint64(left.kind)) + left.signature,
+			message:   fmt.Sprintf("The %s ends with %s, and waits on %s.", noun, left.words, b.words),
+		})
+	})
+}
+
+// work is what a pool has left to do.
+type work struct {
+	kind      workKind
+	words     string
+	signature sim.Seed
+}
+
+type workKind uint8
+
+const (
+	noWork workKind = iota
+	deletion
+	noWorkload
+	offTarget
+	tooFewNodes
+	wrongMachines
+	updating
+	scaling
+	change
+	refusedSpec
+	staleStatus
+	unmirrored
+	leftCordoned
+	leftLabelled
+)
+
+func workOf(kind workKind, words string) work { return work{kind: kind, words: words} }
+
+// pendingInPool leaves out what is a missed rollout and no more: a change that no
+// controller has taken up, though nothing kept them from it.
+func pendingInPool(p *facts.Pool, missedRollout bool) work {
+	c, pool := &p.Counts, p.NodePool
+	faulted := p.LastingFault != facts.Fault{}
+	switch {
+	case pool == nil && c.Total == 0:
+		return work{}
+	case !p.Live():
+		return workOf(deletion, "its deletion unfinished")
+	case p.Target == nil:
+		return workOf(noWorkload, "no MachineDeployment or MachineSet")
+	case c.OutdatedNodes > 0 && (p.Strategy != api.InPlace || p.Upgrading || c.Updating > 0 || !missedRollout):
+		return workOf(offTarget, plural(c.OutdatedNodes, "node")+" off its target")
+	case wrongSize(p):
+		return resizing(p)
+	case c.Updating > 0:
+		return workOf(updating, plural(c.Updating, "node")+" being updated")
+	case !pool.Spec.Autoscale.Enabled() && pool.Spec.Replicas != p.Replicas.Now:
+		return workOf(scaling, fmt.Sprintf("a scaling from %d to %d replicas not begun", p.Replicas.Now, pool.Spec.Replicas))
+	case !p.AimedRight() && (faulted || p.Halted()):
+		inputs := p.Unaimed()
+		return work{change, "a change of " + strings.Join(inputs, ", ") + " not begun", signature(inputs...)}
+	case p.Refused():
+		return workOf(refusedSpec, "a spec that the operator refuses")
+	case pool.Status.Updating():
+		return workOf(staleStatus, "its status still reporting an update")
+	case p.CopyLacking && faulted: // with no fault, that is a config gap
+		return workOf(unmirrored, "its KubeletConfig not mirrored")
+	}
+	return work{}
+}
+
+func pendingInWindowsSet(p *facts.Pool, missedRollout bool) work {
+	wanted := p.Wanted.Now.Must
+	// WMCO can tell from a Node that it needs a reboot, another version or another key. It cannot tell old user data.
+	var visiblyDue, cordoned, labelled int32
+	for _, m := range p.Machines {
+		oldKey := m.Runs.Must.Get(api.InputWindowsKey) != wanted.Get(api.InputWindowsKey)
+		if m.Joined && (m.RebootRequired || m.Version != wanted.Get(facts.WMCOInput) || oldKey) {
+			visiblyDue++
+		}
+		if m.Cordoned {
+			cordoned++
+		}
+		if m.Labelled {
+			labelled++
+		}
+	}
+	switch unwanted := p.Counts.Unwanted; {
+	case visiblyDue > 0 || unwanted > 0 && !missedRollout:
+		return workOf(offTarget, plural(max(visiblyDue, unwanted), "node")+" yet to be replaced, upgraded or rebooted")
+	case wrongSize(p):
+		return resizing(p)
+	case cordoned > 0:
+		return workOf(leftCordoned, plural(cordoned, "node")+" left cordoned")
+	case labelled > 0:
+		return workOf(leftLabelled, "the upgrade label left on "+plural(labelled, "node"))
+	}
+	return work{}
+}
+
+func joined(p *facts.Pool) int32 { return p.Counts.Arrived + p.Counts.OutdatedNodes }
+
+func wrongSize(p *facts.Pool) bool {
+	return joined(p) != p.Replicas.Now || p.Counts.Total != p.Replicas.Now
+}
+
+func resizing(p *facts.Pool) work {
+	replicas := plural(p.Replicas.Now, "replica")
+	if joined(p) < p.Replicas.Now {
+		return workOf(tooFewNodes, fmt.Sprintf("%d of %s joined", joined(p), replicas))
+	}
+	return workOf(wrongMachines, plural(p.Counts.Total, "machine")+" for "+replicas)
+}

@@ -1,0 +1,146 @@
+package facts
+
+import (
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// A Machine is a Machine and its Node, or a BYOH instance.
+type Machine struct {
+	Pool      *Pool
+	Name      string
+	Set       kube.UID // its MachineSet
+	CreatedAt time.Duration
+	Template  api.MachineTemplate
+	Config    api.Hash // that its node runs, or will boot from
+	Runs      Intent   // empty until it has booted
+
+	Joined          bool // it has had a Node, which may be gone
+	Ready, Cordoned bool
+	Deleting, Gone  bool
+	Updating        bool // in place
+	// CameUp is when it last became available with no controller's help. It is zero if it began so.
+	CameUp time.Duration
+
+	// These are of a Windows node.
+	Version                  string // of the WMCO that configured it
+	RebootRequired, Labelled bool
+
+	// chosenOn is the in-place upgrader's oldest view when it chose the node.
+	chosenOn time.Duration
+	// drainEnd is when its last pod goes. It is zero unless a drain has begun and not been called off.
+	drainEnd time.Duration
+}
+
+// Available reports whether the machine's node takes pods.
+func (m *Machine) Available() bool { return m.Ready && !m.Cordoned && !m.Deleting }
+
+// Draining reports whether pods are being evicted from its node.
+func (m *Machine) Draining() bool { return m.Pool.fleet.Now() < m.drainEnd }
+
+// Counts sum up a pool's machines. They are kept as machines change, since a
+// recount for each write would make a pool's cost quadratic.
+type Counts struct {
+	Total         int32
+	Staying       int32 // not being deleted
+	Nodes         int32 // staying and joined
+	Available     int32
+	Arrived       int32 // staying, joined and on the target
+	Outdated      int32 // off the target, joined or not
+	OutdatedNodes int32 // off the target and joined
+	Unwanted      int32 // staying nodes that lack a wanted input which must roll
+	Updating      int32 // in place
+}
+
+// Unwanted reports whether the machine is a staying node that lacks a wanted input which must roll.
+func (m *Machine) Unwanted() bool {
+	return m.Joined && !m.Deleting && m.Runs.Must != m.Pool.Wanted.Now.Must
+}
+
+// count adds a machine to the counts if n is 1, and takes it out if n is -1.
+func (p *Pool) count(m *Machine, n int32) {
+	c, onTarget := &p.Counts, m.OnTarget()
+	add := func(counter *int32, holds bool) {
+		if holds {
+			*counter += n
+		}
+	}
+	c.Total += n
+	add(&c.Staying, !m.Deleting)
+	add(&c.Nodes, m.Joined && !m.Deleting)
+	add(&c.Available, m.Available())
+	add(&c.Arrived, onTarget && m.Joined && !m.Deleting)
+	add(&c.Outdated, !onTarget)
+	add(&c.OutdatedNodes, !onTarget && m.Joined)
+	add(&c.Unwanted, m.Unwanted())
+	add(&c.Updating, m.Updating)
+}
+
+// recount follows a change of the target or of what is wanted, which bears on every machine.
+func (p *Pool) recount() {
+	p.Counts = Counts{}
+	for _, m := range p.Machines {
+		p.count(m, 1)
+	}
+}
+
+func (p *Pool) addMachine(m *Machine) {
+	if p.Machines == nil {
+		p.Machines = make(map[string]*Machine, p.InitialReplicas)
+	}
+	m.Pool, m.CreatedAt = p, p.fleet.Now()
+	p.Machines[m.Name] = m
+	p.count(m, 1)
+	send(p.fleet, p.fleet.On.MachineChanged, m)
+}
+
+func (p *Pool) removeMachine(m *Machine) {
+	p.count(m, -1)
+	delete(p.Machines, m.Name)
+	m.Gone = true
+	send(p.fleet, p.fleet.On.MachineChanged, m)
+	p.update()
+}
+
+// edit is the only way to change what the counts depend on.
+func (m *Machine) edit(change func()) {
+	p := m.Pool
+	p.count(m, -1)
+	change()
+	p.count(m, 1)
+	send(p.fleet, p.fleet.On.MachineChanged, m)
+	p.update()
+}
+
+// machine returns nil if the Machine has gone.
+func (f *Fleet) machine(key kube.Key) *Machine { return f.pool(key.Scope).Machines[key.Name] }
+
+// Runs notes the config that a machine has booted or rebooted into.
+func (f *Fleet) Runs(key kube.Key, config kube.Map) {
+	m := f.machine(key)
+	if m == nil {
+		return
+	}
+	p := m.Pool
+	runs := p.Target.Intent // sharing its strings makes them quick to compare
+	if values := p.builtFrom(config, &m.Template); values != p.Target.Values {
+		runs = p.intentOf(values)
+	}
+	m.edit(func() { m.Runs = runs })
+}
+
+// Drains notes that a controller has begun to evict a node's pods, the last of which goes at end.
+func (f *Fleet) Drains(key kube.Key, by spec.Controller, end time.Duration) {
+	if m := f.machine(key); m != nil {
+		m.drainEnd = end
+		f.writer = by
+		send(f, f.On.DrainChanged, m)
+		f.writer = ""
+	}
+}
+
+// StopsDraining notes that a node takes pods again, or is being shut down.
+func (f *Fleet) StopsDraining(key kube.Key) { f.Drains(key, "", 0) }

@@ -1,0 +1,196 @@
+package facts
+
+import (
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/sim"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// watchNodePools turns the writes to HyperShift's and Cluster API's objects into facts about pools.
+func (f *Fleet) watchNodePools() {
+	watch(f, api.NodePools, (*Pool).onNodePool)
+	watch(f, api.MachineDeployments, (*Pool).onDeployment)
+	watch(f, api.MachineSets, (*Pool).onSet)
+	watch(f, api.Machines, (*Pool).onMachine)
+	watch(f, api.Nodes, (*Pool).onNode)
+}
+
+func (p *Pool) onNodePool(e kube.Event[api.NodePool]) {
+	old, pool := e.Old, e.New
+	p.NodePool, p.Strategy = pool, e.Object().Spec.Strategy
+	if old != nil && pool != nil {
+		if old.Marks.Current != pool.Marks.Current || old.Marks.CurrentTemplate != pool.Marks.CurrentTemplate ||
+			old.Status.Version != pool.Status.Version {
+			p.record(pool.Marks)
+		}
+		if old.Generation == pool.Generation && old.Status.Invalid == pool.Status.Invalid {
+			return
+		}
+	}
+	p.restartProgress()
+	p.updateCopies()
+	p.updateSecrets()
+	p.update()
+}
+
+func (p *Pool) onDeployment(e kube.Event[api.MachineDeployment]) {
+	if d := e.New; d != nil && (e.Old == nil || e.Old.Generation != d.Generation) {
+		surge, unavailable := d.Spec.Limits()
+		p.onWorkload(&d.Spec.WorkloadSpec, surge, unavailable)
+	}
+	if e.Old == nil || e.New == nil {
+		p.setWorkloadGone(e.New == nil)
+	}
+}
+
+func (p *Pool) onWorkload(spec *api.WorkloadSpec, surge, unavailable int32) {
+	p.scale(spec.Replicas)
+	p.MaxSurge.set(p.fleet, surge)
+	p.Budget.Limit.set(p.fleet, unavailable)
+	if t := &spec.Template; p.Target == nil || !p.sameTarget(&p.Target.Template, t) {
+		if p.Target != nil {
+			p.Pair(p.Target.Template.UserData).NamingChanged = p.fleet.Moment()
+		}
+		p.setTarget(*t, p.builtFrom(p.Pair(t.UserData).data.Config, t))
+		p.updateSecrets()
+	}
+	p.update()
+}
+
+func (p *Pool) setWorkloadGone(gone bool) {
+	p.WorkloadGone = gone
+	p.updateSecrets()
+}
+
+func (p *Pool) onSet(e kube.Event[api.MachineSet]) {
+	if e.Old != nil {
+		p.setReplicas -= e.Old.Spec.Replicas
+	}
+	if e.New != nil {
+		p.setReplicas += e.New.Spec.Replicas
+	}
+	if before, after := hashesNamedBy(e.Old), hashesNamedBy(e.New); before != after {
+		for i := range after {
+			p.refer(after[i], 1)
+			p.refer(before[i], -1)
+		}
+	}
+	// Only an in-place pool's set has a target of its own, and it is then the pool's workload.
+	s := e.New
+	if s != nil && s.Marks.Target != 0 && (e.Old == nil || e.Old.Generation != s.Generation || e.Old.Marks != s.Marks) {
+		p.Upgrading = s.Marks.Target != s.Marks.Current // the set's own mark outlives an upgrade that is reverted
+		p.onWorkload(&s.Spec, 0, s.Marks.MaxUnavailable)
+	}
+	if p.Strategy == api.InPlace && (e.Old == nil || s == nil) {
+		p.setWorkloadGone(s == nil)
+	}
+}
+
+// hashesNamedBy returns the config that a set gives new machines and, in place, the one that its nodes run.
+func hashesNamedBy(s *api.MachineSet) [2]api.Hash {
+	if s == nil || s.Spec.Replicas == 0 {
+		return [2]api.Hash{}
+	}
+	return [2]api.Hash{s.Spec.Template.UserData, s.Marks.Current}
+}
+
+func (p *Pool) onMachine(e kube.Event[api.Machine]) {
+	switch {
+	case e.Old == nil:
+		spec := &e.New.Spec
+		m := &Machine{Name: e.New.Name, Set: spec.SetUID, Template: spec.Template, Config: spec.Template.UserData}
+		p.addMachine(m)
+		p.refer(m.Config, 1)
+		p.update()
+		send(p.fleet, p.fleet.On.MachineCreated, m)
+	case e.New == nil:
+		m := p.Machines[e.Old.Name]
+		p.removeMachine(m)
+		p.refer(m.Template.UserData, -1)
+	case e.New.Deleting && !e.Old.Deleting:
+		m := p.Machines[e.New.Name]
+		m.onDeletion(p.accountForDeletion(m, e.New))
+	}
+}
+
+// accountForDeletion counts a Machine's deletion as a repair or against a scale-down,
+// and reports whether it is neither, but a step of a rollout.
+func (p *Pool) accountForDeletion(m *Machine, object *api.Machine) (forRollout bool) {
+	set := api.MachineSets.Get(p.fleet.server.Outside(), kube.Key{Scope: p.Scope, Name: object.Spec.Set})
+	switch {
+	case p.fleet.writer != objects.MachineSetController, set == nil, set.Deleting, !p.Live():
+		return false // somebody has deleted it, or its owner
+	case object.Status.Remediate:
+		p.Repairs++
+		p.LastRepair = p.fleet.Moment()
+		return false
+	case m.Joined && p.leaving > 0:
+		p.leaving--
+		return false
+	}
+	// No other strategy deletes for a rollout.
+	return p.Strategy == api.Replace && p.Replicas.Now > 0 && !m.OnTarget()
+}
+
+func (m *Machine) onDeletion(forRollout bool) {
+	p, wasAvailable := m.Pool, m.Available()
+	if !forRollout {
+		m.lose()
+	} else if m.Joined {
+		m.disrupt()
+	}
+	m.edit(func() { m.Deleting = true })
+	p.setLeaving(p.leaving)
+	if forRollout && wasAvailable {
+		m.takenDown(p.Cluster.OldestView())
+	}
+}
+
+func (m *Machine) takenDown(oldestView time.Duration) {
+	f := m.Pool.fleet
+	send(f, f.On.TakenDown, Takedown{m, oldestView})
+}
+
+func (p *Pool) onNode(e kube.Event[api.Node]) {
+	m, node := p.Machines[e.Object().Name], e.New
+	switch {
+	case m == nil:
+		return
+	case node == nil:
+		m.onNodeGone()
+		return
+	case !node.Status.Ready:
+		m.lose()
+	case !m.Ready && !node.Spec.Unschedulable && (m.Joined || p.Strategy != api.InPlace):
+		// A new node counts only for the planner, since the upgrader picks none that it has not seen.
+		m.CameUp = p.fleet.Now()
+	}
+	if e.Old != nil && e.Old.Marks.Settled() && !node.Marks.Settled() {
+		m.chosenOn = p.Cluster.OldestView()
+	}
+	forUpdate := node.Spec.Unschedulable && !m.Cordoned && !m.Deleting && p.fleet.writer == objects.DrainerController
+	wasAvailable := m.Available()
+	if forUpdate {
+		m.disrupt()
+	}
+	m.edit(func() {
+		m.Joined = true
+		m.Ready, m.Cordoned = node.Status.Ready, node.Spec.Unschedulable
+		m.Config, m.Updating = node.Marks.Current, !node.Marks.Settled()
+	})
+	if forUpdate && wasAvailable {
+		m.takenDown(m.chosenOn)
+	}
+}
+
+func (m *Machine) onNodeGone() {
+	if p := m.Pool; !m.Deleting {
+		m.lose()
+		p.fleet.Obstruct(kube.Key{Scope: p.Scope, Name: m.Name}, sim.Never, Hindrance{Reason: record.NodeDeleted})
+	}
+	m.edit(func() { m.Ready, m.Cordoned, m.Updating, m.Labelled = false, false, false, false })
+}

@@ -1,0 +1,88 @@
+package facts
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// A Fault identifies one of the scenario's faults to a reader. The zero value is none.
+type Fault struct {
+	Name string // may be empty
+	Kind spec.FaultKind
+}
+
+// FaultOf identifies a fault.
+func FaultOf(f *spec.Fault) Fault { return Fault{f.Name, f.Kind} }
+
+// String names the fault in a sentence.
+func (f Fault) String() string {
+	if f.Name == "" {
+		return "the " + string(f.Kind) + " fault"
+	}
+	return fmt.Sprintf("fault %q", f.Name)
+}
+
+// A Hindrance is something outside the controllers that holds up a machine.
+type Hindrance struct {
+	Reason record.Reason
+	Fault  Fault      // if one is known to be behind it
+	Phase  spec.Phase // if it holds up just one
+}
+
+// An Obstacle is a hindrance to one machine.
+type Obstacle struct {
+	Hindrance
+	Machine string
+	Since   Moment
+	Until   time.Duration
+}
+
+// obstacles is what stands in a pool's way by no controller's doing.
+type obstacles struct {
+	// Obstacles may still hold those of machines that have gone.
+	Obstacles []Obstacle
+	// LastObstacle outlasts its machine, so that a fault which meets each new machine can be told.
+	LastObstacle Obstacle
+	// Repairs counts the Machines that auto-repair has deleted.
+	Repairs    int32
+	LastRepair Moment
+	// WorkingUntil is when the phases end that its machines began after its last progress.
+	WorkingUntil time.Duration
+	// LastingFault is set when the run ends, if a fault holds up its controllers for ever.
+	LastingFault Fault
+}
+
+// Obstruct notes that something outside the controllers holds up a machine until some time.
+func (f *Fleet) Obstruct(machine kube.Key, until time.Duration, h Hindrance) {
+	p := f.pool(machine.Scope)
+	p.dropObstacles(func(o Obstacle) bool { return o.Machine == machine.Name && o.Hindrance == h })
+	p.LastObstacle = Obstacle{Hindrance: h, Machine: machine.Name, Since: f.Moment(), Until: until}
+	p.Obstacles = append(p.Obstacles, p.LastObstacle)
+}
+
+// Launched notes that a machine has got an instance, whatever kept it from one before.
+func (f *Fleet) Launched(machine kube.Key) {
+	f.pool(machine.Scope).dropObstacles(func(o Obstacle) bool { return o.Machine == machine.Name })
+}
+
+// dropObstacles also drops those of machines that have gone, so that the list stays short.
+func (p *Pool) dropObstacles(drop func(Obstacle) bool) {
+	p.Obstacles = slices.DeleteFunc(p.Obstacles, func(o Obstacle) bool { return p.Machines[o.Machine] == nil || drop(o) })
+}
+
+// Working notes that a machine has begun a phase with which no fault interferes. One that
+// begins long after the pool's last progress is a turn of a loop, and earns no time.
+func (f *Fleet) Working(machine kube.Key, until time.Duration) {
+	if p := f.pool(machine.Scope); f.Now()-p.Progress < f.Patience {
+		p.WorkingUntil = max(p.WorkingUntil, until)
+	}
+}
+
+func (p *Pool) wasObstructed(machine string) bool {
+	return slices.ContainsFunc(p.Obstacles, func(o Obstacle) bool { return o.Machine == machine })
+}

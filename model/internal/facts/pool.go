@@ -1,0 +1,106 @@
+package facts
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// A Pool is the truth about one NodePool or Windows set.
+type Pool struct {
+	Index           int    // in the fleet's Pools
+	Name            string // "CLUSTER/POOL"
+	Scope           *kube.Scope
+	Cluster         *Cluster
+	Windows         bool
+	InitialReplicas int32
+
+	// NodePool is nil before it is created, once it has gone, and for a Windows set.
+	NodePool *api.NodePool
+	Strategy api.Strategy // outlasts the NodePool
+	// Replicas and MaxSurge are those of its workload: the MachineDeployment, or the only MachineSet.
+	Replicas, MaxSurge History[int32]
+	// WorkloadGone is true from a deletion of the workload until it is created again.
+	WorkloadGone bool
+
+	Machines map[string]*Machine
+	Counts   Counts
+
+	// LastChange is the last write or event that bore on the pool.
+	LastChange Moment
+	// Progress is when its outstanding work last reached a new low.
+	Progress time.Duration
+
+	availability
+	targets
+	secrets
+	guestCopies
+	obstacles
+
+	fleet *Fleet
+	// leastWork is that low. It is negative after a change, which starts the count afresh.
+	leastWork int32
+}
+
+// Live reports whether the pool exists and is meant to go on doing so.
+func (p *Pool) Live() bool { return p.Windows || p.NodePool != nil && !p.NodePool.Deleting }
+
+// Paused reports whether the pool's user has told the operator to leave it alone.
+func (p *Pool) Paused() bool { return p.NodePool != nil && p.NodePool.Spec.Paused }
+
+// Refused reports whether the operator refuses the pool's spec.
+func (p *Pool) Refused() bool { return p.NodePool != nil && p.NodePool.Status.Invalid != "" }
+
+// Halted reports whether the operator owes the pool nothing until its user acts.
+func (p *Pool) Halted() bool { return p.Paused() || p.Refused() }
+
+// Size is how many nodes the pool should have. A smaller number in the spec counts at once.
+func (p *Pool) Size() int32 {
+	switch {
+	case !p.Live():
+		return 0
+	case p.Windows || p.NodePool.Spec.Autoscale.Enabled():
+		return p.Replicas.Now
+	}
+	return min(p.Replicas.Now, p.NodePool.Spec.Replicas)
+}
+
+// SortedMachines returns the machines by name, for whatever must not depend on a map's order.
+func (p *Pool) SortedMachines() []*Machine {
+	machines := make([]*Machine, 0, len(p.Machines))
+	for _, name := range slices.Sorted(maps.Keys(p.Machines)) {
+		machines = append(machines, p.Machines[name])
+	}
+	return machines
+}
+
+// update runs after anything has changed.
+func (p *Pool) update() {
+	if !p.fleet.begun {
+		return
+	}
+	p.LastChange = p.fleet.Moment()
+	p.updateAvailability()
+	p.updateProgress()
+	send(p.fleet, p.fleet.On.PoolChanged, p)
+}
+
+func (p *Pool) restartProgress() { p.leastWork = -1 }
+
+// updateProgress takes only a new low for progress, so that a loop which replaces machines makes none.
+func (p *Pool) updateProgress() {
+	f, c, size := p.fleet, &p.Counts, p.Size()
+	missing := max(0, size-c.Arrived)
+	surplus := max(0, c.Total-c.Outdated-size)
+	if work := c.Outdated + missing + surplus; p.leastWork < 0 || work < p.leastWork {
+		p.leastWork = work
+		p.Progress, f.Progress = f.Now(), f.Now()
+	}
+	if t := p.Target; t != nil && !t.Reached && c.Outdated == 0 && missing == 0 {
+		t.Reached, t.ReachedAt = true, f.Now()
+		send(f, f.On.TargetReached, p)
+	}
+}

@@ -1,0 +1,220 @@
+package facts
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// shortestRollout is how long a target must stand, if it disrupts no node, to count as a rollout.
+const shortestRollout = time.Minute
+
+// An Intent is the inputs that must reach existing nodes, and those that may.
+type Intent struct{ Must, May kube.Map }
+
+// A Target is what a pool's workload has been aimed at. A Windows set has no such
+// object, so its target is whatever the scenario wants.
+type Target struct {
+	Template api.MachineTemplate
+	Values   kube.Map // every input behind the template
+	Intent   Intent
+	Set      Moment
+	Until    time.Duration // when it was retired
+	// First is the target itself or, if the pool has come back to an earlier one with no rollout between, that one.
+	First *Target
+
+	Initial  bool // the pool started with it
+	Counted  bool // as a rollout
+	Unwanted bool // it has a value that nobody asked for
+	Needless bool // its intent is that of the target before
+
+	Reached   bool // every node has been on it
+	ReachedAt time.Duration
+	Recorded  bool // the NodePool has said that it is reached
+}
+
+// targets is what a pool should be, and what it has been aimed at.
+type targets struct {
+	Wanted       History[Intent]
+	WantedSince  Moment
+	InstanceType string  // the wanted one
+	Target       *Target // nil until it has a workload
+	// Upgrading is true while the in-place upgrader has a target that it has not reached.
+	Upgrading bool
+
+	retired []*Target // oldest first
+}
+
+// Want notes what the scenario now wants a pool's nodes to be built from.
+func (f *Fleet) Want(scope *kube.Scope, values kube.Map) {
+	p := f.pool(scope)
+	p.InstanceType = values.Get(api.InputInstanceType)
+	p.restartProgress()
+	if p.Wanted.set(f, p.intentOf(values)) {
+		p.WantedSince = f.Moment()
+		send(f, f.On.WantChanged, p)
+		p.recount()
+	}
+	if p.Windows && (p.Target == nil || p.Target.Intent != p.Wanted.Now) {
+		p.setTarget(api.MachineTemplate{}, values)
+	}
+	p.update()
+}
+
+// intentOf leaves out what the pool's strategy never brings to a node.
+func (p *Pool) intentOf(values kube.Map) Intent {
+	keep := func(must spec.MustRoll) kube.Map {
+		return values.Filter(func(name string) bool {
+			in := p.fleet.catalog.Input(name)
+			if in == nil {
+				return must == spec.Must // WMCO's version
+			}
+			return in.MustRoll == must && (p.Strategy != api.InPlace || in.Feeds != api.TemplateHash)
+		})
+	}
+	return Intent{keep(spec.Must), keep(spec.Either)}
+}
+
+// builtFrom combines a payload's inputs with those of a machine template.
+func (p *Pool) builtFrom(payload kube.Map, t *api.MachineTemplate) kube.Map {
+	inPayload := func(name string) bool { return p.fleet.catalog.Describe(name).Feeds != api.TemplateHash }
+	return payload.Filter(inPayload).Merge(t.InfraInputs)
+}
+
+// OnTarget reports whether no rollout has yet to replace or update the machine.
+func (m *Machine) OnTarget() bool {
+	switch p, t := m.Pool, m.Pool.Target; {
+	case t == nil:
+		return true
+	case p.Windows:
+		return m.Runs.Must == t.Intent.Must || !m.Joined
+	case p.Strategy == api.InPlace:
+		return m.Config == t.Template.UserData || m.Deleting // nothing updates a node that is leaving
+	default:
+		return m.Template.Matches(&t.Template)
+	}
+}
+
+// Unaimed names the wanted inputs that must roll and that the target lacks.
+func (p *Pool) Unaimed() []string { return p.Target.Intent.Must.Differences(p.Wanted.Now.Must) }
+
+// AimedRight reports whether there is no such input.
+func (p *Pool) AimedRight() bool { return p.Target.Intent.Must == p.Wanted.Now.Must }
+
+func (p *Pool) setTarget(template api.MachineTemplate, values kube.Map) {
+	t := &Target{Template: template, Values: values, Intent: p.intentOf(values), Set: p.fleet.Moment()}
+	t.First = t
+	if p.Target != nil && p.fleet.begun {
+		p.retire(p.Target)
+		p.retired = append(p.retired, p.Target)
+	}
+	switch previous := p.lastRollout(); {
+	case previous == nil:
+		t.Counted, t.Initial = true, true
+	case p.Windows && previous.Intent == t.Intent, !p.Windows && p.sameTarget(&previous.Template, &template):
+		// The targets in between amounted to nothing, so it goes on as if there had been none.
+		t.First, t.Counted = previous.First, true
+		t.Initial, t.Needless, t.Unwanted = previous.Initial, previous.Needless, previous.Unwanted
+	default:
+		t.Needless = previous.Intent == t.Intent && p.Target.Intent == t.Intent
+		t.Unwanted = !p.Windows && !p.wasWanted(t.Intent.Must)
+	}
+	t.Recorded = p.NodePool != nil && p.names(p.NodePool.Marks, t)
+	// A pool that flaps between targets makes no progress by it.
+	if !slices.ContainsFunc(p.retired, func(old *Target) bool { return p.sameTarget(&old.Template, &template) }) {
+		p.restartProgress()
+	}
+	p.Target = t
+	p.recount()
+	send(p.fleet, p.fleet.On.TargetSet, p)
+}
+
+// sameTarget knows that an in-place pool's machine template reaches only new machines.
+func (p *Pool) sameTarget(a, b *api.MachineTemplate) bool {
+	return a.Matches(b) || p.Strategy == api.InPlace && a.UserData == b.UserData
+}
+
+// names reports whether a NodePool with these annotations claims to have reached the target.
+func (p *Pool) names(marks api.NodePoolMarks, t *Target) bool {
+	return marks.Current == t.Template.UserData && (marks.CurrentTemplate == t.Template.Infra || p.Strategy == api.InPlace)
+}
+
+// lastRollout returns the last retired target that amounted to anything.
+func (p *Pool) lastRollout() *Target {
+	for _, t := range slices.Backward(p.retired) {
+		if t.Counted {
+			return t
+		}
+	}
+	return nil
+}
+
+// wasWanted goes input by input, since they reach the operator through separate caches.
+func (p *Pool) wasWanted(must kube.Map) bool {
+	unwanted := func(name string) bool {
+		for wanted := range p.Wanted.Since(p.Cluster.OldestView()) {
+			if wanted.Must.Get(name) == must.Get(name) {
+				return false
+			}
+		}
+		return true
+	}
+	return !slices.ContainsFunc(must.Differences(p.Wanted.Now.Must), unwanted)
+}
+
+func (p *Pool) retire(t *Target) {
+	t.Until = p.fleet.Now()
+	if t.Until-t.Set.At >= shortestRollout {
+		p.countRollout()
+	}
+	send(p.fleet, p.fleet.On.TargetRetired, p)
+}
+
+func (p *Pool) countRollout() {
+	if !p.Target.Counted {
+		p.Target.Counted = true
+		send(p.fleet, p.fleet.On.RolloutCounted, p)
+	}
+}
+
+// Causes names the inputs by which the target departs from the rollout before it.
+// Those that feed no hash are named only if there are no others.
+func (p *Pool) Causes() []string {
+	previous := p.lastRollout()
+	if previous == nil {
+		return nil
+	}
+	all := previous.Values.Differences(p.Target.Values)
+	unhashed := func(name string) bool { return p.fleet.catalog.Describe(name).Feeds == 0 }
+	if hashed := slices.DeleteFunc(slices.Clone(all), unhashed); len(hashed) > 0 {
+		return hashed
+	}
+	return all
+}
+
+// disrupt notes that a node is about to be replaced or updated for the present target.
+func (m *Machine) disrupt() {
+	p := m.Pool
+	p.countRollout()
+	send(p.fleet, p.fleet.On.Disrupting, m)
+}
+
+// record notes that the NodePool's annotations or version have moved on.
+func (p *Pool) record(marks api.NodePoolMarks) {
+	t := p.Target
+	if t == nil || t.Recorded {
+		return
+	}
+	// A stale cache may show an earlier target as complete, which it then was.
+	meant := func(old *Target) bool {
+		return old.Until >= p.Cluster.OldestView() && old.Reached && p.names(marks, old)
+	}
+	if !t.Reached && slices.ContainsFunc(p.retired, meant) {
+		return
+	}
+	t.Recorded = true
+	send(p.fleet, p.fleet.On.TargetRecorded, p)
+}
