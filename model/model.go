@@ -68,6 +68,11 @@ func (m *Model) Run(ctx context.Context, options Options) (outcome *record.Outco
 			outcome, err = nil, &sim.PanicError{Value: fmt.Sprint(r), Stack: string(debug.Stack())}
 		}
 	}()
+	for _, own := range options.Invariants {
+		if own.New == nil {
+			return nil, fmt.Errorf("invariant %q has no New", own.Name)
+		}
+	}
 	w := world.New(m.script, world.Options{
 		Seed: options.Seed, Policies: options.Policies, Invariants: options.Invariants, Trace: options.Trace,
 	})
