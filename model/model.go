@@ -21,8 +21,8 @@ import (
 // immutable, so any number of goroutines may run it at once.
 type Model struct{ script *script.Script }
 
-// New checks a world and resolves its selectors. An error is a [*spec.Error].
-// The caller must not change the world afterwards.
+// New checks a world and resolves its selectors. It refuses, with a [*spec.Error],
+// what a scenario file could not say. The caller must not change the world afterwards.
 func New(w *spec.World) (*Model, error) {
 	s, err := script.New(w)
 	if err != nil {

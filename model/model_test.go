@@ -149,8 +149,8 @@ func TestNewSaysWhereAWorldGoesWrong(t *testing.T) {
 	for want, spoil := range map[string]func(*spec.World){
 		`cluster 2 name: two clusters are named "aws"`:                         func(w *spec.World) { w.Clusters[1].Name = "aws" },
 		`windows 1 name: two clusters are named "aws"`:                         func(w *spec.World) { w.Windows[0].Name = "aws" },
-		`cluster 1: the name "aws/workers" is taken`:                           func(w *spec.World) { w.Clusters[0].Pools[1].Name = "workers" },
-		`windows 1 machine_sets: the name "win/byoh"`:                          func(w *spec.World) { w.Windows[0].Sets[0].Name = spec.BYOHSet },
+		`cluster 1 pool "workers" name: two pools of one cluster`:              func(w *spec.World) { w.Clusters[0].Pools[1].Name = "workers" },
+		`windows 1 machine_sets: two sets are named "byoh"`:                    func(w *spec.World) { w.Windows[0].Sets[0].Name = spec.BYOHSet },
 		`cannot start out healthy: its release is a`:                           func(w *spec.World) { w.Clusters[0].Pools[0].Release = release(16, 0) },
 		`cannot start out healthy: its release is older`:                       func(w *spec.World) { w.Clusters[0].Release = release(13, 0) },
 		`cannot start out healthy: a ConfigMap`:                                func(w *spec.World) { w.Clusters[0].Pools[0].Inputs = kube.Map{}.With(api.InputConfigMissing, "true") },
@@ -164,10 +164,10 @@ func TestNewSaysWhereAWorldGoesWrong(t *testing.T) {
 		`change 1 create: the name "aws/empty" is taken`:                       changes(spec.Change{Create: new(pool("empty", 1))}),
 		`change 1 upgrade: aro/workers cannot change`:                          changes(spec.Change{Edit: spec.PoolEdit{Upgrade: new(api.Replace)}}),
 		`max_surge and max_unavailable both 0`:                                 changes(spec.Change{Edit: spec.PoolEdit{MaxSurge: &api.Amount{}}}),
-		`change 1 stagger: the last wave is too far off`:                       changes(spec.Change{DeleteMachines: 1, Batch: 1, Stagger: sim.Never / 3}),
+		`change 1 stagger: the last of 9 waves would come after`:               changes(spec.Change{DeleteMachines: 1, Batch: 1, Stagger: spec.MaxDuration / 3}),
 		`change 1 at: it happens at 2h0m0s, after`:                             changes(spec.Change{At: 2 * time.Hour, Operator: "v2"}),
 		`fault 1 at: it begins at 2h0m0s, after`:                               fault(spec.Fault{Kind: spec.NodeDown, At: 2 * time.Hour}),
-		`fault 1 pools: "aws/[" matches no pool`:                               fault(spec.Fault{Kind: spec.NodeDown, Selector: pools("aws/[")}),
+		`fault 1 pools: "aws/[" is not a glob`:                                 fault(spec.Fault{Kind: spec.NodeDown, Selector: pools("aws/[")}),
 		`"aws/empty" matches no NodePool or Windows MachineSet at that time`: changes(
 			spec.Change{At: time.Minute, Selector: pools("aws/empty"), DeleteMachines: 1}, spec.Change{Selector: pools("aws/empty"), Delete: true}),
 	} {

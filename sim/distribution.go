@@ -34,6 +34,9 @@ func LogNormal(median, p99 time.Duration) Distribution {
 	return Distribution{median, p99, logarithm(float64(p99)/float64(median)) / z99}
 }
 
+// Low returns the smallest value, or a log-normal's median.
+func (d Distribution) Low() time.Duration { return d.low }
+
 // High returns the largest value, or a log-normal's 99th percentile.
 func (d Distribution) High() time.Duration { return d.high }
 

@@ -80,7 +80,10 @@ func (a Amount) String() string {
 
 // Autoscale is the range in which an autoscaler keeps a pool. The zero value
 // means that the pool is not autoscaled.
-type Autoscale struct{ Min, Max int32 }
+type Autoscale struct {
+	Min int32 `toml:"min,required"`
+	Max int32 `toml:"max,required,positive"`
+}
 
 // Enabled reports whether the pool is autoscaled.
 func (a Autoscale) Enabled() bool { return a.Max > 0 }

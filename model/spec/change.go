@@ -1,8 +1,6 @@
 package spec
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -10,64 +8,44 @@ import (
 
 // A Change is something that a user or an administrator does. All its parts
 // happen in one instant, and faults never strike it.
+//
+// Each field with the tag "on" declares a kind of change; see [Key].
 type Change struct {
-	Name string // may be empty
-	At   time.Duration
+	Name string        `toml:"name,name"` // may be empty
+	At   time.Duration `toml:"at"`
 	Selector
 	// Batch, if positive, spreads the change over its matches, so many at a
 	// time and Stagger apart. The operator's part happens with the first batch.
-	Batch   int
-	Stagger time.Duration
+	Batch   int           `toml:"batch"`
+	Stagger time.Duration `toml:"stagger"`
 
-	// Set gives inputs new values; an empty one unsets. A cluster input goes to
-	// the clusters of the selected pools. An operator input restarts the operator.
-	Set  []Value
-	Edit PoolEdit
+	Operator string `toml:"operator,name" on:"operator" help:"Restarts the HyperShift operator as this version"`
 
-	Demand         *int32 // the size that the autoscaler aims for
-	Delete         bool   // delete the selected pools
-	Create         *Pool  // create it in each selected cluster
-	DeleteMachines int    // in each selected pool or set
-	Reboot         int    // Windows nodes, in each selected set
+	WMCO string `toml:"wmco,name" on:"windows-cluster" help:"Restarts WMCO as this version"`
 
-	Operator     string      // restart the HyperShift operator as this version
-	WMCO         string      // restart WMCO as this version
-	ControlPlane api.Release // upgrade the selected clusters' control planes
+	ControlPlane api.Release `toml:"control_plane" on:"hosted-cluster" help:"Upgrades control planes to this release"`
+
+	// An empty value in Set unsets. A cluster input goes to the clusters of the
+	// selected pools. An operator input restarts the operator.
+	Set []Value `toml:"set" on:"inputs" help:"Gives inputs new values"`
+
+	Edit PoolEdit `toml:",inline" on:"nodepool"`
+
+	Demand *int32 `toml:"demand" on:"autoscaled-pool" help:"Sets the size that the autoscaler aims for"`
+
+	Create *Pool `toml:"create" on:"hosted-cluster" help:"Creates a pool in each selected cluster"`
+
+	Delete bool `toml:"delete" on:"nodepool" help:"Deletes the selected pools"`
+
+	DeleteMachines int `toml:"delete_machines" on:"machines" try:"1 2" help:"Deletes so many machines of each pool"`
+
+	Reboot int `toml:"reboot" on:"windows-set" try:"1 2" help:"Reboots so many nodes of each Windows set"`
 }
 
-// A PoolEdit sets the fields of a pool that are not nil. Of a Windows set,
-// only Replicas can be edited.
-type PoolEdit struct {
-	Replicas       *int32 // also turns autoscaling off
-	Autoscale      *api.Autoscale
-	Upgrade        *api.Strategy // between replace and on-delete only
-	MaxSurge       *api.Amount
-	MaxUnavailable *api.Amount
-	DrainTimeout   *time.Duration
-	AutoRepair     *bool
-	StartupTimeout *time.Duration
-	Paused         *bool
-}
-
-// An Error is a world that cannot be run, and where it goes wrong.
-type Error struct {
-	Section Section
-	Index   int    // in the section's list
-	Key     string // as in a scenario file, such as "pools" or "set.config"; may be empty
-	Cause   string
-}
-
-// A Section is one of a world's lists.
-type Section string
-
-// The sections.
-const (
-	InClusters Section = "cluster"
-	InWindows  Section = "windows"
-	InChanges  Section = "change"
-	InFaults   Section = "fault"
-)
-
-func (e *Error) Error() string {
-	return fmt.Sprintf("%s: %s", strings.TrimSpace(fmt.Sprintf("%s %d %s", e.Section, e.Index+1, e.Key)), e.Cause)
+// conflicts checks the rules that span several keys of a change.
+func (c *Change) conflicts() *Error {
+	if c.Edit.Replicas != nil && c.Edit.Autoscale != nil {
+		return refuse("replicas", "replicas turns autoscaling off; beside autoscale, use demand")
+	}
+	return nil
 }

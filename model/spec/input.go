@@ -5,11 +5,11 @@ import "github.com/rollsim/rollsim/model/api"
 // An Input is a named value that nodes are built from.
 type Input struct {
 	Name     string
-	Scope    Scope
+	Scope    Scope `toml:"scope,required"`
 	Feeds    api.Feeds
 	MustRoll MustRoll
 	// Where limits the pools that the input reaches, by their own release.
-	Where Where
+	Where Where `toml:"where"`
 	// Default, if not empty, is hashed when the input is unset.
 	Default string
 	Summary string
@@ -25,6 +25,8 @@ const (
 	PoolScope     Scope = "pool"
 	WindowsScope  Scope = "windows"
 )
+
+func init() { enum("scope", OperatorScope, ClusterScope, PoolScope, WindowsScope) }
 
 // MustRoll is the observers' truth: should a change reach nodes that already
 // exist? No policy sees it.

@@ -10,9 +10,9 @@ import (
 
 // A Selector narrows a change or a fault. The zero value selects everything.
 type Selector struct {
-	Clusters string // a glob, as path.Match reads it
-	Pools    string // globs for "CLUSTER/POOL"
-	Where    Where
+	Clusters string `toml:"clusters,glob"` // a glob, as path.Match reads it
+	Pools    string `toml:"pools,pools"`   // globs for "CLUSTER/POOL"
+	Where    Where  `toml:"where"`
 }
 
 // Where is a condition on a cluster or pool. The zero value always holds.

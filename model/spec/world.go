@@ -16,19 +16,19 @@ import (
 // defaulted, except where a field says so.
 type World struct {
 	// Duration is when faults stop. Zero means an hour after the last change or fault.
-	Duration time.Duration
+	Duration time.Duration `toml:"duration,derived"`
 	// Settle is how long after Duration, and after the last progress, the run ends.
-	Settle time.Duration
+	Settle time.Duration `toml:"settle"`
 	// Patience is how long, free of faults, a controller may take to react.
-	Patience time.Duration
-	Assume   []Assumption
+	Patience time.Duration `toml:"patience"`
+	Assume   []Assumption  `toml:"assume"`
 
 	// Inputs defines every input: those of [BuiltinInputs], and any more.
 	Inputs []Input
 	// Operator holds the starting values of operator inputs.
 	Operator kube.Map
 	// Timing gives API latency and cache lag, and the durations of what belongs to no pool.
-	Timing Timing
+	Timing Timing `toml:"timing"`
 
 	Clusters []Cluster
 	Windows  []WindowsCluster
@@ -47,21 +47,23 @@ const (
 	CachedReadsFail Assumption = "cached-reads-fail"
 )
 
+func init() { enum("assumption", GuestCopyDrivesRollout, CachedReadsFail) }
+
 // FirstVersion is the version of the HyperShift operator and of WMCO at the start.
 const FirstVersion = "v1"
 
 // Timing holds how long things take.
 type Timing struct {
-	Provision  sim.Distribution // from request to a running instance
-	Boot       sim.Distribution // from there to a Ready node; the payload is fetched halfway
-	Drain      sim.Distribution
-	Terminate  sim.Distribution
-	Update     sim.Distribution // applying a config in place
-	Reboot     sim.Distribution
-	Configure  sim.Distribution // WMCO setting up a Windows instance
-	Render     sim.Distribution // an ignition payload
-	APILatency sim.Distribution
-	CacheLag   sim.Distribution
+	Provision  sim.Distribution `toml:"provision"` // from request to a running instance
+	Boot       sim.Distribution `toml:"boot"`      // then to a Ready node; the payload is fetched halfway
+	Drain      sim.Distribution `toml:"drain"`
+	Terminate  sim.Distribution `toml:"terminate"`
+	Update     sim.Distribution `toml:"update"` // applying a config in place
+	Reboot     sim.Distribution `toml:"reboot"`
+	Configure  sim.Distribution `toml:"configure"` // WMCO setting up a Windows instance
+	Render     sim.Distribution `toml:"render"`    // an ignition payload
+	APILatency sim.Distribution `toml:"api_latency"`
+	CacheLag   sim.Distribution `toml:"cache_lag"`
 }
 
 // DefaultTiming returns guesses at a public cloud's durations.
@@ -82,44 +84,20 @@ func DefaultTiming() Timing {
 
 // A Cluster is a HostedCluster with its NodePools.
 type Cluster struct {
-	Name     string
-	Platform api.Platform
-	Release  api.Release
+	Name     string       `toml:"name,required,object"`
+	Platform api.Platform `toml:"platform,required"`
+	Release  api.Release  `toml:"release,required"`
 	Inputs   kube.Map
 	Pools    []Pool
 }
 
-// A Pool is a NodePool.
-type Pool struct {
-	Name     string
-	Replicas int32 // when autoscaled, the size at the start
-	// Autoscale is zero unless the pool is autoscaled.
-	Autoscale      api.Autoscale
-	Upgrade        api.Strategy
-	MaxSurge       api.Amount
-	MaxUnavailable api.Amount    // in place, zero means one
-	DrainTimeout   time.Duration // zero means none
-	AutoRepair     bool
-	StartupTimeout time.Duration // zero turns that check off
-	Paused         bool
-	Release        api.Release // zero means its cluster's
-	Inputs         kube.Map    // without "release"
-	// Timing is nil for the world's. Its APILatency and CacheLag are not used.
-	Timing *Timing
-}
-
-// DefaultPool returns a pool of no replicas with upstream's defaults.
-func DefaultPool(name string) Pool {
-	return Pool{Name: name, Upgrade: api.Replace, MaxSurge: api.Amount{N: 1}, StartupTimeout: 20 * time.Minute}
-}
-
 // A WindowsCluster is a standalone cluster whose Windows nodes WMCO runs.
 type WindowsCluster struct {
-	Name   string
-	Sets   []WindowsSet
-	BYOH   int32 // instances without a Machine; they form the set [BYOHSet]
+	Name   string       `toml:"name,required,object"`
+	Sets   []WindowsSet `toml:"machine_sets"`
+	BYOH   int32        `toml:"byoh"` // instances without a Machine; they form the set [BYOHSet]
 	Inputs kube.Map
-	Timing *Timing // nil for the world's
+	Timing *Timing `toml:"timing"` // nil for the world's
 }
 
 // BYOHSet is the name under which BYOH instances are selected and reported.
@@ -127,6 +105,6 @@ const BYOHSet = "byoh"
 
 // A WindowsSet is a Machine API MachineSet.
 type WindowsSet struct {
-	Name     string
-	Replicas int32
+	Name     string `toml:"name,required,object"`
+	Replicas int32  `toml:"replicas,required"`
 }

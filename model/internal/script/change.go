@@ -8,55 +8,103 @@ import (
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
-	"github.com/rollsim/rollsim/sim"
-	"github.com/rollsim/rollsim/sim/kube"
 )
 
-// A part is one thing that a change does, and what it can be done to.
+// A part is one thing that a change does.
 type part struct {
-	present bool
-	key     string
-	thing   string
-	fits    func(int) bool
+	key string // for errors
+	target
 }
 
+// A target is what a part can be done to.
+type target struct {
+	noun    string
+	cluster bool // whether fits takes the index of a cluster, or of a pool
+	fits    func(r *resolver, c *spec.Change, i int) bool
+}
+
+// targets gives their meaning to the values of [spec.Key.On]. The operator is
+// absent, because there is one, and no selector narrows it.
+var targets = map[string]target{
+	"hosted-cluster": {"hosted cluster", true, func(r *resolver, _ *spec.Change, i int) bool {
+		return r.Clusters[i].Hosted != nil
+	}},
+	"windows-cluster": {"Windows cluster", true, func(r *resolver, _ *spec.Change, i int) bool {
+		return r.Clusters[i].Windows != nil
+	}},
+	"nodepool": {"NodePool", false, func(r *resolver, _ *spec.Change, i int) bool {
+		return r.Pools[i].Spec != nil
+	}},
+	"windows-set": {"Windows set", false, func(r *resolver, _ *spec.Change, i int) bool {
+		return r.Pools[i].Spec == nil
+	}},
+	"machines": {"NodePool or Windows MachineSet", false, func(r *resolver, _ *spec.Change, i int) bool {
+		return !r.Pools[i].BYOH
+	}},
+	"autoscaled-pool": {"autoscaled pool", false, func(r *resolver, c *spec.Change, i int) bool {
+		return r.pools[i].Autoscale.Enabled() || r.Pools[i].Spec != nil && c.Edit.Autoscale != nil
+	}},
+}
+
+// inputHolders names the target that holds the inputs of each scope.
+var inputHolders = map[spec.Scope]string{
+	spec.ClusterScope: "hosted-cluster", spec.WindowsScope: "windows-cluster", spec.PoolScope: "nodepool",
+}
+
+// parts returns what a change does to clusters, and what it does to pools.
+func (r *resolver) parts(c *spec.Change) (onClusters, onPools []part) {
+	add := func(key, on string) {
+		switch t, ok := targets[on]; {
+		case ok && t.cluster:
+			onClusters = append(onClusters, part{key, t})
+		case ok:
+			onPools = append(onPools, part{key, t})
+		}
+	}
+	for _, scope := range []spec.Scope{spec.ClusterScope, spec.WindowsScope, spec.PoolScope} {
+		if r.Sets(c, scope) {
+			add("set", inputHolders[scope])
+		}
+	}
+	for key := range acts(c) {
+		if key.Field.Tag.Get("on") == "" {
+			add("", key.On) // the keys of a pool edit are at fault together
+		} else {
+			add(key.Name, key.On)
+		}
+	}
+	return onClusters, onPools
+}
+
+func changeError(index int, key, format string, args ...any) error {
+	return &spec.Error{Section: spec.InChanges, Index: index, Key: key, Cause: fmt.Sprintf(format, args...)}
+}
+
+// addChange turns a change into steps, by what its selector matches now.
 func (r *resolver) addChange(index int) error {
 	c := &r.Changes[index]
-	fail := func(key, cause string) error {
-		return &spec.Error{Section: spec.InChanges, Index: index, Key: key, Cause: cause}
-	}
-	for _, v := range c.Set {
-		if r.scopeOf(v.Name) == "" {
-			return fail("set."+v.Name, "there is no such input")
-		}
-		if _, err := api.ParseRelease(v.Value); v.Name == api.InputRelease && err != nil {
-			return fail("set.release", err.Error())
-		}
-	}
-	clusters, err := r.fitting(index, r.clusterParts(c), r.selectClusters)
+	onClusters, onPools := r.parts(c)
+	clusters, err := r.fitting(index, onClusters, r.selectClusters)
 	if err != nil {
 		return err
 	}
-	pools, err := r.fitting(index, r.poolParts(c), r.selectPools)
+	pools, err := r.fitting(index, onPools, r.selectPools)
 	if err != nil {
 		return err
 	}
 	if len(clusters)+len(pools) == 0 && !selectsAll(&c.Selector) && len(r.selectClusters(&c.Selector)) == 0 {
 		return r.nothing(spec.InChanges, index, &c.Selector, "", "cluster")
 	}
-	for i, step := range r.waves(c, clusters, pools) {
-		step.Change, step.Index, step.First = c, index, i == 0
-		if i > 0 && c.Stagger > (sim.Never/2-c.At)/time.Duration(i) {
-			return fail("stagger", "the last wave is too far off")
-		}
+	steps := r.waves(c, clusters, pools)
+	if c.Stagger > 0 && time.Duration(len(steps)-1) > (spec.MaxDuration-c.At)/c.Stagger {
+		return changeError(index, "stagger", "the last of %d waves would come after the limit of ten years", len(steps))
+	}
+	for i, step := range steps {
+		step.Change, step.Index = c, index
+		step.First = i == 0
 		step.At = c.At + time.Duration(i)*c.Stagger
-		for _, cluster := range step.Clusters {
-			if c.Create != nil && r.Clusters[cluster].Hosted != nil {
-				step.Created = append(step.Created, len(r.Pools))
-				if cause := r.addPool(cluster, Pool{Short: c.Create.Name, Replicas: c.Create.Replicas, Spec: c.Create, Late: true, Timing: c.Create.Timing}); cause != "" {
-					return fail("create", cause)
-				}
-			}
+		if err := r.addCreated(&step); err != nil {
+			return err
 		}
 		r.Steps = append(r.Steps, step)
 	}
@@ -64,56 +112,38 @@ func (r *resolver) addChange(index int) error {
 	return nil
 }
 
-// Sets reports whether the change sets an input of this scope.
-func (s *Script) Sets(c *spec.Change, scope spec.Scope) bool {
-	return slices.ContainsFunc(c.Set, func(v spec.Value) bool { return s.scopeOf(v.Name) == scope })
-}
-
-func (r *resolver) clusterParts(c *spec.Change) []part {
-	hosted := func(i int) bool { return r.Clusters[i].Hosted != nil }
-	windows := func(i int) bool { return r.Clusters[i].Windows != nil }
-	return []part{
-		{r.Sets(c, spec.ClusterScope), "set", "hosted cluster", hosted},
-		{c.Create != nil, "create", "hosted cluster", hosted},
-		{c.ControlPlane != api.Release{}, "control_plane", "hosted cluster", hosted},
-		{r.Sets(c, spec.WindowsScope), "set", "Windows cluster", windows},
-		{c.WMCO != "", "wmco", "Windows cluster", windows},
+// addCreated gives an index to each pool that a step creates.
+func (r *resolver) addCreated(step *Step) error {
+	p := step.Create
+	for _, cluster := range step.Clusters {
+		if p == nil || r.Clusters[cluster].Hosted == nil {
+			continue
+		}
+		name := r.Clusters[cluster].Name + "/" + p.Name
+		if _, taken := r.byName[name]; taken {
+			return changeError(step.Index, "create",
+				"the name %q is taken, and even a deleted pool's cannot be used again", name)
+		}
+		step.Created = append(step.Created, len(r.Pools))
+		r.addPool(cluster, Pool{Short: p.Name, Replicas: p.Replicas, Spec: p, Late: true, Timing: p.Timing})
 	}
-}
-
-func (r *resolver) poolParts(c *spec.Change) []part {
-	linux := func(i int) bool { return r.Pools[i].Spec != nil }
-	machines := func(i int) bool { return !r.Pools[i].BYOH }
-	edit := c.Edit
-	edit.Replicas = nil
-	return []part{
-		{r.Sets(c, spec.PoolScope), "set", "NodePool", linux},
-		{edit != spec.PoolEdit{}, "", "NodePool", linux},
-		{c.Delete, "delete", "NodePool", linux},
-		{c.Edit.Replicas != nil, "replicas", "NodePool or Windows MachineSet", machines},
-		{c.DeleteMachines > 0, "delete_machines", "NodePool or Windows MachineSet", machines},
-		{c.Reboot > 0, "reboot", "Windows set", func(i int) bool { return !linux(i) }},
-		{c.Demand != nil, "demand", "autoscaled pool", func(i int) bool {
-			return r.pools[i].Autoscale.Enabled() || linux(i) && c.Edit.Autoscale != nil
-		}},
-	}
+	return nil
 }
 
 // fitting returns what is selected and fits some part. Every part must fit something.
 func (r *resolver) fitting(index int, parts []part, selection func(*spec.Selector) []int) ([]int, error) {
-	parts = slices.DeleteFunc(parts, func(p part) bool { return !p.present })
 	if len(parts) == 0 {
 		return nil, nil
 	}
-	selector := &r.Changes[index].Selector
-	selected := selection(selector)
+	c := &r.Changes[index]
+	selected := selection(&c.Selector)
 	for _, p := range parts {
-		if !slices.ContainsFunc(selected, p.fits) {
-			return nil, r.nothing(spec.InChanges, index, selector, p.key, p.thing)
+		if !slices.ContainsFunc(selected, func(i int) bool { return p.fits(r, c, i) }) {
+			return nil, r.nothing(spec.InChanges, index, &c.Selector, p.key, p.noun)
 		}
 	}
 	return slices.DeleteFunc(selected, func(i int) bool {
-		return !slices.ContainsFunc(parts, func(p part) bool { return p.fits(i) })
+		return !slices.ContainsFunc(parts, func(p part) bool { return p.fits(r, c, i) })
 	}), nil
 }
 
@@ -171,57 +201,14 @@ func (r *resolver) advance(to time.Duration) error {
 			p.exists = p.exists && !step.Delete
 			switch {
 			case wasInPlace != (p.Strategy == api.InPlace):
-				return &spec.Error{Section: spec.InChanges, Index: step.Index, Key: "upgrade",
-					Cause: fmt.Sprintf("%s cannot change to or from in-place: upstream makes that immutable", r.Pools[i].Name)}
+				return changeError(step.Index, "upgrade",
+					"%s cannot change to or from in-place: upstream makes that immutable", r.Pools[i].Name)
 			case p.Strategy == api.Replace && p.MaxSurge == api.Amount{} && p.MaxUnavailable == api.Amount{}:
-				return &spec.Error{Section: spec.InChanges, Index: step.Index,
-					Cause: fmt.Sprintf("it leaves %s with max_surge and max_unavailable both 0, so that no node could be replaced", r.Pools[i].Name)}
+				return changeError(step.Index, "",
+					"it leaves %s with max_surge and max_unavailable both 0, so that no node could be replaced",
+					r.Pools[i].Name)
 			}
 		}
 	}
 	return nil
-}
-
-// Apply returns values with the change's inputs of one scope set.
-func (s *Script) Apply(c *spec.Change, scope spec.Scope, values kube.Map) kube.Map {
-	for _, v := range c.Set {
-		if v.Name != api.InputRelease && s.scopeOf(v.Name) == scope {
-			values = values.With(v.Name, v.Value)
-		}
-	}
-	return values
-}
-
-// EditCluster applies a change to a HostedCluster's spec.
-func (s *Script) EditCluster(c *spec.Change, cluster *api.HostedClusterSpec) {
-	cluster.Inputs = s.Apply(c, spec.ClusterScope, cluster.Inputs)
-	cluster.Release = cmp.Or(c.ControlPlane, cluster.Release)
-}
-
-// EditPool applies a change to a NodePool's spec.
-func (s *Script) EditPool(c *spec.Change, p *api.NodePoolSpec) {
-	p.Inputs = s.Apply(c, spec.PoolScope, p.Inputs)
-	for _, v := range c.Set {
-		if v.Name == api.InputRelease {
-			p.Release, _ = api.ParseRelease(v.Value) // New has checked it
-		}
-	}
-	e := &c.Edit
-	if e.Replicas != nil {
-		p.Replicas, p.Autoscale = *e.Replicas, api.Autoscale{}
-	}
-	assign(&p.Autoscale, e.Autoscale)
-	assign(&p.Strategy, e.Upgrade)
-	assign(&p.MaxSurge, e.MaxSurge)
-	assign(&p.MaxUnavailable, e.MaxUnavailable)
-	assign(&p.DrainTimeout, e.DrainTimeout)
-	assign(&p.AutoRepair, e.AutoRepair)
-	assign(&p.StartupTimeout, e.StartupTimeout)
-	assign(&p.Paused, e.Paused)
-}
-
-func assign[T comparable](field, value *T) {
-	if value != nil {
-		*field = *value
-	}
 }

@@ -84,30 +84,26 @@ type poolState struct {
 
 // New checks and resolves a world.
 func New(w *spec.World) (*Script, error) {
-	r := &resolver{Script: &Script{World: w, Catalog: inputs.NewCatalog(w.Inputs)}, operator: w.Operator, byName: map[string]int{}}
+	if err := w.Check(); err != nil {
+		return nil, err
+	}
+	r := &resolver{
+		Script:   &Script{World: w, Catalog: inputs.NewCatalog(w.Inputs), Reach: make([]Reach, len(w.Faults))},
+		operator: w.Operator,
+		byName:   map[string]int{},
+	}
 	if err := r.addFleet(); err != nil {
 		return nil, err
 	}
-	order := make([]int, len(w.Changes)+len(w.Faults))
-	at := func(i int) time.Duration {
-		if i < len(w.Changes) {
-			return w.Changes[i].At
-		}
-		return w.Faults[i-len(w.Changes)].At
-	}
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(at(a), at(b)) })
-	r.Reach = make([]Reach, len(w.Faults))
-	known := make([]int, len(w.Faults)) // how many pools there were when each began
-	for _, i := range order {
-		if err := r.advance(at(i)); err != nil {
+	known := make([]int, len(w.Faults)) // how many pools there were when each fault began
+	for _, e := range timeline(w) {
+		if err := r.advance(e.at); err != nil {
 			return nil, err
 		}
-		if f := i - len(w.Changes); f >= 0 {
-			r.Reach[f], known[f] = r.reach(&w.Faults[f].Selector), len(r.Pools)
-		} else if err := r.addChange(i); err != nil {
+		if e.fault {
+			r.Reach[e.index] = r.reach(&w.Faults[e.index].Selector)
+			known[e.index] = len(r.Pools)
+		} else if err := r.addChange(e.index); err != nil {
 			return nil, err
 		}
 	}
@@ -120,69 +116,76 @@ func New(w *spec.World) (*Script, error) {
 	return r.Script, r.setDuration()
 }
 
-func (r *resolver) addFleet() error {
-	names := map[string]bool{}
-	addCluster := func(section spec.Section, index int, c Cluster, state api.HostedClusterSpec) error {
-		if names[c.Name] {
-			return &spec.Error{Section: section, Index: index, Key: "name", Cause: fmt.Sprintf("two clusters are named %q", c.Name)}
-		}
-		names[c.Name] = true
-		r.Clusters, r.clusters = append(r.Clusters, c), append(r.clusters, state)
-		return nil
+// An event is the beginning of a change or a fault.
+type event struct {
+	at    time.Duration
+	fault bool
+	index int // in the world's changes, or its faults
+}
+
+// timeline puts changes before the faults of the same instant, so that a fault selects what they leave.
+func timeline(w *spec.World) []event {
+	events := make([]event, 0, len(w.Changes)+len(w.Faults))
+	for i := range w.Changes {
+		events = append(events, event{at: w.Changes[i].At, index: i})
 	}
+	for i := range w.Faults {
+		events = append(events, event{at: w.Faults[i].At, fault: true, index: i})
+	}
+	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	return events
+}
+
+func (r *resolver) addFleet() error {
 	for i := range r.World.Clusters {
 		c := &r.World.Clusters[i]
-		if err := addCluster(spec.InClusters, i, Cluster{Name: c.Name, Hosted: c}, api.HostedClusterSpec{Platform: c.Platform, Release: c.Release, Inputs: c.Inputs}); err != nil {
-			return err
-		}
+		r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Hosted: c})
+		r.clusters = append(r.clusters, api.HostedClusterSpec{Platform: c.Platform, Release: c.Release, Inputs: c.Inputs})
 		for j := range c.Pools {
 			p := &c.Pools[j]
-			cause := r.addPool(i, Pool{Short: p.Name, Replicas: p.Replicas, Spec: p, Timing: p.Timing})
-			if refusal := inputs.Refusal(cmp.Or(p.Release, c.Release), api.Release{}, c.Release); refusal != "" {
-				cause = fmt.Sprintf("pool %q cannot start out healthy: %s", p.Name, refusal)
-			} else if p.Inputs.Get(api.InputConfigMissing) != "" {
-				cause = fmt.Sprintf("pool %q cannot start out healthy: a ConfigMap is missing", p.Name)
+			refusal := inputs.Refusal(cmp.Or(p.Release, c.Release), api.Release{}, c.Release)
+			if refusal == "" && p.Inputs.Get(api.InputConfigMissing) != "" {
+				refusal = "a ConfigMap is missing"
 			}
-			if cause != "" {
+			if refusal != "" {
+				cause := fmt.Sprintf("pool %q cannot start out healthy: %s", p.Name, refusal)
 				return &spec.Error{Section: spec.InClusters, Index: i, Cause: cause}
 			}
+			r.addPool(i, Pool{Short: p.Name, Replicas: p.Replicas, Spec: p, Timing: p.Timing})
 		}
 	}
 	for i := range r.Windows {
-		c := &r.Windows[i]
-		if err := addCluster(spec.InWindows, i, Cluster{Name: c.Name, Windows: c}, api.HostedClusterSpec{Platform: "windows", Inputs: c.Inputs}); err != nil {
-			return err
+		c, index := &r.Windows[i], len(r.Clusters)
+		r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Windows: c})
+		r.clusters = append(r.clusters, api.HostedClusterSpec{Platform: "windows", Inputs: c.Inputs})
+		for _, set := range c.Sets {
+			r.addPool(index, Pool{Short: set.Name, Replicas: set.Replicas, Timing: c.Timing})
 		}
-		sets := c.Sets
 		if c.BYOH > 0 {
-			sets = append(slices.Clip(sets), spec.WindowsSet{Name: spec.BYOHSet, Replicas: c.BYOH})
-		}
-		for j, s := range sets {
-			if cause := r.addPool(len(r.Clusters)-1, Pool{Short: s.Name, Replicas: s.Replicas, BYOH: j == len(c.Sets), Timing: c.Timing}); cause != "" {
-				return &spec.Error{Section: spec.InWindows, Index: i, Key: "machine_sets", Cause: cause}
-			}
+			r.addPool(index, Pool{Short: spec.BYOHSet, Replicas: c.BYOH, BYOH: true, Timing: c.Timing})
 		}
 	}
 	return nil
 }
 
-// addPool returns the cause if it cannot.
-func (r *resolver) addPool(cluster int, p Pool) string {
+// addPool takes a pool whose name is new in its cluster.
+func (r *resolver) addPool(cluster int, p Pool) {
 	c := &r.Clusters[cluster]
-	p.Name, p.Cluster, p.Timing = c.Name+"/"+p.Short, cluster, cmp.Or(p.Timing, &r.Timing)
-	if _, taken := r.byName[p.Name]; taken {
-		return fmt.Sprintf("the name %q is taken, and even a deleted pool's cannot be used again", p.Name)
-	}
+	p.Name = c.Name + "/" + p.Short
+	p.Cluster = cluster
+	p.Timing = cmp.Or(p.Timing, &r.Timing)
 	state := poolState{exists: !p.Late}
 	if p.Spec != nil {
 		state.NodePoolSpec = NodePoolSpec(p.Spec, r.clusters[cluster].Release)
 		c.note(&state.NodePoolSpec)
 	}
-	r.byName[p.Name], c.Pools = len(r.Pools), append(c.Pools, len(r.Pools))
-	r.Pools, r.pools = append(r.Pools, p), append(r.pools, state)
-	return ""
+	r.byName[p.Name] = len(r.Pools)
+	c.Pools = append(c.Pools, len(r.Pools))
+	r.Pools = append(r.Pools, p)
+	r.pools = append(r.pools, state)
 }
 
+// note records which controllers a pool with this spec needs.
 func (c *Cluster) note(p *api.NodePoolSpec) {
 	c.InPlace = c.InPlace || p.Strategy == api.InPlace
 	c.Mirror = c.Mirror || p.Inputs.Get(api.InputKubeletConfig) != ""
@@ -190,19 +193,11 @@ func (c *Cluster) note(p *api.NodePoolSpec) {
 	c.Autoscale = c.Autoscale || p.Autoscale.Enabled()
 }
 
-// NodePoolSpec returns the object's spec for a pool in a cluster of this release.
-func NodePoolSpec(p *spec.Pool, cluster api.Release) api.NodePoolSpec {
-	return api.NodePoolSpec{
-		Replicas: p.Replicas, Autoscale: p.Autoscale, Strategy: p.Upgrade, MaxSurge: p.MaxSurge, MaxUnavailable: p.MaxUnavailable,
-		DrainTimeout: p.DrainTimeout, StartupTimeout: p.StartupTimeout, AutoRepair: p.AutoRepair, Paused: p.Paused,
-		Release: cmp.Or(p.Release, cluster), Inputs: p.Inputs,
-	}
-}
-
 func (r *resolver) setDuration() error {
 	var last time.Duration
 	for _, s := range r.Steps {
-		if last = s.At; r.World.Duration > 0 && s.At > r.World.Duration {
+		last = s.At
+		if r.World.Duration > 0 && s.At > r.World.Duration {
 			return &spec.Error{Section: spec.InChanges, Index: s.Index, Key: "at",
 				Cause: fmt.Sprintf("it happens at %s, after the scenario's duration of %s", s.At, r.World.Duration)}
 		}
@@ -212,7 +207,8 @@ func (r *resolver) setDuration() error {
 			return &spec.Error{Section: spec.InFaults, Index: i, Key: "at",
 				Cause: fmt.Sprintf("it begins at %s, after the scenario's duration of %s", f.At, r.World.Duration)}
 		}
-		if last = max(last, f.At); f.For != sim.Never {
+		last = max(last, f.At)
+		if f.For != sim.Never {
 			last = max(last, f.At+f.For)
 		}
 	}

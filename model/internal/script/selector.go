@@ -10,7 +10,7 @@ import (
 )
 
 func matches(glob, name string) bool {
-	ok, _ := path.Match(glob, name) // a malformed glob matches nothing, which is reported
+	ok, _ := path.Match(glob, name) // World.Check has refused a malformed glob
 	return ok || glob == "" || glob == "*"
 }
 

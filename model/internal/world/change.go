@@ -2,7 +2,6 @@ package world
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/objects"
@@ -17,7 +16,7 @@ import (
 func (w *World) apply(step *script.Step) {
 	if w.tracing {
 		label := label("change", step.Name, step.Index)
-		w.Server.Note(kube.Step{Kind: kube.StepChange, Name: label, Detail: describe(step.Change)})
+		w.Server.Note(kube.Step{Kind: kube.StepChange, Name: label, Detail: script.Describe(step.Change)})
 		w.marks = append(w.marks, record.Mark{Index: step.Index, Label: label, From: step.At, To: step.At})
 	}
 	o := &w.operator
@@ -171,41 +170,4 @@ func label(kind, name string, index int) string {
 		return name
 	}
 	return fmt.Sprintf("%s %d", kind, index+1)
-}
-
-// describe says what a change does, in a scenario's own keys.
-func describe(c *spec.Change) string {
-	var parts []string
-	add := func(present bool, part string) {
-		if present {
-			parts = append(parts, part)
-		}
-	}
-	add(c.Operator != "", "operator = "+c.Operator)
-	add(c.WMCO != "", "wmco = "+c.WMCO)
-	add(c.ControlPlane != api.Release{}, "control_plane = "+c.ControlPlane.String())
-	for _, v := range c.Set {
-		add(v.Value != "", v.Name+" = "+v.Value)
-		add(v.Value == "", "unset "+v.Name)
-	}
-	e := &c.Edit
-	for _, part := range []string{
-		key("replicas", e.Replicas), key("autoscale", e.Autoscale), key("upgrade", e.Upgrade), key("max_surge", e.MaxSurge),
-		key("max_unavailable", e.MaxUnavailable), key("drain_timeout", e.DrainTimeout), key("auto_repair", e.AutoRepair),
-		key("startup_timeout", e.StartupTimeout), key("paused", e.Paused), key("demand", c.Demand),
-	} {
-		add(part != "", part)
-	}
-	add(c.Create != nil, "create a pool")
-	add(c.Delete, "delete the pool")
-	add(c.DeleteMachines > 0, fmt.Sprint("delete_machines = ", c.DeleteMachines))
-	add(c.Reboot > 0, fmt.Sprint("reboot = ", c.Reboot))
-	return strings.Join(parts, ", ")
-}
-
-func key[T comparable](name string, value *T) string {
-	if value == nil {
-		return ""
-	}
-	return fmt.Sprintf("%s = %v", name, *value)
 }

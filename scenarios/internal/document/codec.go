@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -29,7 +29,9 @@ func fromTree(root *tree.Node) (*Document, error) {
 	// This comes first, because a later format will have keys that are unknown here.
 	if n := root.Get("format"); n != nil {
 		if format, err := strconv.ParseFloat(strings.TrimSpace(n.Text), 64); err == nil && format > Format {
-			return nil, n.Errorf("the file has format %v, and this version of rollsim reads format %d; use a newer one", format, Format)
+			return nil, n.Errorf(
+				"the file has format %v, and this version of rollsim reads format %d; use a newer one",
+				format, Format)
 		}
 	}
 	var d Document
@@ -46,39 +48,17 @@ func (d *Document) TOML() []byte {
 	return tree.Write(write(stamped))
 }
 
-// A tag holds the options of a field; the package's comment lists them.
+// A tag holds the options of a field; [spec.Key] lists them.
 type tag []string
 
 func (t tag) has(option string) bool { return slices.Contains(t, option) }
 
-type field struct {
-	key   string
-	index []int
-	tag   tag
-}
-
-var fieldCache sync.Map // reflect.Type to []field
-
-func fieldsOf(t reflect.Type) []field {
-	if cached, ok := fieldCache.Load(t); ok {
-		return cached.([]field)
-	}
-	var fields []field
-	for _, f := range reflect.VisibleFields(t) {
-		if parts := strings.Split(f.Tag.Get("toml"), ","); parts[0] != "" {
-			fields = append(fields, field{parts[0], f.Index, parts[1:]})
-		}
-	}
-	fieldCache.Store(t, fields)
-	return fields
-}
-
 func keysOf(t reflect.Type) []string {
-	var keys []string
-	for _, f := range fieldsOf(t) {
-		keys = append(keys, f.key)
+	var names []string
+	for _, key := range spec.Keys(t) {
+		names = append(names, key.Name)
 	}
-	return keys
+	return names
 }
 
 // A custom type has a form that tags cannot describe.
@@ -104,6 +84,11 @@ func decode(n *tree.Node, v reflect.Value, options tag) error {
 		return c.decode(n, v, options)
 	}
 	switch v.Kind() {
+	case reflect.String: // a named type with no codec has a list of values
+		noun, names := spec.Choices(v.Type())
+		name, err := readChoiceOf(n, noun, names)
+		v.SetString(name)
+		return err
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		return decode(n, v.Elem(), options)
@@ -131,19 +116,19 @@ func decodeStruct(n *tree.Node, v reflect.Value) error {
 	if t, ok := v.Addr().Interface().(embedsTable); ok {
 		*t.table() = Table{n.Comment, n}
 	}
-	fields := fieldsOf(v.Type())
+	keys := spec.Keys(v.Type())
 	for _, item := range n.Items {
-		i := slices.IndexFunc(fields, func(f field) bool { return f.key == item.Name })
+		i := slices.IndexFunc(keys, func(key spec.Key) bool { return key.Name == item.Name })
 		if i < 0 {
 			return unknownKey(item, keysOf(v.Type()))
 		}
-		if err := decode(item, v.FieldByIndex(fields[i].index), fields[i].tag); err != nil {
+		if err := decode(item, v.FieldByIndex(keys[i].Field.Index), keys[i].Options); err != nil {
 			return err
 		}
 	}
-	for _, f := range fields {
-		if f.tag.has("required") && n.Get(f.key) == nil {
-			return n.Errorf("the key %q is missing", f.key)
+	for _, key := range keys {
+		if tag(key.Options).has("required") && n.Get(key.Name) == nil {
+			return n.Errorf("the key %q is missing", key.Name)
 		}
 	}
 	return nil
@@ -186,6 +171,9 @@ func encode(v reflect.Value) *tree.Node {
 	if c, ok := codecs[v.Type()]; ok {
 		return c.encode(v)
 	}
+	if v.Kind() == reflect.String {
+		return newString(v.String())
+	}
 	if v.Kind() != reflect.Slice {
 		return encodeStruct(v)
 	}
@@ -198,16 +186,17 @@ func encode(v reflect.Value) *tree.Node {
 
 func encodeStruct(v reflect.Value) *tree.Node {
 	n := newTable()
-	for _, f := range fieldsOf(v.Type()) {
-		value := v.FieldByIndex(f.index)
-		if value.IsZero() && !f.tag.has("required") {
+	for _, key := range spec.Keys(v.Type()) {
+		value, options := v.FieldByIndex(key.Field.Index), tag(key.Options)
+		if value.IsZero() && !options.has("required") {
 			continue
 		}
 		item := encode(value)
 		if item.Kind == tree.Table && len(item.Items) == 0 && value.Kind() != reflect.Pointer {
 			continue
 		}
-		if item.Name = f.key; f.tag.has("section") {
+		item.Name = key.Name
+		if options.has("section") {
 			item.Style = tree.Section
 		}
 		n.Items = append(n.Items, item)

@@ -45,8 +45,10 @@ func (d *Document) Compile(registry policies.Registry) (*Compiled, error) {
 		return nil, err
 	}
 	c := &compiler{doc: one, registry: registry, origins: map[spec.Section][]Table{}}
-	for _, step := range []func(){c.checkSize, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.expectations} {
-		if step(); c.err != nil {
+	steps := []func(){c.checkSize, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.expectations}
+	for _, step := range steps {
+		step()
+		if c.err != nil {
 			return nil, c.err
 		}
 	}
@@ -58,9 +60,11 @@ type compiler struct {
 	doc      *Document
 	registry policies.Registry
 	out      Compiled
-	// origins holds the table behind each entry of the world's lists.
-	origins map[spec.Section][]Table
-	err     error
+	// clusters holds the table behind each of the world's hosted clusters, and
+	// origins those behind its Windows clusters, changes and faults.
+	clusters []*Cluster
+	origins  map[spec.Section][]Table
+	err      error
 }
 
 func (c *compiler) fail(t Table, key, format string, args ...any) {
@@ -95,20 +99,43 @@ func (c *compiler) top() {
 	c.out.World.Operator = c.inputMap(d.Table, d.Inputs, spec.OperatorScope)
 }
 
-// model maps an error of the world back to the table that it came from.
+// model leaves the rules of a world to the model, and gives its error a file and a line.
 func (c *compiler) model() {
 	var err error
-	if c.out.Model, err = model.New(c.out.World); err == nil {
+	c.out.Model, err = model.New(c.out.World)
+	bad, ok := errors.AsType[*spec.Error](err)
+	if !ok {
+		c.err = err
 		return
 	}
-	if bad, ok := errors.AsType[*spec.Error](err); ok && bad.Index >= 0 && bad.Index < len(c.origins[bad.Section]) {
-		if table := c.origins[bad.Section][bad.Index]; table.origin != nil {
-			err = table.Errorf(bad.Key, "%s", bad.Cause)
-			c.err = fmt.Errorf("%w%s", err, c.nearestSelected(bad))
-			return
+	if table := c.tableOf(bad); table.origin != nil || bad.Section == "" {
+		c.fail(table, bad.Key, "%s%s", bad.Cause, c.nearestSelected(bad))
+	} else {
+		c.fail(c.doc.Table, "", "%w", err)
+	}
+}
+
+// tableOf returns the table that an error of the world comes from.
+func (c *compiler) tableOf(bad *spec.Error) Table {
+	switch bad.Section {
+	case spec.InWindows, spec.InChanges, spec.InFaults:
+		return c.origins[bad.Section][bad.Index]
+	case spec.InClusters:
+		cluster := c.clusters[bad.Index]
+		for _, p := range slices.Backward(cluster.Pools) { // of two with one name, the later is at fault
+			if slices.Contains(expand(p.Name, p.Count), bad.Pool) {
+				return p.Table
+			}
+		}
+		return cluster.Table
+	case spec.InInputs:
+		for _, row := range c.doc.InputRows {
+			if row.Name == c.out.World.Inputs[bad.Index].Name {
+				return row.Table
+			}
 		}
 	}
-	c.fail(c.doc.Table, "", "%w", err)
+	return c.doc.Table
 }
 
 // nearestSelected suggests a name for a selector that matches nothing.

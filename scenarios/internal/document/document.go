@@ -5,17 +5,8 @@
 // The zero value of a field stands for a key that is absent. Where zero is a
 // value of its own, the field is a pointer.
 //
-// A field's tag gives its key, and may go on with:
-//
-//	section   written under a header
-//	required  must be in the file
-//	positive  zero is refused
-//	instant   a written zero is read as a nanosecond, since zero means the default
-//	forever   "forever" is allowed
-//	name      a name for messages and reports
-//	object    a name that selectors match
-//	glob      a selector of clusters
-//	pools     a selector of pools
+// The fields' tags declare the keys, as [spec.Key] describes. Pools, changes and
+// faults embed the model's structs, and add only what a file says differently.
 package document
 
 import (
@@ -24,7 +15,6 @@ import (
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
-	"github.com/rollsim/rollsim/sim/kube"
 )
 
 // Format is the newest version of the file format.
@@ -97,14 +87,6 @@ type Explore struct {
 	Takeover      *bool            `toml:"takeover"`
 }
 
-// A ChangeKind is a kind of change that "sim explore" makes.
-type ChangeKind string
-
-// ChangeKinds lists them.
-func ChangeKinds() []ChangeKind {
-	return []ChangeKind{"edit", "revert", "scale", "pause", "create", "delete", "delete-machines", "operator", "wmco", "control-plane", "reboot"}
-}
-
 // An Input adds an input, or overrides some of a built-in one.
 type Input struct {
 	Table
@@ -136,108 +118,48 @@ type Cluster struct {
 // A Pool is one NodePool, or Count like ones.
 type Pool struct {
 	Table
-	Name  string `toml:"name,required,object"`
-	Count *int   `toml:"count"`
-	Settings
-	Inputs Values `toml:"inputs"`
-	Timing Timing `toml:"timing"`
-}
+	Name          string `toml:"name,required,object"`
+	Count         *int   `toml:"count" help:"Makes so many like pools, named NAME-1 and on"`
+	spec.PoolEdit        // the keys that differ from [spec.DefaultPool]
 
-// Settings are the keys of a pool that a change can edit.
-type Settings struct {
-	Replicas       *int32         `toml:"replicas"`
-	Autoscale      *Autoscale     `toml:"autoscale"`
-	Upgrade        api.Strategy   `toml:"upgrade"`
-	MaxSurge       *api.Amount    `toml:"max_surge"`
-	MaxUnavailable *api.Amount    `toml:"max_unavailable"`
-	DrainTimeout   *time.Duration `toml:"drain_timeout"`
-	AutoRepair     *bool          `toml:"auto_repair"`
-	StartupTimeout *time.Duration `toml:"startup_timeout"`
-	Paused         *bool          `toml:"paused"`
-	Release        api.Release    `toml:"release"`
-}
-
-// Autoscale converts to [api.Autoscale].
-type Autoscale struct {
-	Min int32 `toml:"min,required"`
-	Max int32 `toml:"max,required,positive"`
+	Release api.Release `toml:"release" help:"The pool's OpenShift version; by default, its cluster's"`
+	Inputs  Values      `toml:"inputs" help:"Starting values of the pool's inputs"`
+	Timing  Timing      `toml:"timing" help:"Durations that differ from its cluster's"`
 }
 
 // Windows is one cluster that WMCO runs, or Count like ones.
 type Windows struct {
 	Table
-	Name   string       `toml:"name,required,object"`
-	Count  *int         `toml:"count"`
-	Sets   []WindowsSet `toml:"machine_sets"`
-	BYOH   int32        `toml:"byoh"`
-	Inputs Values       `toml:"inputs"`
-	Timing Timing       `toml:"timing"`
+	Name   string            `toml:"name,required,object"`
+	Count  *int              `toml:"count"`
+	Sets   []spec.WindowsSet `toml:"machine_sets"`
+	BYOH   int32             `toml:"byoh"`
+	Inputs Values            `toml:"inputs"`
+	Timing Timing            `toml:"timing"`
 }
 
-// A WindowsSet converts to [spec.WindowsSet].
-type WindowsSet struct {
-	Name     string `toml:"name,required,object"`
-	Replicas int32  `toml:"replicas,required"`
-}
-
-// A Selector converts to [spec.Selector].
-type Selector struct {
-	Clusters string     `toml:"clusters,glob"`
-	Pools    string     `toml:"pools,pools"`
-	Where    spec.Where `toml:"where"`
-}
-
-// A Change is a [spec.Change] as it is written.
+// A Change is a [spec.Change] as it is written. Its Set and Create hide the
+// embedded ones, which stay empty.
 type Change struct {
 	Table
-	Name     string        `toml:"name,name"`
-	At       time.Duration `toml:"at"`
-	Variants []string      `toml:"variants"` // nil for all
-	Selector
-	Batch   int           `toml:"batch"`
-	Stagger time.Duration `toml:"stagger"`
+	spec.Change
+	Variants []string `toml:"variants" before:"clusters"` // nil for all
 
-	Operator     string      `toml:"operator,name"`
-	WMCO         string      `toml:"wmco,name"`
-	ControlPlane api.Release `toml:"control_plane"`
-	Settings
-	Set            Values   `toml:"set"`
-	Unset          []string `toml:"unset"`
-	Demand         *int32   `toml:"demand"`
-	Delete         bool     `toml:"delete"`
-	Create         *Pool    `toml:"create"`
-	DeleteMachines int      `toml:"delete_machines"`
-	Reboot         int      `toml:"reboot"`
+	Release api.Release `toml:"release" before:"demand" on:"nodepool" help:"Upgrades pools to this release"`
+	Set     Values      `toml:"set" before:"demand"`
+	Unset   []string    `toml:"unset" before:"demand" on:"inputs" help:"Takes away the values of inputs"`
+	Create  *Pool       `toml:"create" before:"delete_machines"`
 }
 
-// A Fault is a [spec.Fault] as it is written.
+// A Fault is a [spec.Fault] as it is written. Its fields hide the embedded ones
+// of the same keys, which stay empty.
 type Fault struct {
 	Table
-	Name     string         `toml:"name,name"`
-	Kind     spec.FaultKind `toml:"kind,required"`
-	At       time.Duration  `toml:"at"`
-	For      time.Duration  `toml:"for,instant,forever"` // may be sim.Never
-	Variants []string       `toml:"variants"`            // nil for all
-	Selector
+	spec.Fault
+	Variants []string `toml:"variants" before:"clusters"` // nil for all
 
-	Controller  spec.Controller `toml:"controller"`
-	Process     spec.Process    `toml:"process"`
-	Verb        kube.Verb       `toml:"verb"`
-	Resource    spec.Resource   `toml:"resource"`
-	Error       spec.APIError   `toml:"error"`
-	Applied     bool            `toml:"applied"`
-	API         spec.API        `toml:"api"`
-	Lag         time.Duration   `toml:"lag,instant"`
-	Down        time.Duration   `toml:"down,instant"`
-	AfterWrites int             `toml:"after_writes,positive"`
-	Phase       spec.Phase      `toml:"phase"`
-	Effect      spec.Effect     `toml:"effect"`
-	By          Slowdown        `toml:"by"`
-	With        Values          `toml:"with"`
-	MaxMachines *int            `toml:"max_machines"`
-	Final       bool            `toml:"final"`
-
-	Rate  *float64 `toml:"rate"`  // nil for all; zero for none
-	Count *int     `toml:"count"` // the same
-	Skip  int      `toml:"skip"`
+	By          Slowdown `toml:"by"`
+	MaxMachines *int     `toml:"max_machines"`
+	Rate        *float64 `toml:"rate"`  // nil for all; zero for none
+	Count       *int     `toml:"count"` // the same
 }

@@ -27,41 +27,29 @@ func expand(name string, count *int) []string {
 
 func (c *compiler) fleet() {
 	world := c.out.World
-	taken := map[string]bool{}
-	for _, cluster := range c.doc.Clusters {
+	for i := range c.doc.Clusters {
+		cluster := &c.doc.Clusters[i]
 		if times(cluster.Count) == 0 {
 			continue
 		}
 		one := c.cluster(cluster)
-		for _, one.Name = range c.claim(taken, cluster.Table, "clusters", expand(cluster.Name, cluster.Count)) {
+		for _, name := range expand(cluster.Name, cluster.Count) {
+			one.Name = name
 			world.Clusters = append(world.Clusters, one)
-			c.origins[spec.InClusters] = append(c.origins[spec.InClusters], cluster.Table)
+			c.clusters = append(c.clusters, cluster)
 		}
 	}
 	for _, windows := range c.doc.Windows {
 		one := c.windows(windows)
-		for _, one.Name = range c.claim(taken, windows.Table, "clusters", expand(windows.Name, windows.Count)) {
+		for _, name := range expand(windows.Name, windows.Count) {
+			one.Name = name
 			world.Windows = append(world.Windows, one)
 			c.origins[spec.InWindows] = append(c.origins[spec.InWindows], windows.Table)
 		}
 	}
-	if len(taken) == 0 {
-		c.fail(c.doc.Table, "", "the scenario has no fleet; add a [[cluster]] with a [[cluster.pool]], or a [[windows]]")
-	}
 }
 
-// claim checks that names are new. The model would too, but cannot name a pool's line.
-func (c *compiler) claim(taken map[string]bool, t Table, what string, names []string) []string {
-	for _, name := range names {
-		if taken[name] {
-			c.fail(t, "name", "two %s are named %q", what, name)
-		}
-		taken[name] = true
-	}
-	return names
-}
-
-func (c *compiler) cluster(cluster Cluster) spec.Cluster {
+func (c *compiler) cluster(cluster *Cluster) spec.Cluster {
 	out := spec.Cluster{
 		Platform: cmp.Or(cluster.Platform, api.AWS),
 		Release:  cmp.Or(cluster.Release, DefaultRelease),
@@ -71,11 +59,11 @@ func (c *compiler) cluster(cluster Cluster) spec.Cluster {
 		c.warn(cluster.Table, "platform", "HyperShift has no platform %q; it gets the generic provider", out.Platform)
 	}
 	timing := c.localTiming(cluster.Timing, Timing{})
-	taken := map[string]bool{}
 	for i := range cluster.Pools {
 		p := &cluster.Pools[i]
 		one := c.pool(p, timing)
-		for _, one.Name = range c.claim(taken, p.Table, "pools of one cluster", expand(p.Name, p.Count)) {
+		for _, name := range expand(p.Name, p.Count) {
+			one.Name = name
 			out.Pools = append(out.Pools, one)
 		}
 	}
@@ -83,17 +71,12 @@ func (c *compiler) cluster(cluster Cluster) spec.Cluster {
 }
 
 func (c *compiler) pool(p *Pool, inherited Timing) spec.Pool {
-	c.settings(p.Table, p.Settings)
+	if p.Replicas == nil && p.Autoscale == nil {
+		c.fail(p.Table, "", "pool %q needs replicas, or autoscale = { min = 1, max = 3 }", p.Name)
+	}
 	out := spec.DefaultPool(p.Name)
+	editPool(&out, &p.PoolEdit)
 	out.Replicas = int32(p.size())
-	out.Autoscale = api.Autoscale(or(p.Autoscale, Autoscale{}))
-	out.Upgrade = cmp.Or(p.Upgrade, out.Upgrade)
-	out.MaxSurge = or(p.MaxSurge, out.MaxSurge)
-	out.MaxUnavailable = or(p.MaxUnavailable, out.MaxUnavailable)
-	out.DrainTimeout = or(p.DrainTimeout, out.DrainTimeout)
-	out.AutoRepair = or(p.AutoRepair, out.AutoRepair)
-	out.StartupTimeout = or(p.StartupTimeout, out.StartupTimeout)
-	out.Paused = or(p.Paused, out.Paused)
 	out.Release = c.release(p.Table, p.Release, "inputs", p.Inputs)
 	out.Inputs = c.inputMap(p.Table, p.Inputs, spec.PoolScope)
 
@@ -102,53 +85,29 @@ func (c *compiler) pool(p *Pool, inherited Timing) spec.Pool {
 		phases = []string{"drain", "update", "reboot"}
 	}
 	out.Timing = c.timing(c.localTiming(p.Timing, inherited), phases)
-
-	switch {
-	case p.Replicas == nil && p.Autoscale == nil:
-		c.fail(p.Table, "", "pool %q needs replicas, or autoscale = { min = 1, max = 3 }", p.Name)
-	case out.Autoscale.Enabled() && out.Autoscale.Clamp(out.Replicas) != out.Replicas:
-		c.fail(p.Table, "replicas", "%d is outside autoscale's range of %d to %d", out.Replicas, out.Autoscale.Min, out.Autoscale.Max)
-	case out.Upgrade == api.Replace && out.MaxSurge == api.Amount{} && out.MaxUnavailable == api.Amount{}:
-		c.fail(p.Table, "max_surge", "max_surge and max_unavailable are both 0, so pool %q could never replace a machine", p.Name)
-	}
 	return out
-}
-
-// settings checks what holds of a pool and of an edit alike.
-func (c *compiler) settings(t Table, s Settings) {
-	if a := s.Autoscale; a != nil && a.Min > a.Max {
-		c.fail(t, "autoscale", "min, %d, is more than max, %d", a.Min, a.Max)
-	}
-	if a := s.MaxUnavailable; a != nil && a.Percent && a.N > 100 {
-		c.fail(t, "max_unavailable", "%s is more than 100%%", a)
-	}
 }
 
 func (c *compiler) windows(w Windows) spec.WindowsCluster {
-	out := spec.WindowsCluster{
+	phases := []string{"provision", "boot", "drain", "terminate", "reboot", "configure"}
+	return spec.WindowsCluster{
+		Sets:   append([]spec.WindowsSet(nil), w.Sets...),
 		BYOH:   w.BYOH,
 		Inputs: c.inputMap(w.Table, w.Inputs, spec.WindowsScope),
-		Timing: c.timing(c.localTiming(w.Timing, Timing{}), []string{"provision", "boot", "drain", "terminate", "reboot", "configure"}),
+		Timing: c.timing(c.localTiming(w.Timing, Timing{}), phases),
 	}
-	taken := map[string]bool{spec.BYOHSet: w.BYOH > 0}
-	for _, set := range w.Sets {
-		if taken[set.Name] {
-			c.fail(w.Table, "machine_sets", "two sets are named %q", set.Name)
-		}
-		taken[set.Name] = true
-		out.Sets = append(out.Sets, spec.WindowsSet(set))
-	}
-	if len(w.Sets) == 0 && w.BYOH == 0 {
-		c.fail(w.Table, "", "Windows cluster %q needs machine_sets or byoh", w.Name)
-	}
-	return out
 }
 
-var timingKeys = [...]string{"provision", "boot", "drain", "terminate", "update", "reboot", "configure", "render", "api_latency", "cache_lag"}
+var timingKeys = [...]string{
+	"provision", "boot", "drain", "terminate", "update", "reboot", "configure", "render", "api_latency", "cache_lag",
+}
 
 // spans lists the fields in the order of timingKeys.
 func (t *Timing) spans() [len(timingKeys)]**Span {
-	return [...]**Span{&t.Provision, &t.Boot, &t.Drain, &t.Terminate, &t.Update, &t.Reboot, &t.Configure, &t.Render, &t.APILatency, &t.CacheLag}
+	return [...]**Span{
+		&t.Provision, &t.Boot, &t.Drain, &t.Terminate, &t.Update,
+		&t.Reboot, &t.Configure, &t.Render, &t.APILatency, &t.CacheLag,
+	}
 }
 
 // Over returns t's durations, and base's where t has none.
@@ -164,7 +123,8 @@ func (t Timing) Over(base Timing) Timing {
 func (t Timing) resolve() spec.Timing {
 	out := spec.DefaultTiming()
 	fields := [...]*sim.Distribution{
-		&out.Provision, &out.Boot, &out.Drain, &out.Terminate, &out.Update, &out.Reboot, &out.Configure, &out.Render, &out.APILatency, &out.CacheLag,
+		&out.Provision, &out.Boot, &out.Drain, &out.Terminate, &out.Update,
+		&out.Reboot, &out.Configure, &out.Render, &out.APILatency, &out.CacheLag,
 	}
 	for i, span := range t.spans() {
 		if *span != nil {
@@ -190,7 +150,8 @@ func (c *compiler) localTiming(own, inherited Timing) Timing {
 func (c *compiler) timing(local Timing, phases []string) *spec.Timing {
 	all := local.Over(c.doc.Timing)
 	for i, span := range all.spans() {
-		if key := timingKeys[i]; *span == nil && slices.Contains(phases, key) && !slices.Contains(c.out.GuessedTiming, key) {
+		key := timingKeys[i]
+		if *span == nil && slices.Contains(phases, key) && !slices.Contains(c.out.GuessedTiming, key) {
 			c.out.GuessedTiming = append(c.out.GuessedTiming, key)
 		}
 	}

@@ -2,7 +2,6 @@ package document
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -14,9 +13,6 @@ import (
 
 var (
 	builtinInputs = sync.OnceValue(spec.BuiltinInputs)
-	inputName     = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
-	// reserved names mean something else in a where, or among a rollout's causes.
-	reserved = []string{"platform", "wmco", api.InputGeneratedKubelet}
 	// homes says where an input of each scope gets its starting value.
 	homes = map[spec.Scope]string{
 		spec.OperatorScope: "an input of the operator; it belongs in the top-level inputs",
@@ -28,7 +24,8 @@ var (
 
 func (c *compiler) inputRows() {
 	world := c.out.World
-	if world.Inputs = builtinInputs(); len(c.doc.InputRows) > 0 {
+	world.Inputs = builtinInputs()
+	if len(c.doc.InputRows) > 0 {
 		world.Inputs = slices.Clone(world.Inputs)
 	}
 	for n, row := range c.doc.InputRows {
@@ -37,7 +34,8 @@ func (c *compiler) inputRows() {
 		}
 		i := c.inputIndex(row.Name)
 		if i < 0 {
-			i, world.Inputs = len(world.Inputs), append(world.Inputs, c.newInput(row))
+			i = len(world.Inputs)
+			world.Inputs = append(world.Inputs, c.newInput(row))
 		}
 		c.overrideInput(&world.Inputs[i], row)
 	}
@@ -50,30 +48,19 @@ func (c *compiler) inputRows() {
 
 // newInput returns an input that behaves like a pool's config.
 func (c *compiler) newInput(row Input) spec.Input {
-	if !inputName.MatchString(row.Name) {
-		c.fail(row.Table, "name", "an input's name is a letter, then letters, digits, \"_\" or \"-\"")
-	}
-	if slices.Contains(reserved, row.Name) {
-		c.fail(row.Table, "name", "the name %q is reserved", row.Name)
-	}
 	if row.Scope == "" { // so it may have been meant to override a row
 		if nearest := text.Nearest(row.Name, namesOf(builtinInputs())); nearest != "" {
 			c.warn(row.Table, "name", "%q is a new input of pools; did you mean the built-in %q?", row.Name, nearest)
 		}
 	}
-	return spec.Input{Name: row.Name, Scope: spec.PoolScope, Feeds: api.FullHash | api.ShortHash | api.RolloutHash, MustRoll: spec.Must}
+	feeds := api.FullHash | api.ShortHash | api.RolloutHash
+	return spec.Input{Name: row.Name, Scope: spec.PoolScope, Feeds: feeds, MustRoll: spec.Must}
 }
 
 func (c *compiler) overrideInput(input *spec.Input, row Input) {
-	scope := cmp.Or(row.Scope, input.Scope)
-	switch {
-	case scope == input.Scope:
-	case input.Scope == spec.WindowsScope || input.Name == api.InputRelease:
-		c.fail(row.Table, "scope", "the scope of %q cannot be changed", input.Name)
-	case scope == spec.WindowsScope:
-		c.fail(row.Table, "scope", "WMCO reads only its built-in inputs; choose from operator, cluster, pool")
-	}
-	input.Scope, input.MustRoll, input.Where = scope, or(row.MustRoll, input.MustRoll), or(row.Where, input.Where)
+	input.Scope = cmp.Or(row.Scope, input.Scope)
+	input.MustRoll = or(row.MustRoll, input.MustRoll)
+	input.Where = or(row.Where, input.Where)
 	if row.Hashes != nil {
 		input.Feeds = 0
 		for i, hash := range Hashes() {
@@ -101,7 +88,8 @@ func (c *compiler) inputIndex(name string) int {
 	return -1
 }
 
-// scopeOf checks that the input which a key names exists.
+// scopeOf checks that the input which a key names exists. That cannot be left to
+// the model, which never sees an input that starts out false.
 func (c *compiler) scopeOf(t Table, key, name string, more ...string) spec.Scope {
 	if i := c.inputIndex(name); i >= 0 {
 		return c.out.World.Inputs[i].Scope

@@ -3,16 +3,13 @@ package document
 import (
 	"cmp"
 	"path"
-	"time"
 
 	"github.com/rollsim/rollsim/model/spec"
-	"github.com/rollsim/rollsim/scenarios/internal/text"
 )
 
-// The limits of a scenario. Nesting and durations have theirs in packages tree and text.
+// The limits of a scenario. Nesting has its own in package tree, and single values theirs in spec.
 const (
 	MaxBytes    = 64 << 20
-	MaxCount    = 1_000_000 // any whole number, such as seeds
 	MaxMachines = 1_000_000
 	MaxPools    = 100_000 // Windows sets included; also the most clusters
 	MaxChanges  = 100_000
@@ -20,7 +17,6 @@ const (
 	MaxInputs   = 1_000
 	MaxVariants = 1_000 // times the points of a sweep
 	MaxName     = 512
-	MaxFactor   = 10_000
 	// MaxLoaded bounds the memory of a loaded scenario: its variants times their [Compiled.Size].
 	MaxLoaded = 5_000_000
 )
@@ -43,7 +39,7 @@ func (p *Pool) size() int {
 }
 
 // checkSize works on counts that have not been expanded, so it allocates nothing.
-// No factor is above [MaxCount], so a product of three fits in 64 bits.
+// No factor is above [spec.MaxCount], so a product of three fits in 64 bits.
 func (c *compiler) checkSize() {
 	var clusters, pools, machines int64
 	add := func(t Table, copies, size int) {
@@ -72,7 +68,8 @@ func (c *compiler) checkSize() {
 	}
 	var changes int64
 	for _, change := range c.doc.Changes {
-		if changes++; change.Create != nil {
+		changes++
+		if change.Create != nil {
 			changes += int64(max(0, times(change.Create.Count)-1))
 		}
 	}
@@ -125,8 +122,8 @@ func (c *census) grow(pools map[string]int64, name string, size int64) {
 	c.machines += pools[name] - old
 }
 
-// apply counts one change, and returns how many things it selects.
-func (c *census) apply(change *spec.Change) (selected int64) {
+// apply counts one change.
+func (c *census) apply(change *spec.Change) {
 	clusterGlob, poolGlob := path.Split(cmp.Or(change.Pools, "*/*"))
 	clusterGlob = path.Clean(clusterGlob)
 	candidates := c.clusters
@@ -143,11 +140,9 @@ func (c *census) apply(change *spec.Change) (selected int64) {
 		for name := range pools {
 			if Matches(poolGlob, name) {
 				c.grow(pools, name, int64(askedSize(change)))
-				selected++
 			}
 		}
 	}
-	return selected
 }
 
 func askedSize(change *spec.Change) (size int32) {
@@ -173,20 +168,15 @@ func (c *compiler) checkGrowth() {
 	var fleet *census
 	for i := range c.out.World.Changes {
 		change, table := &c.out.World.Changes[i], c.origins[spec.InChanges][i]
-		if change.Create == nil && askedSize(change) == 0 && change.Batch == 0 {
+		if change.Create == nil && askedSize(change) == 0 {
 			continue
 		}
 		if fleet == nil {
 			fleet = takeCensus(c.out.World)
 		}
-		selected := fleet.apply(change)
+		fleet.apply(change)
 		c.limit(table, "pools", fleet.pools, MaxPools)
 		c.limit(table, "machines", fleet.machines, MaxMachines)
-		if change.Batch > 0 && change.Stagger > 0 {
-			if later := (selected - 1) / int64(change.Batch); time.Duration(later) > (text.MaxDuration-change.At)/change.Stagger {
-				c.fail(table, "stagger", "the last of %d waves would come after the limit of ten years", later+1)
-			}
-		}
 		if c.err != nil {
 			return
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/policies"
-	"github.com/rollsim/rollsim/scenarios/internal/text"
 )
 
 func TestMain(m *testing.M) {
@@ -24,12 +23,12 @@ func TestMain(m *testing.M) {
 
 func anyDocument(t *rapid.T) *Document {
 	word := rapid.StringMatching(`[a-z#"'é=.][ -)0-9=\]\pL]{0,8}[a-z]`)
-	duration := rapid.Map(rapid.Int64Range(1, int64(text.MaxDuration/4)), func(n int64) time.Duration { return time.Duration(n) })
+	duration := rapid.Map(rapid.Int64Range(1, int64(spec.MaxDuration/4)), func(n int64) time.Duration { return time.Duration(n) })
 	amount := rapid.Custom(func(t *rapid.T) api.Amount {
 		return api.Amount{N: rapid.Int32Range(1, 100).Draw(t, "n"), Percent: rapid.Bool().Draw(t, "percent")}
 	})
-	settings := rapid.Custom(func(t *rapid.T) Settings {
-		return Settings{
+	settings := rapid.Custom(func(t *rapid.T) spec.PoolEdit {
+		return spec.PoolEdit{
 			Replicas: new(rapid.Int32Range(0, 9).Draw(t, "replicas")), MaxSurge: rapid.Ptr(amount, true).Draw(t, "surge"),
 			DrainTimeout: rapid.Ptr(duration, true).Draw(t, "drain"), Paused: rapid.Ptr(rapid.Bool(), true).Draw(t, "paused"),
 		}
@@ -40,7 +39,7 @@ func anyDocument(t *rapid.T) *Document {
 		Description: word.Draw(t, "description") + "\n\t\\\x7f\u2028" + word.Draw(t, "more"),
 		Timing:      Timing{Boot: &Span{low, low + duration.Draw(t, "width"), rapid.Bool().Draw(t, "log")}},
 		Clusters: []Cluster{{Name: word.Draw(t, "cluster"), Count: rapid.Ptr(rapid.IntRange(1, 3), true).Draw(t, "count"), Pools: []Pool{
-			{Name: word.Draw(t, "pool"), Settings: settings.Draw(t, "settings"), Inputs: Values{{Name: "config", Value: word.Draw(t, "config")}}},
+			{Name: word.Draw(t, "pool"), PoolEdit: settings.Draw(t, "settings"), Inputs: Values{{Name: "config", Value: word.Draw(t, "config")}}},
 		}}},
 		Variants: []Variant{{
 			Name:     word.Draw(t, "variant"),
@@ -50,11 +49,11 @@ func anyDocument(t *rapid.T) *Document {
 	}
 	for range rapid.IntRange(0, 3).Draw(t, "steps") {
 		value := rapid.OneOf(word, rapid.SampledFrom([]string{"", "true", "7"})).Draw(t, "value")
-		d.Changes = append(d.Changes, Change{At: duration.Draw(t, "at"), Settings: settings.Draw(t, "edit"), Set: Values{{Name: "proxy", Value: value}}})
+		d.Changes = append(d.Changes, Change{Change: spec.Change{At: duration.Draw(t, "at"), Edit: settings.Draw(t, "edit")}, Set: Values{{Name: "proxy", Value: value}}})
 		d.Faults = append(d.Faults, Fault{
-			Kind: spec.Machine, Phase: spec.Boot, Effect: spec.Slow, For: duration.Draw(t, "for"),
-			By:   Slowdown{Factor: rapid.Float64Range(0.01, MaxFactor).Draw(t, "factor")},
-			Rate: rapid.Ptr(rapid.Float64Range(0, 1), true).Draw(t, "rate"), Count: rapid.Ptr(rapid.IntRange(0, 3), true).Draw(t, "count"),
+			Fault: spec.Fault{Kind: spec.Machine, Phase: spec.Boot, Effect: spec.Slow, For: duration.Draw(t, "for")},
+			By:    Slowdown{Factor: rapid.Float64Range(0.01, 10_000).Draw(t, "factor")},
+			Rate:  rapid.Ptr(rapid.Float64Range(0, 1), true).Draw(t, "rate"), Count: rapid.Ptr(rapid.IntRange(0, 3), true).Draw(t, "count"),
 		})
 	}
 	return d

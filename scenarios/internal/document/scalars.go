@@ -3,13 +3,11 @@ package document
 import (
 	"fmt"
 	"math"
-	"path"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
@@ -39,25 +37,10 @@ func init() {
 	register(readPlatform, func(p api.Platform) *tree.Node { return newString(string(p)) })
 	register(readMustRoll, writeMustRoll)
 	register(readWhere, writeWhere)
+	register(readValues, writeValues)
 
-	var kinds []spec.FaultKind
-	for _, doc := range spec.FaultKinds() {
-		kinds = append(kinds, doc.Kind)
-	}
-	enum("fault kind", kinds...)
 	enum("change kind", ChangeKinds()...)
 	enum("hash", Hashes()...)
-	enum("assumption", spec.GuestCopyDrivesRollout, spec.CachedReadsFail)
-	enum("scope", spec.OperatorScope, spec.ClusterScope, spec.PoolScope, spec.WindowsScope)
-	enum("strategy", api.Replace, api.InPlace, api.OnDelete)
-	enum("controller", spec.Controllers()...)
-	enum("process", spec.Processes()...)
-	enum("verb", spec.Verbs()...)
-	enum("resource", spec.Resources()...)
-	enum("error", spec.Unavailable, spec.Timeout, spec.Throttled, spec.Conflict)
-	enum("API", spec.Management, spec.Guest)
-	enum("phase", spec.Provision, spec.Boot, spec.Drain, spec.Terminate, spec.Update, spec.Configure)
-	enum("effect", spec.Retry, spec.Fail, spec.Hang, spec.Slow)
 	enum("preset", policies.Upstream, policies.Recommended)
 }
 
@@ -75,14 +58,23 @@ func register[T any](read func(*tree.Node, tag) (T, error), write func(T) *tree.
 	}
 }
 
-func enum[S ~string](what string, names ...S) {
-	register(func(n *tree.Node, _ tag) (S, error) {
-		if n.Kind != tree.String {
-			return "", wrongType(n, "one of "+text.Join(names))
-		}
-		name, err := text.Choose(what, n.Text, names)
-		return name, n.Wrap(err)
-	}, func(s S) *tree.Node { return newString(string(s)) })
+// enum registers a list of values that only files have. The model's are in [spec.Choices].
+func enum[S ~string](noun string, names ...S) {
+	read := func(n *tree.Node, _ tag) (S, error) { return readChoiceOf(n, noun, names) }
+	register(read, func(s S) *tree.Node { return newString(string(s)) })
+}
+
+func readChoiceOf[S ~string](n *tree.Node, noun string, names []S) (S, error) {
+	if n.Kind != tree.String {
+		return "", wrongType(n, "one of "+text.Join(names))
+	}
+	name, err := text.Choose(noun, n.Text, names)
+	return name, n.Wrap(err)
+}
+
+// check applies the model's rule for a value. Its error reads on from the value; see [spec.CheckValue].
+func check[T any](value T, options ...string) error {
+	return spec.CheckValue(reflect.ValueOf(value), options...)
 }
 
 func readString(n *tree.Node, options tag) (string, error) {
@@ -95,50 +87,56 @@ func readString(n *tree.Node, options tag) (string, error) {
 	}
 	s := strings.TrimSpace(n.Text)
 	switch {
-	case strings.ContainsRune(s, 0):
-		return "", n.Errorf("%s has a NUL character", text.Quote(s))
 	case options.has("name"), options.has("object"):
 		return s, n.Wrap(CheckName(s, options.has("object")))
 	case options.has("glob"), options.has("pools"):
 		glob, err := cleanGlob(s, options.has("pools"))
 		return glob, n.Wrap(err)
 	}
-	return s, nil
+	return s, n.Wrap(about(s, check(s)))
+}
+
+// about puts a string in front of what is wrong with it, which may be nil.
+func about(s string, cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("%s %w", text.Quote(s), cause)
 }
 
 // CheckName says why s cannot be a name. An object's is one that selectors match.
 func CheckName(s string, object bool) error {
+	option := "name"
+	if object {
+		option = "object"
+	}
+	err := check(s, option)
 	switch {
 	case s == "":
-		return fmt.Errorf("a name cannot be empty")
+		return fmt.Errorf("a name %w", err)
 	case len(s) > MaxName:
-		return fmt.Errorf("%s is longer than the limit of %d bytes", text.Quote(s), MaxName)
-	case strings.ContainsFunc(s, unicode.IsControl):
-		return fmt.Errorf("%s has a control character", text.Quote(s))
-	case object && strings.ContainsAny(s, `/*?[\`):
-		return fmt.Errorf(`%s has one of / * ? [ \, which selectors use`, text.Quote(s))
+		err = fmt.Errorf("is longer than the limit of %d bytes", MaxName)
 	}
-	return nil
+	return about(s, err)
 }
 
-func cleanGlob(glob string, pools bool) (string, error) {
-	if pools && glob == "*" {
+func cleanGlob(written string, pools bool) (string, error) {
+	option := "glob"
+	if pools {
+		option = "pools"
+	}
+	if pools && written == "*" {
 		return "*/*", nil
 	}
-	parts := strings.Split(glob, "/")
+	parts := strings.Split(written, "/")
 	for i := range parts {
 		parts[i] = strings.TrimSpace(parts[i])
-		if _, err := path.Match(parts[i], ""); err != nil || parts[i] == "" || len(parts[i]) > MaxName {
-			return "", fmt.Errorf("%s is not a glob such as \"prod-*\"", text.Quote(glob))
+		if len(parts[i]) > MaxName {
+			parts[i] = "" // no name is that long, so it is refused as an empty part is
 		}
 	}
-	switch {
-	case pools && len(parts) != 2:
-		return "", fmt.Errorf("%s matches nothing: pools are selected as CLUSTER/POOL, as in %s", text.Quote(glob), text.Quote("*/"+parts[len(parts)-1]))
-	case !pools && len(parts) != 1:
-		return "", fmt.Errorf("%s matches nothing: no cluster's name has a \"/\"; use the key \"pools\"", text.Quote(glob))
-	}
-	return strings.Join(parts, "/"), nil
+	glob := strings.Join(parts, "/")
+	return glob, about(written, check(glob, option))
 }
 
 func readBool(n *tree.Node, _ tag) (bool, error) {
@@ -180,13 +178,12 @@ func readCount[T int | int32](n *tree.Node, _ tag) (T, error) {
 }
 
 func checkCount(n *tree.Node, value float64) error {
-	written := strings.TrimSpace(n.Text)
-	switch {
-	case value < 0:
-		return n.Errorf("%s is negative", written)
-	case value > MaxCount:
-		return n.Errorf("%s is more than the limit of %d", written, MaxCount)
-	case value != math.Trunc(value):
+	// Rounding away from zero, and stopping just past each limit, keeps a bad value bad as an integer.
+	whole := math.Copysign(math.Ceil(math.Abs(value)), value)
+	if err := check(int(max(-1, min(whole, spec.MaxCount+1)))); err != nil {
+		return n.Errorf("%s %w", strings.TrimSpace(n.Text), err)
+	}
+	if value != whole {
 		return wrongType(n, "a whole number")
 	}
 	return nil
@@ -201,7 +198,7 @@ func readShare(n *tree.Node, _ tag) (float64, error) {
 	if percent {
 		value /= 100
 	}
-	if !ok || value < 0 || value > 1 {
+	if !ok || check(value) != nil {
 		return 0, wrongType(n, `a number from 0 to 1, or a percentage such as "20%"`)
 	}
 	return value, nil
@@ -255,10 +252,10 @@ func readRelease(n *tree.Node, _ tag) (api.Release, error) {
 // ParseRelease is [api.ParseRelease] for the releases that HyperShift can run.
 func ParseRelease(s string) (api.Release, error) {
 	release, err := api.ParseRelease(s)
-	if err == nil && release.Major < 4 {
-		err = fmt.Errorf("%q is not an OpenShift release of 4.0 or later", s)
+	if err != nil {
+		return release, err
 	}
-	return release, err
+	return release, about(s, check(release))
 }
 
 // Platforms lists HyperShift's platforms.

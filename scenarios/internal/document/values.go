@@ -49,6 +49,15 @@ func (v *Values) read(n *tree.Node) error {
 	return err
 }
 
+// readValues and writeValues serve the model's own lists of values.
+func readValues(n *tree.Node, _ tag) ([]spec.Value, error) {
+	var values Values
+	err := values.read(n)
+	return values, err
+}
+
+func writeValues(values []spec.Value) *tree.Node { return Values(values).write() }
+
 func readValue(n *tree.Node) (string, error) {
 	on, err := readBool(n, nil)
 	switch {
@@ -182,8 +191,8 @@ func (s *Slowdown) read(n *tree.Node) (err error) {
 		}
 		return nil
 	}
-	if factor <= 0 || factor > MaxFactor {
-		return n.Errorf("a factor must be more than 0 and at most %d", MaxFactor)
+	if err := check(factor, "factor"); err != nil {
+		return n.Errorf("a factor %w", err)
 	}
 	s.Factor = factor
 	return nil

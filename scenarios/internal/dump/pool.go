@@ -97,7 +97,7 @@ func (d *Dump) size(p *Pool, s, n *tree.Node) error {
 	case manifest.At(n, "status.replicas") == nil:
 		d.note(Assumed, p.Object, "an autoscaled pool with no status is at its minimum")
 	}
-	p.Settings.Autoscale = api.Autoscale{Min: low, Max: max(low, min(high, document.MaxCount))}
+	p.Settings.Autoscale = api.Autoscale{Min: low, Max: max(low, min(high, spec.MaxCount))}
 	p.Settings.Replicas = p.Settings.Autoscale.Clamp(now)
 	return nil
 }
@@ -113,7 +113,7 @@ func amount(a *api.Amount, parent *tree.Node, key string) error {
 	if err != nil {
 		return fmt.Errorf("%s is %s, which is no count or percentage", key, text.Quote(n.Text))
 	}
-	*a = api.Amount{N: min(value, document.MaxCount), Percent: percent}
+	*a = api.Amount{N: min(value, spec.MaxCount), Percent: percent}
 	return nil
 }
 

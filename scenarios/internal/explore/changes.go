@@ -17,65 +17,89 @@ const newestMinor = 23
 
 // change adds one change of a kind, and reports whether the fleet allows one.
 // Before a takeover, only users act.
-func (s *story) change(kind document.ChangeKind, usersOnly bool) bool {
-	fits := isLinux
+func (s *draft) change(kind document.ChangeKind, usersOnly bool) bool {
+	// on makes a change to one of the pools that fit, if there is any.
+	on := func(fits func(*pool) bool, change func(*pool)) bool {
+		p := s.target(fits)
+		if p != nil {
+			change(p)
+		}
+		return p != nil
+	}
 	switch kind {
 	case "edit":
-		fits = anyPool
-	case "scale", "delete-machines":
-		fits = hasMachines
-	case "wmco", "reboot":
-		fits = isWindows
+		p := s.target(anyPool)
+		return p != nil && s.edit(p, usersOnly)
 	case "revert":
 		return s.revert()
-	}
-	p := s.target(fits)
-	if p == nil {
-		return false
-	}
-	switch kind {
-	case "edit":
-		return s.edit(p, usersOnly)
 	case "scale":
-		s.rescale(p)
+		return on(hasMachines, s.rescale)
 	case "pause":
-		s.togglePause(p)
+		return on(isLinux, s.togglePause)
 	case "create":
-		s.create(p)
+		return on(isLinux, s.create)
 	case "delete":
-		s.add(document.Change{Selector: p.itself(), Delete: true})
-		s.undo = slices.DeleteFunc(s.undo, func(c document.Change) bool { return c.Pools == p.itself().Pools })
-		name := p.name
-		s.pools = slices.DeleteFunc(s.pools, func(p pool) bool { return p.name == name })
-	case "delete-machines":
-		s.add(document.Change{Selector: p.itself(), DeleteMachines: s.between(1, 2)})
-	case "reboot":
-		s.add(document.Change{Selector: p.itself(), Reboot: s.between(1, 2)})
+		return on(isLinux, s.deletePool)
 	case "operator":
-		s.upgrade(document.Change{Operator: s.nextVersion(&s.operator)}, spec.OperatorScope, "", 4)
+		return on(isLinux, s.upgradeOperator)
 	case "wmco":
-		s.upgrade(document.Change{Selector: p.itsCluster(), WMCO: s.nextVersion(&s.wmco)}, spec.WindowsScope, p.cluster, 2)
+		return on(isWindows, s.upgradeWMCO)
 	case "control-plane":
-		if s.Takeover > 0 && s.now <= s.Takeover+operatorTakeover {
-			return false // the takeover's own upgrade would undo it
-		}
-		release := s.releases[p.cluster]
-		if release.Patch++; release.Stream() < newestMinor && s.oneIn(2) {
-			release.Minor++
-		}
-		s.releases[p.cluster] = release
-		s.upgrade(document.Change{Selector: p.itsCluster(), ControlPlane: release}, spec.ClusterScope, p.cluster, 2)
+		p := s.target(isLinux)
+		return p != nil && s.upgradeControlPlane(p)
+	default:
+		return s.tryKey(kind)
 	}
+}
+
+// changeOf returns a change that does nothing yet.
+func changeOf(selector spec.Selector) document.Change {
+	return document.Change{Change: spec.Change{Selector: selector}}
+}
+
+func (s *draft) deletePool(p *pool) {
+	c, name := changeOf(p.itself()), p.name
+	c.Delete = true
+	s.add(c)
+	s.undo = slices.DeleteFunc(s.undo, func(back document.Change) bool { return back.Pools == c.Pools })
+	s.pools = slices.DeleteFunc(s.pools, func(p pool) bool { return p.name == name })
+}
+
+func (s *draft) upgradeOperator(*pool) {
+	var c document.Change
+	c.Operator = s.nextVersion(&s.operator)
+	s.upgrade(c, spec.OperatorScope, "", 4)
+}
+
+func (s *draft) upgradeWMCO(p *pool) {
+	c := changeOf(p.itsCluster())
+	c.WMCO = s.nextVersion(&s.wmco)
+	s.upgrade(c, spec.WindowsScope, p.cluster, 2)
+}
+
+func (s *draft) upgradeControlPlane(p *pool) bool {
+	if s.Takeover > 0 && s.now <= s.Takeover+operatorTakeover {
+		return false // the takeover's own upgrade would undo it
+	}
+	release := s.releases[p.cluster]
+	release.Patch++
+	if release.Stream() < newestMinor && s.oneIn(2) {
+		release.Minor++
+	}
+	s.releases[p.cluster] = release
+	c := changeOf(p.itsCluster())
+	c.ControlPlane = release
+	s.upgrade(c, spec.ClusterScope, p.cluster, 2)
 	return true
 }
 
-func (s *story) add(c document.Change) {
+func (s *draft) add(c document.Change) {
 	c.At = s.now
 	s.Changes = append(s.Changes, c)
 }
 
 // nextVersion is usually a new one, and sometimes a step back, though never past a takeover.
-func (s *story) nextVersion(newest *int) string {
+func (s *draft) nextVersion(newest *int) string {
 	if oldest := min(1+int(s.Takeover), 2); *newest > oldest && s.oneIn(4) {
 		return fmt.Sprint("v", s.between(oldest, *newest-1))
 	}
@@ -83,8 +107,9 @@ func (s *story) nextVersion(newest *int) string {
 	return fmt.Sprint("v", *newest)
 }
 
-// upgrade adds a new version, which in all but one of so many cases also changes an input, or all in play.
-func (s *story) upgrade(c document.Change, scope spec.Scope, holder string, plainOneIn int) {
+// upgrade adds a change of version. One time in plainOneIn that is all; otherwise
+// the new version also changes one of the holder's inputs in play, or all of them.
+func (s *draft) upgrade(c document.Change, scope spec.Scope, holder string, plainOneIn int) {
 	switch inputs := s.inPlay[scope]; {
 	case s.oneIn(plainOneIn):
 	case s.oneIn(3):
@@ -92,12 +117,12 @@ func (s *story) upgrade(c document.Change, scope spec.Scope, holder string, plai
 			s.set(&c, setting{holder, input})
 		}
 	default:
-		s.set(&c, setting{holder, pick(&s.dice, inputs)})
+		s.set(&c, setting{holder, pick(&s.chooser, inputs)})
 	}
 	s.add(c)
 }
 
-func (s *story) value(at setting) string {
+func (s *draft) value(at setting) string {
 	if value, ok := s.values[at]; ok {
 		return value
 	}
@@ -105,7 +130,7 @@ func (s *story) value(at setting) string {
 }
 
 // set gives an input a new value, or none, and remembers how to take that back.
-func (s *story) set(c *document.Change, at setting) {
+func (s *draft) set(c *document.Change, at setting) {
 	old := s.value(at)
 	s.serial++
 	value := fmt.Sprint("x", s.serial)
@@ -116,7 +141,7 @@ func (s *story) set(c *document.Change, at setting) {
 		value = "true"
 	}
 	s.values[at] = value
-	back := document.Change{Selector: c.Selector}
+	back := changeOf(c.Selector)
 	assign(c, at.input, value)
 	assign(&back, at.input, old)
 	s.undo = append(s.undo, back)
@@ -130,7 +155,7 @@ func assign(c *document.Change, input, value string) {
 	}
 }
 
-func (s *story) revert() bool {
+func (s *draft) revert() bool {
 	if len(s.undo) == 0 {
 		return false
 	}
@@ -146,24 +171,30 @@ func (s *story) revert() bool {
 	return true
 }
 
-func (s *story) edit(p *pool, usersOnly bool) bool {
-	c, scope, holder := document.Change{Selector: p.itself()}, spec.PoolScope, p.name
+// edit changes one input of a pool or of its cluster, or now and then the pace of the pool's rollouts.
+func (s *draft) edit(p *pool, usersOnly bool) bool {
+	c := changeOf(p.itself())
+	scope, holder := spec.PoolScope, p.name
 	switch {
 	case p.spec == nil:
-		c.Selector, scope, holder = p.itsCluster(), spec.WindowsScope, p.cluster
+		c.Selector = p.itsCluster()
+		scope, holder = spec.WindowsScope, p.cluster
 	case s.oneIn(12):
-		if limit := &(api.Amount{N: int32(s.between(1, 3))}); s.oneIn(2) {
-			c.MaxUnavailable = limit
+		limit := &api.Amount{N: int32(s.between(1, 3))}
+		if s.oneIn(2) {
+			c.Edit.MaxUnavailable = limit
 		} else {
-			c.MaxSurge = limit
+			c.Edit.MaxSurge = limit
 		}
 		s.add(c)
 		return true
 	case s.oneIn(4):
-		c.Selector, scope, holder = p.itsCluster(), spec.ClusterScope, p.cluster
+		c.Selector = p.itsCluster()
+		scope, holder = spec.ClusterScope, p.cluster
 	}
-	input := pick(&s.dice, s.inPlay[scope])
-	if usersOnly && !slices.ContainsFunc(s.world.Inputs, func(in spec.Input) bool { return in.Name == input && in.MustRoll == spec.Must }) {
+	input := pick(&s.chooser, s.inPlay[scope])
+	wanted := func(in spec.Input) bool { return in.Name == input && in.MustRoll == spec.Must }
+	if usersOnly && !slices.ContainsFunc(s.world.Inputs, wanted) {
 		return false
 	}
 	if input == api.InputRelease {
@@ -175,14 +206,14 @@ func (s *story) edit(p *pool, usersOnly bool) bool {
 	return true
 }
 
-// furnish begins a history by giving one pool half of all inputs, and the operator those
+// setManyInputs begins a history by giving one pool half of all inputs, and the operator those
 // in play. What needs several to be set at once is then within reach of a plain fleet.
-func (s *story) furnish(operator bool) {
+func (s *draft) setManyInputs(operator bool) {
 	p := s.target(isLinux)
 	if p == nil {
 		return
 	}
-	c := document.Change{Selector: p.itself()}
+	c := changeOf(p.itself())
 	give := func(holder, input string) {
 		if at := (setting{holder, input}); input != api.InputRelease && s.value(at) == "" {
 			s.set(&c, at)
@@ -201,52 +232,68 @@ func (s *story) furnish(operator bool) {
 	s.undo, s.focus = nil, p.name
 	if c.Set != nil {
 		s.add(c)
-		s.Kinds, s.moments = append(s.Kinds, "edit"), append(s.moments, s.now)
-		s.now += s.scale(time.Minute, time.Hour)
+		s.Kinds = append(s.Kinds, "edit")
+		s.moments = append(s.moments, s.now)
+		s.now += s.logUniform(time.Minute, time.Hour)
 	}
 }
 
 // editRelease never asks for what the operator refuses: it follows the control
 // plane, and only a step within a minor version can be taken back.
-func (s *story) editRelease(c *document.Change, p *pool) {
+func (s *draft) editRelease(c *document.Change, p *pool) {
 	if cluster := s.releases[p.cluster]; cluster.Stream() > p.release.Stream() {
 		c.Release = cluster
-		s.undo = slices.DeleteFunc(s.undo, func(back document.Change) bool { return back.Pools == c.Pools && back.Release != api.Release{} })
+		s.undo = slices.DeleteFunc(s.undo, func(back document.Change) bool {
+			return back.Pools == c.Pools && back.Release != api.Release{}
+		})
 	} else {
 		c.Release = p.release
 		c.Release.Patch++
-		s.undo = append(s.undo, document.Change{Selector: c.Selector, Settings: document.Settings{Release: p.release}})
+		back := changeOf(c.Selector)
+		back.Release = p.release
+		s.undo = append(s.undo, back)
 	}
 	p.release = c.Release
 }
 
-func (s *story) rescale(p *pool) {
-	c, size := document.Change{Selector: p.itself()}, int32(s.between(0, 2*int(max(1, p.replicas))))
-	if p.spec != nil && p.spec.Autoscale.Enabled() {
+func (s *draft) rescale(p *pool) {
+	c := changeOf(p.itself())
+	size := int32(s.between(0, 2*int(max(1, p.replicas))))
+	if isAutoscaled(p) {
 		c.Demand = &size
 	} else {
-		c.Replicas = &size
+		c.Edit.Replicas = &size
 	}
 	s.add(c)
 }
 
-func (s *story) togglePause(p *pool) {
+func (s *draft) togglePause(p *pool) {
 	p.paused = !p.paused
-	s.add(document.Change{Selector: p.itself(), Settings: document.Settings{Paused: new(p.paused)}})
+	c := changeOf(p.itself())
+	c.Edit.Paused = new(p.paused)
+	s.add(c)
 }
 
 // create adds a pool like another beside it.
-func (s *story) create(like *pool) {
+func (s *draft) create(like *pool) {
 	s.serial++
 	name := fmt.Sprint("new-", s.serial)
-	created := pool{cluster: like.cluster, name: like.cluster + "/" + name, replicas: int32(s.between(1, 3)), release: like.release}
-	created.spec = &spec.Pool{Upgrade: like.spec.Upgrade}
-	written := &document.Pool{Name: name, Settings: document.Settings{Replicas: new(created.replicas), Upgrade: like.spec.Upgrade, Release: like.release}}
-	for input, value := range like.spec.Inputs.All() {
-		written.Inputs, s.values[setting{created.name, input}] = written.Inputs.With(input, value), value
+	created := pool{
+		cluster: like.cluster, name: like.cluster + "/" + name, spec: &spec.Pool{Upgrade: like.spec.Upgrade},
+		replicas: int32(s.between(1, 3)), release: like.release,
 	}
-	s.add(document.Change{Selector: like.itsCluster(), Create: written})
-	if s.pools = append(s.pools, created); s.oneIn(2) {
+	c := changeOf(like.itsCluster())
+	c.Create = &document.Pool{
+		Name: name, Release: like.release,
+		PoolEdit: spec.PoolEdit{Replicas: new(created.replicas), Upgrade: new(like.spec.Upgrade)},
+	}
+	for input, value := range like.spec.Inputs.All() {
+		c.Create.Inputs = c.Create.Inputs.With(input, value)
+		s.values[setting{created.name, input}] = value
+	}
+	s.add(c)
+	s.pools = append(s.pools, created)
+	if s.oneIn(2) {
 		s.focus = created.name
 	}
 }

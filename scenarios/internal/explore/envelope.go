@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/rollsim/rollsim/model/spec"
@@ -10,6 +11,9 @@ import (
 
 // DefaultRuns is how many histories a search tries unless told otherwise.
 const DefaultRuns = 2000
+
+// onRequest are the kinds of fault that a search tries only if its scenario lists them.
+var onRequest = []spec.FaultKind{spec.Delete, spec.StaleStatus, spec.Capacity}
 
 // An Envelope bounds what a search may try.
 type Envelope struct {
@@ -31,15 +35,22 @@ type Envelope struct {
 func EnvelopeOf(d *document.Document) Envelope {
 	t := &d.Explore
 	e := Envelope{
-		Changes: t.Changes, Faults: t.Faults, MaxChanges: 8, MaxFaults: 4, Takeover: t.Takeover != nil && *t.Takeover,
-		MaxLag: cmp.Or(t.MaxLag, 30*time.Second), MaxDown: cmp.Or(t.MaxDown, 10*time.Minute), Horizon: cmp.Or(t.Horizon, 12*time.Hour),
+		Changes: t.Changes, Faults: t.Faults, MaxChanges: 8, MaxFaults: 4,
+		Takeover: t.Takeover != nil && *t.Takeover,
+		MaxLag:   cmp.Or(t.MaxLag, 30*time.Second),
+		MaxDown:  cmp.Or(t.MaxDown, 10*time.Minute),
+		Horizon:  cmp.Or(t.Horizon, 12*time.Hour),
 	}
 	e.MaxMachineLag = cmp.Or(t.MaxMachineLag, min(e.MaxLag, 900*time.Millisecond))
 	if e.Changes == nil {
 		e.Changes = document.ChangeKinds()
 	}
 	if e.Faults == nil {
-		e.Faults = []spec.FaultKind{spec.APIErrors, spec.APIOutage, spec.CacheLag, spec.Restart, spec.Machine, spec.NodeDown}
+		for _, doc := range spec.FaultKinds() {
+			if !slices.Contains(onRequest, doc.Kind) {
+				e.Faults = append(e.Faults, doc.Kind)
+			}
+		}
 	}
 	if t.MaxChanges != nil {
 		e.MaxChanges = *t.MaxChanges

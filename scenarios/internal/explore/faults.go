@@ -17,23 +17,25 @@ var (
 	phases           = []spec.Phase{spec.Provision, spec.Boot, spec.Drain, spec.Terminate}
 )
 
-func (s *story) writeFaults() {
+func (s *draft) writeFaults() {
 	if len(s.envelope.Faults) == 0 {
 		return
 	}
-	kinds := some(&s.dice, s.envelope.Faults)
+	kinds := some(&s.chooser, s.envelope.Faults)
 	s.pools = s.Generator.pools // a fault may begin before a pool is created
 	for range s.between(0, s.envelope.MaxFaults) {
 		p := s.target(anyPool)
 		if p == nil {
 			return
 		}
-		f := document.Fault{Kind: pick(&s.dice, kinds), At: s.moment()}
+		f := document.Fault{Fault: spec.Fault{Kind: pick(&s.chooser, kinds), At: s.moment()}}
 		f.Name = fmt.Sprintf("%s-%d", f.Kind, len(s.Faults)+1)
 		if s.oneIn(2) {
 			f.Selector = p.itsCluster()
 		}
-		if s.shape(&f, p); f.Pools != "" && s.deleted(f.Pools) {
+		s.shape(&f, p)
+		s.tryFaultKeys(&f)
+		if f.Pools != "" && s.deleted(f.Pools) {
 			f.Selector = p.itsCluster()
 		}
 		s.Faults = append(s.Faults, f)
@@ -41,37 +43,39 @@ func (s *story) writeFaults() {
 }
 
 // moment aims at a change: at its very instant, just before it, or into what it sets off.
-func (s *story) moment() time.Duration {
+func (s *draft) moment() time.Duration {
 	if len(s.moments) == 0 || s.oneIn(10) {
 		return time.Duration(s.IntN(int(s.envelope.Horizon/time.Second)+1)) * time.Second
 	}
-	at := pick(&s.dice, s.moments)
+	at := pick(&s.chooser, s.moments)
 	switch s.IntN(6) {
 	case 0, 1:
 	case 2:
-		at -= s.scale(time.Second, 5*time.Minute)
+		at -= s.logUniform(time.Second, 5*time.Minute)
 	case 3:
-		at += s.scale(10*time.Millisecond, time.Minute)
+		at += s.logUniform(10*time.Millisecond, time.Minute)
 	default:
-		at += s.scale(time.Minute, 45*time.Minute)
+		at += s.logUniform(time.Minute, 45*time.Minute)
 	}
 	return max(0, min(at, s.envelope.Horizon))
 }
 
 // shape fills in the keys of a fault's kind, aiming at the processes that serve one pool.
-func (s *story) shape(f *document.Fault, p *pool) {
+// A kind needs a case here only for what its declaration cannot say.
+func (s *draft) shape(f *document.Fault, p *pool) {
 	e, processes := &s.envelope, hostedProcesses
 	if p.spec == nil {
 		processes = windowsProcesses
 	}
-	f.For = s.scale(10*time.Second, time.Hour)
+	f.For = s.logUniform(10*time.Second, time.Hour)
 	switch f.Kind {
 	case spec.APIErrors:
-		f.Error, f.Applied = pick(&s.dice, apiErrors), s.oneIn(3)
-		if f.Process = maybe(&s.dice, processes); s.oneIn(3) {
-			f.Verb = pick(&s.dice, spec.Verbs())
+		f.Error, f.Applied = pick(&s.chooser, apiErrors), s.oneIn(3)
+		f.Process = maybe(&s.chooser, processes)
+		if s.oneIn(3) {
+			f.Verb = pick(&s.chooser, spec.Verbs())
 		} else if s.oneIn(3) {
-			f.Resource = pick(&s.dice, spec.Resources())
+			f.Resource = pick(&s.chooser, spec.Resources())
 		}
 		if s.oneIn(3) {
 			f.Skip, f.Count = s.between(0, 20), new(s.between(1, 3))
@@ -79,41 +83,49 @@ func (s *story) shape(f *document.Fault, p *pool) {
 			f.Rate = new(float64(s.between(1, 10)) / 10)
 		}
 	case spec.APIOutage:
-		f.API, f.For = pick(&s.dice, []spec.API{spec.Management, spec.Guest}), s.scale(time.Second, e.MaxDown)
+		f.API = pick(&s.chooser, []spec.API{spec.Management, spec.Guest})
+		f.For = s.logUniform(time.Second, e.MaxDown)
 	case spec.CacheLag:
-		f.Lag, f.Process = s.scale(min(100*time.Millisecond, e.MaxLag), e.MaxLag), maybe(&s.dice, processes)
-		f.Resource = maybe(&s.dice, spec.Resources())
+		f.Lag = s.logUniform(min(100*time.Millisecond, e.MaxLag), e.MaxLag)
+		f.Process = maybe(&s.chooser, processes)
+		f.Resource = maybe(&s.chooser, spec.Resources())
 		if cmp.Or(f.Process, spec.CAPI) == spec.CAPI && cmp.Or(f.Resource, "machine") == "machine" {
-			f.Lag = s.scale(min(100*time.Millisecond, e.MaxMachineLag), e.MaxMachineLag)
+			f.Lag = s.logUniform(min(100*time.Millisecond, e.MaxMachineLag), e.MaxMachineLag)
 		}
 	case spec.Restart:
-		f.Process, f.Down = pick(&s.dice, processes), s.scale(time.Second, e.MaxDown)
+		f.Process = pick(&s.chooser, processes)
+		f.Down = s.logUniform(time.Second, e.MaxDown)
 		if s.oneIn(3) {
 			f.For = 0
 		} else {
 			f.AfterWrites = s.between(1, 12)
 		}
 	case spec.Machine:
-		f.Phase, f.Effect = pick(&s.dice, phases), pick(&s.dice, []spec.Effect{spec.Retry, spec.Hang, spec.Slow})
+		f.Phase = pick(&s.chooser, phases)
+		f.Effect = pick(&s.chooser, []spec.Effect{spec.Retry, spec.Hang, spec.Slow})
 		if s.oneIn(3) {
 			f.Phase = spec.Update
 			if p.spec == nil {
 				f.Phase = spec.Configure
 			}
 		}
-		if f.Rate = new(float64(s.between(3, 10)) / 10); f.Effect == spec.Slow {
-			f.By.Add = s.scale(time.Minute, time.Hour)
+		f.Rate = new(float64(s.between(3, 10)) / 10)
+		if f.Effect == spec.Slow {
+			f.By.Add = s.logUniform(time.Minute, time.Hour)
 		}
 	case spec.NodeDown:
 		f.Selector, f.Count = p.itself(), new(s.between(1, 3))
 	case spec.Delete:
-		f.Resource, f.For, f.Count = pick(&s.dice, spec.Resources()), 0, new(s.between(1, 3))
+		f.Resource = pick(&s.chooser, spec.Resources())
+		f.For = 0 // it strikes once
+		f.Count = new(s.between(1, 3))
 	case spec.Capacity:
 		f.Selector, f.MaxMachines = p.itself(), new(s.between(0, int(p.replicas)+1))
-	case spec.StaleStatus:
+	default:
+		s.pickFaultChoices(f)
 	}
 }
 
-func (s *story) deleted(pools string) bool {
+func (s *draft) deleted(pools string) bool {
 	return slices.ContainsFunc(s.Changes, func(c document.Change) bool { return c.Delete && c.Pools == pools })
 }

@@ -47,7 +47,8 @@ func NewGenerator(base *document.Document, w *spec.World) *Generator {
 	}
 	note := func(holder string, values kube.Map) {
 		for name, value := range values.All() {
-			if g.values[setting{holder, name}] = value; !slices.Contains(g.inUse, name) {
+			g.values[setting{holder, name}] = value
+			if !slices.Contains(g.inUse, name) {
 				g.inUse = append(g.inUse, name)
 			}
 		}
@@ -58,7 +59,10 @@ func NewGenerator(base *document.Document, w *spec.World) *Generator {
 		note(c.Name, c.Inputs)
 		for i := range c.Pools {
 			p := &c.Pools[i]
-			g.add(pool{cluster: c.Name, name: c.Name + "/" + p.Name, spec: p, replicas: p.Replicas, release: cmp.Or(p.Release, c.Release), paused: p.Paused})
+			g.add(pool{
+				cluster: c.Name, name: c.Name + "/" + p.Name, spec: p,
+				replicas: p.Replicas, release: cmp.Or(p.Release, c.Release), paused: p.Paused,
+			})
 			note(c.Name+"/"+p.Name, p.Inputs)
 		}
 	}
@@ -72,8 +76,9 @@ func NewGenerator(base *document.Document, w *spec.World) *Generator {
 		}
 	}
 	for _, in := range w.Inputs {
+		g.scopes[in.Name] = in.Scope
 		// A spec that the operator refuses halts a pool before any policy is asked.
-		if g.scopes[in.Name] = in.Scope; in.Name != api.InputConfigMissing {
+		if in.Name != api.InputConfigMissing {
 			g.inputs[in.Scope] = append(g.inputs[in.Scope], in.Name)
 		}
 	}
@@ -95,10 +100,10 @@ type History struct {
 	Kinds []document.ChangeKind
 }
 
-// A story is a history being written.
-type story struct {
+// A draft is a history being written.
+type draft struct {
 	*Generator
-	dice
+	chooser
 	History
 	pools    []pool
 	releases map[string]api.Release
@@ -115,16 +120,18 @@ type story struct {
 
 // History returns the history of a seed.
 func (g *Generator) History(seed uint64) History {
-	s := &story{
-		Generator: g, dice: dice{sim.Seed(seed).Key("explore").Stream()}, History: History{Case: Case{Document: *g.base}},
-		pools: slices.Clone(g.pools), releases: maps.Clone(g.releases), values: map[setting]string{}, operator: 1, wmco: 1,
+	s := &draft{
+		Generator: g, chooser: chooser{sim.Seed(seed).Key("explore").Stream()},
+		History: History{Case: Case{Document: *g.base}},
+		pools:   slices.Clone(g.pools), releases: maps.Clone(g.releases), values: map[setting]string{},
+		operator: 1, wmco: 1,
 	}
 	s.Changes, s.Faults = slices.Clone(s.Changes), slices.Clone(s.Faults)
 	for _, c := range g.world.Changes {
 		s.moments = append(s.moments, c.At)
 	}
 	if len(s.pools) > 0 && !s.oneIn(3) {
-		s.focus = pick(&s.dice, s.pools).name
+		s.focus = pick(&s.chooser, s.pools).name
 	}
 	s.chooseInputs()
 	s.writeChanges()
@@ -133,7 +140,7 @@ func (g *Generator) History(seed uint64) History {
 }
 
 // chooseInputs puts a few inputs of each scope in play, often ones that the fleet uses.
-func (s *story) chooseInputs() {
+func (s *draft) chooseInputs() {
 	s.inPlay = map[spec.Scope][]string{}
 	for _, scope := range []spec.Scope{spec.OperatorScope, spec.ClusterScope, spec.PoolScope, spec.WindowsScope} {
 		used := slices.DeleteFunc(slices.Clone(s.inUse), func(name string) bool { return s.scopes[name] != scope })
@@ -142,7 +149,7 @@ func (s *story) chooseInputs() {
 			if len(used) > 0 && s.oneIn(3) {
 				from = used
 			}
-			s.inPlay[scope] = append(s.inPlay[scope], pick(&s.dice, from))
+			s.inPlay[scope] = append(s.inPlay[scope], pick(&s.chooser, from))
 		}
 	}
 	if s.oneIn(3) {
@@ -152,47 +159,53 @@ func (s *story) chooseInputs() {
 
 // writeChanges spaces changes at every scale, so that many land in the middle of
 // what the one before set off.
-func (s *story) writeChanges() {
+func (s *draft) writeChanges() {
 	e := &s.envelope
 	s.now = time.Duration(s.between(1, max(1, int(e.Horizon/2/time.Second)))) * time.Second
 	if len(e.Changes) == 0 || e.MaxChanges == 0 {
 		return
 	}
-	kinds := some(&s.dice, e.Changes)
+	kinds := some(&s.chooser, e.Changes)
 	if slices.Contains(e.Changes, "edit") && !s.oneIn(4) {
 		kinds = append(kinds, "edit", "edit") // without an edit, little else matters
 	}
-	count, before := s.between(1, e.MaxChanges), -1
+	count := s.between(1, e.MaxChanges)
+	before := -1 // how many changes come before the takeover; negative if none is still to come
 	if e.Takeover && s.oneIn(2) {
 		before = s.between(0, min(2, count))
 	} else if count > 2 && slices.Contains(kinds, "edit") && s.oneIn(3) {
 		if slices.Contains(e.Changes, "operator") {
 			kinds = append(kinds, "operator")
 		}
-		s.furnish(slices.Contains(kinds, "operator"))
+		s.setManyInputs(slices.Contains(kinds, "operator"))
 	}
-	for tries := 0; tries < 4*e.MaxChanges+8 && s.now < e.Horizon && (len(s.Kinds) < count || before >= 0); tries++ {
-		kind := pick(&s.dice, kinds)
+	maxTries := 4*e.MaxChanges + 8 // the fleet may allow none of the kinds
+	for tries := 0; tries < maxTries && s.now < e.Horizon && (len(s.Kinds) < count || before >= 0); tries++ {
+		kind := pick(&s.chooser, kinds)
 		switch {
 		case len(s.Kinds) == before || before >= 0 && tries >= 6:
 			s.takeOver()
 			before = -1
-		case before >= 0 && (kind == "operator" || kind == "wmco" || kind == "control-plane"), !s.change(kind, before >= 0):
-			continue
+		case before >= 0 && (kind == "operator" || kind == "wmco" || kind == "control-plane"):
+			continue // until the takeover, only users act
 		default:
+			if !s.change(kind, before >= 0) {
+				continue
+			}
 			s.Kinds = append(s.Kinds, kind)
 		}
 		s.moments = append(s.moments, s.now)
 		switch {
 		case s.oneIn(8):
-			s.now += s.scale(time.Millisecond, 5*time.Second)
+			s.now += s.logUniform(time.Millisecond, 5*time.Second)
 		case before >= 0 || s.oneIn(2):
-			s.now += s.scale(10*time.Second, 20*time.Minute)
+			s.now += s.logUniform(10*time.Second, 20*time.Minute)
 		default:
-			s.now += s.scale(time.Minute, max(time.Minute, e.Horizon/2))
+			s.now += s.logUniform(time.Minute, max(time.Minute, e.Horizon/2))
 		}
 	}
 	s.now = min(s.now, e.Horizon)
+	// Most histories resume what they paused, so that the changes held back get their turn.
 	for i := range s.pools {
 		if p := &s.pools[i]; p.paused && !p.spec.Paused && len(s.Kinds) < e.MaxChanges && !s.oneIn(4) {
 			s.togglePause(p)
@@ -201,7 +214,7 @@ func (s *story) writeChanges() {
 	}
 }
 
-func (s *story) takeOver() {
+func (s *draft) takeOver() {
 	if s.Duration > 0 && s.now+operatorTakeover > s.Duration {
 		return
 	}
@@ -213,7 +226,7 @@ func (s *story) takeOver() {
 }
 
 // target returns a pool that fits: the history's focus if it can, and otherwise any.
-func (s *story) target(fits func(*pool) bool) *pool {
+func (s *draft) target(fits func(*pool) bool) *pool {
 	var candidates []*pool
 	for i := range s.pools {
 		if p := &s.pools[i]; fits(p) {
@@ -226,16 +239,17 @@ func (s *story) target(fits func(*pool) bool) *pool {
 	if len(candidates) == 0 {
 		return nil
 	}
-	return pick(&s.dice, candidates)
+	return pick(&s.chooser, candidates)
 }
 
-func anyPool(*pool) bool       { return true }
-func isLinux(p *pool) bool     { return p.spec != nil }
-func isWindows(p *pool) bool   { return p.spec == nil }
-func hasMachines(p *pool) bool { return !p.byoh }
+func anyPool(*pool) bool        { return true }
+func isLinux(p *pool) bool      { return p.spec != nil }
+func isWindows(p *pool) bool    { return p.spec == nil }
+func hasMachines(p *pool) bool  { return !p.byoh }
+func isAutoscaled(p *pool) bool { return p.spec != nil && p.spec.Autoscale.Enabled() }
 
 // literal escapes what a glob would read as a pattern.
 var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
 
-func (p *pool) itself() document.Selector     { return document.Selector{Pools: literal(p.name)} }
-func (p *pool) itsCluster() document.Selector { return document.Selector{Clusters: literal(p.cluster)} }
+func (p *pool) itself() spec.Selector     { return spec.Selector{Pools: literal(p.name)} }
+func (p *pool) itsCluster() spec.Selector { return spec.Selector{Clusters: literal(p.cluster)} }

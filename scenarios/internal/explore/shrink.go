@@ -26,15 +26,18 @@ func Shrink(ctx context.Context, registry policies.Registry, c Case, found Viola
 				again = false
 				position := 0
 				for candidate := range pass(c) {
-					if position++; position <= skip {
+					position++
+					if position <= skip {
 						continue
 					}
-					if runs++; runs > maxShrinkRuns || ctx.Err() != nil {
+					runs++
+					if runs > maxShrinkRuns || ctx.Err() != nil {
 						return c, found
 					}
 					verdict, err := candidate.Run(ctx, registry)
 					if err == nil && verdict.find(found.Kind) != nil {
-						c, found, skip = candidate, *verdict.find(found.Kind), position-1
+						c, found = candidate, *verdict.find(found.Kind)
+						skip = position - 1
 						again, improved = true, true
 						break
 					}
@@ -79,7 +82,8 @@ func (c *candidates) seq(yield func(Case) bool) {
 		for i := range next.Windows {
 			next.Windows[i].Sets = slices.Clone(next.Windows[i].Sets)
 		}
-		if edit(&next); !yield(next) {
+		edit(&next)
+		if !yield(next) {
 			return
 		}
 	}
@@ -107,7 +111,9 @@ func fewerSteps(base Case) iter.Seq[Case] {
 func plainerSteps(base Case) iter.Seq[Case] {
 	c := &candidates{base: base}
 	for i, change := range base.Changes {
-		edit := func(when bool, edit func(*document.Change)) { c.try(when, func(n *Case) { edit(&n.Changes[i]) }) }
+		edit := func(when bool, edit func(*document.Change)) {
+			c.try(when, func(n *Case) { edit(&n.Changes[i]) })
+		}
 		edit(change.Clusters+change.Pools != "", func(n *document.Change) { n.Clusters, n.Pools = "", "" })
 		upgrades := change.Operator != "" || change.WMCO != "" || change.ControlPlane != api.Release{}
 		if inputs := len(change.Set) + len(change.Unset); upgrades && inputs > 0 || inputs > 1 {
@@ -119,8 +125,7 @@ func plainerSteps(base Case) iter.Seq[Case] {
 			}
 			edit(upgrades, func(n *document.Change) { n.Operator, n.WMCO, n.ControlPlane = "", "", api.Release{} })
 		}
-		edit(change.DeleteMachines > 1, func(n *document.Change) { n.DeleteMachines = 1 })
-		edit(change.Reboot > 1, func(n *document.Change) { n.Reboot = 1 })
+		simplest(c, triedChangeKeys, func(n *Case) *document.Change { return &n.Changes[i] })
 	}
 	for i, fault := range base.Faults {
 		edit := func(when bool, edit func(*document.Fault)) { c.try(when, func(n *Case) { edit(&n.Faults[i]) }) }
@@ -132,7 +137,9 @@ func plainerSteps(base Case) iter.Seq[Case] {
 		edit(fault.Skip > 0, func(n *document.Fault) { n.Skip = 0 })
 		edit(fault.AfterWrites > 1, func(n *document.Fault) { n.AfterWrites = 1 })
 		edit(fault.Down > 0, func(n *document.Fault) { n.Down = 0 })
-		// Naming what a fault strikes makes its story shorter.
+		omit(c, triedFaultKeys, func(n *Case) *document.Fault { return &n.Faults[i] })
+		simplest(c, triedFaultKeys, func(n *Case) *document.Fault { return &n.Faults[i] })
+		// Naming what a fault strikes makes its explanation shorter.
 		if fault.Kind == spec.APIErrors || fault.Kind == spec.CacheLag {
 			for _, process := range spec.Processes() {
 				edit(fault.Process == "" && fault.Controller == "", func(n *document.Fault) { n.Process = process })

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 )
 
@@ -23,7 +24,9 @@ func smallerFleet(base Case) iter.Seq[Case] {
 		c.try(true, func(n *Case) { n.InputRows = rows })
 	}
 	for i, cluster := range base.Clusters {
-		c.fewer(cluster.Name, cluster.Count, func(n *Case) (*string, **int) { return &n.Clusters[i].Name, &n.Clusters[i].Count })
+		c.fewer(cluster.Name, cluster.Count, func(n *Case) (*string, **int) {
+			return &n.Clusters[i].Name, &n.Clusters[i].Count
+		})
 		for values := range without(cluster.Inputs) {
 			c.try(true, func(n *Case) { n.Clusters[i].Inputs = values })
 		}
@@ -35,7 +38,9 @@ func smallerFleet(base Case) iter.Seq[Case] {
 		}
 	}
 	for i, windows := range base.Windows {
-		c.fewer(windows.Name, windows.Count, func(n *Case) (*string, **int) { return &n.Windows[i].Name, &n.Windows[i].Count })
+		c.fewer(windows.Name, windows.Count, func(n *Case) (*string, **int) {
+			return &n.Windows[i].Name, &n.Windows[i].Count
+		})
 		c.try(windows.BYOH > 0, func(n *Case) { n.Windows[i].BYOH-- })
 		for sets := range without(windows.Sets) {
 			c.try(true, func(n *Case) { n.Windows[i].Sets = sets })
@@ -51,7 +56,8 @@ func smallerFleet(base Case) iter.Seq[Case] {
 
 // smaller returns some sizes below n, boldest first.
 func smaller(n int32) []int32 {
-	return slices.DeleteFunc(slices.Compact([]int32{1, max(1, n/2), n - 1}), func(size int32) bool { return size < 1 || size >= n })
+	sizes := slices.Compact([]int32{1, max(1, n/2), n - 1})
+	return slices.DeleteFunc(sizes, func(size int32) bool { return size < 1 || size >= n })
 }
 
 // fewer cuts down like clusters or pools. One that a selector names is kept under that name.
@@ -81,7 +87,7 @@ func (c *candidates) fewer(name string, count *int, open func(*Case) (*string, *
 	}
 }
 
-func selectors(c *Case) (all []document.Selector) {
+func selectors(c *Case) (all []spec.Selector) {
 	for _, change := range c.Changes {
 		all = append(all, change.Selector)
 	}
@@ -106,4 +112,5 @@ func (c *candidates) smallerPool(p *document.Pool, open func(*Case) *document.Po
 	c.try(p.AutoRepair != nil, func(n *Case) { open(n).AutoRepair = nil })
 	c.try(p.DrainTimeout != nil, func(n *Case) { open(n).DrainTimeout = nil })
 	c.try(p.Autoscale != nil && p.Replicas != nil, func(n *Case) { open(n).Autoscale = nil })
+	omit(c, triedPoolKeys, open)
 }

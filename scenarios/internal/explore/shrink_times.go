@@ -10,7 +10,10 @@ import (
 	"github.com/rollsim/rollsim/sim"
 )
 
-var units = []time.Duration{time.Hour, 10 * time.Minute, time.Minute, 10 * time.Second, time.Second, 100 * time.Millisecond, 10 * time.Millisecond}
+var units = []time.Duration{
+	time.Hour, 10 * time.Minute, time.Minute, 10 * time.Second, time.Second,
+	100 * time.Millisecond, 10 * time.Millisecond,
+}
 
 // rounder returns the values near d that are multiples of a larger unit than d is.
 func rounder(d time.Duration) (near []time.Duration) {
@@ -52,7 +55,8 @@ func rounderTimes(base Case) iter.Seq[Case] {
 		for j, length := range lengths(&base.Faults[i]) {
 			for _, to := range rounder(*length) {
 				// A longer lag or downtime could leave the envelope.
-				c.try(to > 0 && (to < *length || j == 0 && base.Faults[i].Kind != spec.APIOutage), func(n *Case) { *lengths(&n.Faults[i])[j] = to })
+				mayGrow := length == &base.Faults[i].For && base.Faults[i].Kind != spec.APIOutage
+				c.try(to > 0 && (to < *length || mayGrow), func(n *Case) { *lengths(&n.Faults[i])[j] = to })
 			}
 		}
 	}

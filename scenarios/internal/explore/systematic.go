@@ -28,14 +28,18 @@ func (c Census) Len() int { return 1 + 2*c.Calls + c.Writes }
 
 // Case returns the ith.
 func (c Census) Case(i int) Case {
-	fault := document.Fault{Name: "one-call", Kind: spec.APIErrors, For: sim.Never, Count: new(1)}
-	switch i--; {
-	case i < 0:
+	if i == 0 {
 		return c.Base
-	case i < 2*c.Calls:
-		fault.Skip, fault.Applied = i/2, i%2 == 1
-	default:
-		fault = document.Fault{Name: "one-crash", Kind: spec.Restart, For: sim.Never, AfterWrites: i - 2*c.Calls + 1}
+	}
+	var fault document.Fault
+	fault.For = sim.Never
+	if n := i - 1; n < 2*c.Calls {
+		fault.Name, fault.Kind = "one-call", spec.APIErrors
+		fault.Skip, fault.Count = n/2, new(1)
+		fault.Applied = n%2 == 1
+	} else {
+		fault.Name, fault.Kind = "one-crash", spec.Restart
+		fault.AfterWrites = n - 2*c.Calls + 1
 	}
 	one := c.Base
 	one.Faults = slices.Concat([]document.Fault{fault}, one.Faults) // first, so that it counts every call

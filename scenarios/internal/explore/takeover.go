@@ -8,6 +8,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 )
@@ -37,7 +38,7 @@ func (c *Case) Scenario() *document.Document {
 func (c *Case) upgrades() []document.Change {
 	var changes []document.Change
 	if len(c.Clusters) > 0 {
-		changes = append(changes, document.Change{At: c.Takeover, Operator: takeoverVersion})
+		changes = append(changes, document.Change{Change: spec.Change{At: c.Takeover, Operator: takeoverVersion}})
 	}
 	for _, cluster := range c.Clusters {
 		release := cmp.Or(cluster.Release, document.DefaultRelease)
@@ -46,12 +47,12 @@ func (c *Case) upgrades() []document.Change {
 		if cluster.Count != nil {
 			glob += "-[0-9]*"
 		}
-		changes = append(changes, document.Change{
-			At: c.Takeover + operatorTakeover, Selector: document.Selector{Clusters: glob}, ControlPlane: release,
-		})
+		changes = append(changes, document.Change{Change: spec.Change{
+			At: c.Takeover + operatorTakeover, Selector: spec.Selector{Clusters: glob}, ControlPlane: release,
+		}})
 	}
 	if len(c.Windows) > 0 {
-		changes = append(changes, document.Change{At: c.Takeover, WMCO: takeoverVersion})
+		changes = append(changes, document.Change{Change: spec.Change{At: c.Takeover, WMCO: takeoverVersion}})
 	}
 	for i := range changes {
 		changes[i].Comment = "The policies under test take over from upstream's."

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
@@ -42,10 +43,11 @@ func (b *builder) clusters() {
 func (b *builder) cluster(id dump.ID, pools []pair[dump.Pool]) {
 	c, doubts := b.clusterPair(id, pools)
 	out := document.Cluster{Name: clusterName(id), Platform: c.before.Platform}
-	selector := document.Selector{Clusters: out.Name}
+	selector := spec.Selector{Clusters: out.Name}
 	target := b.controlPlane(&out, c.before, pools)
-	pending := document.Change{Table: document.Table{Comment: "Under way in the dump."}, Selector: selector, ControlPlane: target}
-	edit := document.Change{Selector: selector}
+	pending := document.Change{Change: spec.Change{Selector: selector, ControlPlane: target}}
+	pending.Comment = "Under way in the dump."
+	edit := document.Change{Change: spec.Change{Selector: selector}}
 	if imageKey(c.after.Image) != imageKey(c.before.Image) {
 		if edit.ControlPlane = b.version(c.after.Image); edit.ControlPlane == noRelease {
 			edit.ControlPlane = nextPatch(target)

@@ -91,21 +91,12 @@ func (f *Forecast) mergeCluster(into *document.Cluster, c document.Cluster) erro
 		p.Comment = pool.Comment
 		pool.Table, pool.Inputs, pool.Timing = p.Table, over(pool.Inputs, p.Inputs), p.Timing
 		if p.Release != noRelease || p.Inputs.Get(api.InputRelease) != "" {
-			pool.Release = noRelease
+			pool.Release = p.Release
 			f.Doubts = slices.DeleteFunc(f.Doubts, func(d Doubt) bool {
 				return d.Pool == into.Name+"/"+p.Name && d.settledBy == api.InputRelease
 			})
 		}
-		pool.Settings = settingsOver(pool.Settings, p.Settings)
+		pool.PoolEdit = document.Overlay(pool.PoolEdit, p.PoolEdit)
 	}
 	return nil
-}
-
-func settingsOver(base, s document.Settings) document.Settings {
-	return document.Settings{
-		Replicas: cmp.Or(s.Replicas, base.Replicas), Autoscale: cmp.Or(s.Autoscale, base.Autoscale), Upgrade: cmp.Or(s.Upgrade, base.Upgrade),
-		MaxSurge: cmp.Or(s.MaxSurge, base.MaxSurge), MaxUnavailable: cmp.Or(s.MaxUnavailable, base.MaxUnavailable),
-		DrainTimeout: cmp.Or(s.DrainTimeout, base.DrainTimeout), AutoRepair: cmp.Or(s.AutoRepair, base.AutoRepair),
-		StartupTimeout: cmp.Or(s.StartupTimeout, base.StartupTimeout), Paused: cmp.Or(s.Paused, base.Paused), Release: cmp.Or(s.Release, base.Release),
-	}
 }

@@ -3,7 +3,6 @@ package forecast
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -36,20 +35,24 @@ func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[d
 		updated.Upgrade, updated.MaxSurge, updated.MaxUnavailable = old.Upgrade, old.MaxSurge, old.MaxUnavailable
 	}
 	running, target, final := b.releases(name, p.before, p.after, cluster.Release)
-	out := document.Pool{Name: first.Name, Settings: changedSettings(spec.DefaultPool(""), old)}
+	out := document.Pool{Name: first.Name, PoolEdit: changedSettings(spec.DefaultPool(""), old)}
 	out.Replicas = &old.Replicas
 	if until := first.Pause.Until; old.Paused && !until.IsZero() {
 		out.Comment = "Paused until " + until.UTC().Format(time.RFC3339) + "."
 	}
-	edit := document.Change{Selector: document.Selector{Pools: name}, Settings: changedSettings(old, updated)}
+	var edit document.Change
+	edit.Pools, edit.Edit = name, changedSettings(old, updated)
 	out.Inputs, edit.Set = differences(b.poolInputs(name, p, created || gone))
 	if first.CanonicalImages() {
 		out.Inputs, b.canonical = out.Inputs.With(canonicalImages, "true"), true
 	}
 
 	if created {
-		out.Release, out.Paused = target, changedSettings(spec.Pool{}, updated).Paused
-		b.edits = append(b.edits, document.Change{Selector: document.Selector{Clusters: cluster.Name}, Create: &out})
+		out.Release = target
+		out.Paused = changedSettings(spec.Pool{}, updated).Paused
+		create := document.Change{Create: &out}
+		create.Clusters = cluster.Name
+		b.edits = append(b.edits, create)
 		return
 	}
 	if running != cluster.Release {
@@ -66,8 +69,8 @@ func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[d
 	case first.Status.Deleting: // and so past editing
 	case gone || p.after.Status.Deleting:
 		b.note(dump.Warning, first.Object, "is gone or going in the second dump, so the scenario deletes it")
-		b.edits = append(b.edits, document.Change{Selector: edit.Selector, Delete: true})
-	case edit.Set != nil || !reflect.ValueOf(edit.Settings).IsZero():
+		b.edits = append(b.edits, document.Change{Change: spec.Change{Selector: edit.Selector, Delete: true}})
+	case edit.Set != nil || edit.Release != noRelease || edit.Edit != spec.PoolEdit{}:
 		b.edits = append(b.edits, edit)
 	}
 }
@@ -90,7 +93,8 @@ func (b *builder) settings(d *dump.Dump, c *dump.Cluster, p *dump.Pool) spec.Poo
 	}
 	switch {
 	case p.Pause.Holds(now):
-		if s.Paused = true; !p.Pause.Until.IsZero() {
+		s.Paused = true
+		if !p.Pause.Until.IsZero() {
 			b.note(dump.Assumed, p.Object, "a pause that ends after the dump's newest timestamp lasts throughout; a change with paused = false ends it")
 		}
 	case c.Pause.Holds(now):
@@ -102,29 +106,16 @@ func (b *builder) settings(d *dump.Dump, c *dump.Cluster, p *dump.Pool) spec.Poo
 	return s
 }
 
-func changed[T comparable](from, to T) *T {
-	if from == to {
-		return nil
-	}
-	return &to
-}
-
-func changedSettings(from, to spec.Pool) document.Settings {
-	s := document.Settings{
-		MaxSurge: changed(from.MaxSurge, to.MaxSurge), MaxUnavailable: changed(from.MaxUnavailable, to.MaxUnavailable),
-		DrainTimeout: changed(from.DrainTimeout, to.DrainTimeout), AutoRepair: changed(from.AutoRepair, to.AutoRepair),
-		StartupTimeout: changed(from.StartupTimeout, to.StartupTimeout), Paused: changed(from.Paused, to.Paused),
-	}
-	if to.Upgrade != from.Upgrade {
-		s.Upgrade = to.Upgrade
-	}
+// changedSettings returns the edit that turns one pool into another.
+func changedSettings(from, to spec.Pool) spec.PoolEdit {
+	edit := document.Difference(from, to)
 	switch {
 	case to.Autoscale.Enabled(): // its size is the autoscaler's doing, and no edit
-		s.Autoscale = (*document.Autoscale)(changed(from.Autoscale, to.Autoscale))
-	case from.Autoscale.Enabled() || from.Replicas != to.Replicas:
-		s.Replicas = &to.Replicas
+		edit.Replicas = nil
+	case from.Autoscale.Enabled(): // giving replicas is what turns autoscaling off
+		edit.Replicas, edit.Autoscale = new(to.Replicas), nil
 	}
-	return s
+	return edit
 }
 
 // poolInputs returns a pool's inputs in each dump. Nothing is in doubt about a pool that only one has.
@@ -136,7 +127,8 @@ func (b *builder) poolInputs(name string, p pair[dump.Pool], single bool) (from,
 	}
 	missing := slices.Concat(old.missing, updated.missing)
 	slices.Sort(missing)
-	switch missing = slices.Compact(missing); {
+	missing = slices.Compact(missing)
+	switch {
 	case len(missing) > 0 && b.compared():
 		b.doubt(name, Doubt{
 			Inputs: configDoubts(p, old, updated),
@@ -183,7 +175,8 @@ func (b *builder) configs(p *dump.Pool, own, other *dump.Dump) (out configs) {
 	var config, kubelet, kubeletNames, tuning, layouts []string
 	for i, name := range slices.Concat(p.Config, p.Tuning) {
 		id := dump.ID{Namespace: p.Namespace, Name: name}
-		if b.used[id] = true; own.ConfigMaps[id] == nil {
+		b.used[id] = true
+		if own.ConfigMaps[id] == nil {
 			out.missing = append(out.missing, name)
 		}
 		standIn := &dump.ConfigMap{Manifests: []dump.Manifest{{Digest: "name " + name}}}

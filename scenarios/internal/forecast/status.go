@@ -13,7 +13,8 @@ import (
 
 // underway winds a pool back to before its rollout, since a run starts settled.
 func (b *builder) underway(name string, out *document.Pool, p *dump.Pool, running, target api.Release) {
-	change := document.Change{Table: document.Table{Comment: "Under way in the dump."}, Selector: document.Selector{Pools: name}}
+	change := document.Change{Table: document.Table{Comment: "Under way in the dump."}}
+	change.Pools = name
 	if p.Status.Deleting {
 		change.Delete = true
 		b.pending = append(b.pending, change)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 )
@@ -50,7 +51,9 @@ func (b *builder) windowsEdits() {
 	}
 	for _, w := range b.Document.Windows {
 		if set != nil {
-			b.edits = append(b.edits, document.Change{Selector: document.Selector{Clusters: w.Name}, Set: set})
+			change := document.Change{Set: set}
+			change.Clusters = w.Name
+			b.edits = append(b.edits, change)
 		}
 	}
 	if b.after.BYOH != 0 && b.after.BYOH != b.before.BYOH {
@@ -67,12 +70,13 @@ func (b *builder) windowsSet(w *document.Windows, before, after *dump.WindowsSet
 		b.leftOut(name, o, problem)
 		return
 	}
-	w.Sets = append(w.Sets, document.WindowsSet{Name: o.Name, Replicas: before.Replicas})
+	w.Sets = append(w.Sets, spec.WindowsSet{Name: o.Name, Replicas: before.Replicas})
 	if before.Template != "" && after.Template != "" && before.Template != after.Template {
 		b.note(dump.Assumed, o, "an edit to a Windows set's template reaches only new machines, as the Machine API replaces none for it")
 	}
 	if after.Replicas != before.Replicas {
-		change := document.Change{Selector: document.Selector{Pools: name}, Settings: document.Settings{Replicas: &after.Replicas}}
+		var change document.Change
+		change.Pools, change.Edit.Replicas = name, &after.Replicas
 		b.edits = append(b.edits, change)
 	}
 }

@@ -6,13 +6,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rollsim/rollsim/model/spec"
 )
 
 const (
 	day  = 24 * time.Hour
 	year = 365 * day
-	// MaxDuration is the longest duration that can be written: ten years, with their leap days.
-	MaxDuration = 10*year + 3*day
 )
 
 var (
@@ -28,7 +28,7 @@ var (
 )
 
 // ParseDuration reads what [time.ParseDuration] does, and also "1d", "1h 30m"
-// and "5 minutes". The result is from zero to [MaxDuration].
+// and "5 minutes". The result is from zero to [spec.MaxDuration].
 func ParseDuration(s string) (time.Duration, error) {
 	rest := strings.Join(strings.Fields(strings.ToLower(s)), " ")
 	if rest == "0" {
@@ -47,7 +47,7 @@ func ParseDuration(s string) (time.Duration, error) {
 			return 0, fmt.Errorf("%s is not a duration such as \"90s\", \"1h 30m\" or \"2d\"", Quote(s))
 		}
 		term, ok := scale(m[1], units[m[2]])
-		if total += term; !ok || total > MaxDuration {
+		if total += term; !ok || total > spec.MaxDuration {
 			return 0, fmt.Errorf("%s is more than the limit of ten years", Quote(s))
 		}
 		rest = rest[len(m[0]):]
@@ -59,7 +59,7 @@ func ParseDuration(s string) (time.Duration, error) {
 func scale(number string, unit time.Duration) (time.Duration, bool) {
 	whole, fraction, _ := strings.Cut(number, ".")
 	n, err := strconv.ParseInt("0"+whole, 10, 64)
-	if err != nil || n > int64(MaxDuration/unit) {
+	if err != nil || n > int64(spec.MaxDuration/unit) {
 		return 0, false
 	}
 	total := n * int64(unit)

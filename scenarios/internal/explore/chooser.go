@@ -7,16 +7,16 @@ import (
 	"github.com/rollsim/rollsim/sim"
 )
 
-// dice makes the choices of one history, in integers alone.
-type dice struct{ sim.Stream }
+// A chooser makes the choices of one history, in integers alone.
+type chooser struct{ sim.Stream }
 
-func (d *dice) oneIn(n int) bool { return d.IntN(n) == 0 }
+func (d *chooser) oneIn(n int) bool { return d.IntN(n) == 0 }
 
-func (d *dice) between(low, high int) int { return low + d.IntN(high-low+1) }
+func (d *chooser) between(low, high int) int { return low + d.IntN(high-low+1) }
 
-// scale returns a duration whose order of magnitude is uniform, since races live
+// logUniform returns a duration whose order of magnitude is uniform, since races live
 // at every scale. It is a whole number of milliseconds.
-func (d *dice) scale(low, high time.Duration) time.Duration {
+func (d *chooser) logUniform(low, high time.Duration) time.Duration {
 	if high <= low {
 		return high
 	}
@@ -25,10 +25,10 @@ func (d *dice) scale(low, high time.Duration) time.Duration {
 	return max(low, min(high, time.Duration(d.between(top/2, top))*time.Millisecond))
 }
 
-func pick[T any](d *dice, from []T) T { return from[d.IntN(len(from))] }
+func pick[T any](d *chooser, from []T) T { return from[d.IntN(len(from))] }
 
 // maybe returns one of the choices, or half the time the zero value, which matches everything.
-func maybe[T any](d *dice, from []T) (choice T) {
+func maybe[T any](d *chooser, from []T) (choice T) {
 	if len(from) > 0 && d.oneIn(2) {
 		choice = pick(d, from)
 	}
@@ -37,7 +37,7 @@ func maybe[T any](d *dice, from []T) (choice T) {
 
 // some returns about half of the choices, and at least one. Leaving kinds out of a
 // history altogether lets the others meet more often.
-func some[T any](d *dice, from []T) []T {
+func some[T any](d *chooser, from []T) []T {
 	var chosen []T
 	for _, choice := range from {
 		if d.oneIn(2) {

@@ -1,0 +1,74 @@
+package spec
+
+import (
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/sim/kube"
+)
+
+// A PoolEdit sets the fields of a pool that are not nil. Of a Windows set,
+// only Replicas can be edited.
+//
+// It also declares the pool keys; see [Key]. Each has a field of the same name
+// in [Pool], and in [api.NodePoolSpec] unless the tag "spec" gives another.
+type PoolEdit struct {
+	Replicas *int32 `toml:"replicas" on:"machines" help:"The number of nodes; a change to it turns autoscaling off"`
+
+	Autoscale *api.Autoscale `toml:"autoscale" help:"The autoscaler's range, as { min = 3, max = 40 }"`
+
+	// Upgrade can change only between replace and on-delete.
+	Upgrade *api.Strategy `toml:"upgrade" spec:"Strategy" help:"How nodes are updated: replace, in-place or on-delete"`
+
+	MaxSurge *api.Amount `toml:"max_surge" help:"Extra machines in a rollout: a number or a percentage"`
+
+	MaxUnavailable *api.Amount `toml:"max_unavailable,part" help:"Nodes that a rollout may take down at once"`
+
+	DrainTimeout *time.Duration `toml:"drain_timeout" help:"How long a drain may take; 0 for no limit"`
+
+	AutoRepair *bool `toml:"auto_repair" help:"Whether a health check replaces unhealthy machines"`
+
+	StartupTimeout *time.Duration `toml:"startup_timeout" help:"How long the health check waits for a new node"`
+
+	Paused *bool `toml:"paused" help:"Whether the pool's reconciliation is paused"`
+}
+
+// A Pool is a NodePool.
+type Pool struct {
+	Name     string `toml:"name,required,object"`
+	Replicas int32  // when autoscaled, the size at the start
+	// Autoscale is zero unless the pool is autoscaled.
+	Autoscale      api.Autoscale
+	Upgrade        api.Strategy
+	MaxSurge       api.Amount
+	MaxUnavailable api.Amount    // in place, zero means one
+	DrainTimeout   time.Duration // zero means none
+	AutoRepair     bool
+	StartupTimeout time.Duration // zero turns that check off
+	Paused         bool
+
+	Release api.Release `toml:"release"` // zero means its cluster's
+	Inputs  kube.Map    // without "release"
+	// Timing is nil for the world's. Its APILatency and CacheLag are not used.
+	Timing *Timing `toml:"timing"`
+}
+
+// DefaultPool returns a pool of no replicas with upstream's defaults.
+func DefaultPool(name string) Pool {
+	return Pool{Name: name, Upgrade: api.Replace, MaxSurge: api.Amount{N: 1}, StartupTimeout: 20 * time.Minute}
+}
+
+func init() { enum("strategy", api.Replace, api.InPlace, api.OnDelete) }
+
+// conflicts checks the rules that span several keys of a pool.
+func (p *Pool) conflicts() *Error {
+	var none api.Amount
+	switch scale := p.Autoscale; {
+	case scale.Enabled() && scale.Clamp(p.Replicas) != p.Replicas:
+		return refuse("replicas", "%d is outside autoscale's range of %d to %d", p.Replicas, scale.Min, scale.Max)
+	case p.Upgrade == api.Replace && p.MaxSurge == none && p.MaxUnavailable == none:
+		return refuse("max_surge",
+			"max_surge and max_unavailable are both 0, so pool %q could never replace a machine", p.Name)
+	}
+	return nil
+}
