@@ -10,8 +10,10 @@ import (
 	"github.com/rollsim/rollsim/scenarios"
 )
 
+type directive = cobra.ShellCompDirective
+
 // completeScenarios offers the built-in scenarios, or files once the word matches none.
-func completeScenarios(_ *cobra.Command, _ []string, word string) ([]string, cobra.ShellCompDirective) {
+func completeScenarios(_ *cobra.Command, _ []string, word string) ([]string, directive) {
 	return withPrefix(scenarios.Builtin(), word), cobra.ShellCompDirectiveDefault
 }
 
@@ -24,25 +26,74 @@ func completeLoadFlags(cmd *cobra.Command, registry policies.Registry) {
 	}
 	completeFlag(cmd, "policy", choices...)
 	completeFlag(cmd, "preset", string(policies.Upstream), string(policies.Recommended))
-	completeFlag(cmd, "set")
-	_ = cmd.RegisterFlagCompletionFunc("variant", func(_ *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
+	completeKeys(cmd, "set", registry)
+	_ = cmd.RegisterFlagCompletionFunc("variant", func(_ *cobra.Command, args []string, word string) ([]string, directive) {
 		var names []string
-		for _, arg := range args {
-			loaded, _ := scenarios.Load(arg, scenarios.LoadOptions{Registry: registry}) // a broken file has nothing to offer
-			for _, s := range loaded {
-				for i := range s.Variants {
-					names = append(names, s.Variants[i].Name)
-				}
+		for _, v := range variantsOf(args, registry) {
+			names = append(names, v.Name)
+		}
+		return withPrefix(distinct(names), word), cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+// completeKeys offers "KEY=" for --set or --sweep.
+func completeKeys(cmd *cobra.Command, flag string, registry policies.Registry) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, args []string, word string) ([]string, directive) {
+		names := tableNames(variantsOf(args, registry))
+		var paths []string
+		offer := func(path, summary string) { paths = append(paths, cobra.CompletionWithDesc(path+"=", summary)) }
+		for _, key := range scenarios.Keys() {
+			table, rest, named := strings.Cut(key.Path, ".NAME.")
+			if !named {
+				offer(key.Path, key.Summary)
+				continue
+			}
+			for _, name := range names[table] {
+				offer(table+"."+name+"."+rest, key.Summary)
 			}
 		}
-		slices.Sort(names)
-		return withPrefix(slices.Compact(names), word), cobra.ShellCompDirectiveNoFileComp
+		return withPrefix(paths, word), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	})
+}
+
+// tableNames returns the names that changes and faults have, under "change" and "fault".
+func tableNames(variants []scenarios.Variant) map[string][]string {
+	var changes, faults []string
+	for _, v := range variants {
+		for _, change := range v.World.Changes {
+			changes = append(changes, change.Name)
+		}
+		for _, fault := range v.World.Faults {
+			faults = append(faults, fault.Name)
+		}
+	}
+	return map[string][]string{"change": distinct(changes), "fault": distinct(faults)}
+}
+
+// variantsOf loads the scenarios that are on the command line so far.
+func variantsOf(args []string, registry policies.Registry) []scenarios.Variant {
+	var variants []scenarios.Variant
+	for _, arg := range args {
+		if arg == "-" {
+			continue // reading standard input would hang the shell
+		}
+		loaded, _ := scenarios.Load(arg, scenarios.LoadOptions{Registry: registry}) // a broken file offers nothing
+		for _, s := range loaded {
+			variants = append(variants, s.Variants...)
+		}
+	}
+	return variants
+}
+
+// distinct sorts names, and drops those that are repeated or empty.
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
 // completeFlag offers fixed values for a flag that the command has, and no files.
 func completeFlag(cmd *cobra.Command, name string, values ...string) {
-	_ = cmd.RegisterFlagCompletionFunc(name, func(_ *cobra.Command, _ []string, word string) ([]string, cobra.ShellCompDirective) {
+	_ = cmd.RegisterFlagCompletionFunc(name, func(_ *cobra.Command, _ []string, word string) ([]string, directive) {
 		return withPrefix(values, word), cobra.ShellCompDirectiveNoFileComp
 	})
 }

@@ -17,7 +17,8 @@ import (
 )
 
 func newListCommand(registry policies.Registry) *cobra.Command {
-	topics := []string{"scenarios", "policies", "inputs", "faults", "metrics"}
+	names := []string{"policies", "inputs", "faults", "metrics"}
+	topics := slices.Concat([]string{"scenarios"}, names, []string{"pool-keys", "changes"})
 	cmd := &cobra.Command{
 		Use:       "list [" + strings.Join(topics, "|") + "]",
 		Short:     "List the built-in scenarios, or the names that a scenario can use",
@@ -32,7 +33,7 @@ func newListCommand(registry policies.Registry) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return list(cmd, *format, rows, `Run one with "sim run NAME". Also: sim list `+strings.Join(topics[1:], "|"), "SCENARIO", "DESCRIPTION")
+			return list(cmd, *format, rows, `Run one with "sim run NAME". Also: sim list `+strings.Join(names, "|"), "SCENARIO", "DESCRIPTION")
 		case "policies", "policy":
 			parameters := parameterTable(registry, terminalWidth(cmd.OutOrStdout()))
 			return list(cmd, *format, policyRows(registry), parameters, "POINT", "POLICY", "PRESETS", "SUMMARY")
@@ -42,6 +43,10 @@ func newListCommand(registry policies.Registry) *cobra.Command {
 			return list(cmd, *format, faultRows(), "Each also takes name, at, for, variants, clusters, pools and where.", "KIND", "EFFECT")
 		case "metrics", "metric":
 			return list(cmd, *format, metricRows(), "", "METRIC", "VIOLATION", "SUMMARY")
+		case "pool-keys", "pool-key":
+			return list(cmd, *format, keyRows("pool."), poolKeysFooter, "KEY", "SUMMARY")
+		case "changes", "change":
+			return list(cmd, *format, keyRows("change.NAME."), changesFooter, "KEY", "SUMMARY")
 		default:
 			return fmt.Errorf("cannot list %q; choose from %s", topic, strings.Join(topics, ", "))
 		}

@@ -60,9 +60,10 @@ func addRunFlags(cmd *cobra.Command, registry policies.Registry) *runFlags {
 	f.reportFlags = addReportFlags(cmd, reports.Text)
 	flags.IntVar(&f.jobs, "jobs", 0, "run `N` seeds at once (default: one for each core)")
 	flags.TextVar(&f.shard, "shard", scenarios.Shard{}, "run only part `I/N` of the seeds, from 0, for sim merge")
-	for _, name := range []string{"seeds", "seed", "sweep", "jobs", "shard"} {
+	for _, name := range []string{"seeds", "seed", "jobs", "shard"} {
 		completeFlag(cmd, name)
 	}
+	completeKeys(cmd, "sweep", registry)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return f.check(cmd) }
 	return f
 }

@@ -38,6 +38,7 @@ The exit status is 2 if any scenario has an error. Warnings do not change it.`,
 	}
 	flags, format := addLoadFlags(cmd, registry), addPlainFormat(cmd)
 	cmd.Flags().StringArrayVar(&flags.Sweeps, "sweep", nil, "check each value of `KEY=A,B,C` (repeatable)")
+	completeKeys(cmd, "sweep", registry)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var all []validation
 		var failures []error

@@ -8,11 +8,11 @@ import (
 	"github.com/rollsim/rollsim/model/spec"
 )
 
-// A Path is the path of an [Override], with NAME where it takes the name of a table.
-type Path struct{ Path, Summary string }
+// A Key is the path of an [Override], with NAME where it takes the name of a table.
+type Key struct{ Path, Summary string }
 
-// Paths lists what an override can edit, table by table.
-func Paths() []Path {
+// Keys lists what an override can edit, table by table.
+func Keys() []Key {
 	tables := []struct {
 		prefix string
 		table  reflect.Type
@@ -27,12 +27,12 @@ func Paths() []Path {
 		{"change.NAME.", reflect.TypeFor[Change]()},
 		{"fault.NAME.", reflect.TypeFor[Fault]()},
 	}
-	var paths []Path
+	var paths []Key
 	for _, t := range tables {
 		for _, key := range spec.Keys(t.table) {
 			// A section has paths of its own, and expectations cannot be overridden.
 			if !slices.Contains(key.Options, "section") && key.Name != "expect" {
-				paths = append(paths, Path{t.prefix + key.Name, key.Summary})
+				paths = append(paths, Key{t.prefix + key.Name, key.Summary})
 			}
 		}
 	}
