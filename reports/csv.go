@@ -13,7 +13,9 @@ import (
 
 func writeCSV(w io.Writer, r *result.Result) error {
 	out := csv.NewWriter(w)
-	metrics, keys := record.Metrics(), sweptKeys(r)
+	// The metrics that came after the first release go last, so that no column ever moves.
+	metrics, later := record.Metrics()[:record.Events+1], record.Metrics()[record.Events+1:]
+	keys := sweptKeys(r)
 	row := []string{"scenario", "variant", "seed", "digest"}
 	for _, m := range metrics {
 		row = append(row, m.String())
@@ -21,6 +23,9 @@ func writeCSV(w io.Writer, r *result.Result) error {
 	row = append(row, "partial")
 	for _, key := range keys {
 		row = append(row, safe.Cell(key))
+	}
+	for _, m := range later {
+		row = append(row, m.String())
 	}
 	if err := out.Write(row); err != nil {
 		return err
@@ -35,10 +40,8 @@ func writeCSV(w io.Writer, r *result.Result) error {
 			for i := range v.Runs {
 				run := &v.Runs[i]
 				row = append(append(row[:0], head...), strconv.FormatUint(run.Seed, 10), run.Digest)
-				for _, m := range metrics {
-					row = append(row, strconv.FormatFloat(run.Metrics.Float(m), 'f', -1, 64))
-				}
-				if err := out.Write(append(row, tail...)); err != nil {
+				row = append(appendMetrics(row, run, metrics), tail...)
+				if err := out.Write(appendMetrics(row, run, later)); err != nil {
 					return err
 				}
 			}
@@ -46,6 +49,13 @@ func writeCSV(w io.Writer, r *result.Result) error {
 	}
 	out.Flush()
 	return out.Error()
+}
+
+func appendMetrics(row []string, run *result.RunResult, metrics []record.Metric) []string {
+	for _, m := range metrics {
+		row = append(row, strconv.FormatFloat(run.Metrics.Float(m), 'f', -1, 64))
+	}
+	return row
 }
 
 func sweptKeys(r *result.Result) []string {

@@ -159,7 +159,7 @@ func TestEveryFormatOwnsUpToAPartialResult(t *testing.T) {
 	r := result("s", "a", "b")
 	r.Partial = true
 	for _, format := range reports.Formats() {
-		assert.Regexp(t, `Partial result|"partial": ?true|,true\n`, write(t, format, r, reports.Options{}), format)
+		assert.Regexp(t, `Partial result|"partial": ?true|,true,`, write(t, format, r, reports.Options{}), format)
 		empty := write(t, format, &scenarios.Result{Partial: true}, reports.Options{})
 		assert.Regexp(t, `(?i)partial`, empty, format)
 		if format == reports.CSV { // that was only a column's name, as it has no row to mark
