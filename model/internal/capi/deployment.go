@@ -41,7 +41,7 @@ func (m *Manager) reconcileDeployment(ctx context.Context, key kube.Key) error {
 	})
 	current := currentSet(old, sets)
 
-	stale := old.Status.ObservedGeneration < old.Generation && m.Site.StaleStatus(key.Scope)
+	stale := old.Status.ObservedGeneration < old.Generation && m.Cloud.StaleStatus(key.Scope)
 	if stale {
 		d.Status.ObservedGeneration = d.Generation
 		if err := api.MachineDeployments.PatchStatus(ctx, old, &d); err != nil {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -21,7 +21,7 @@ const Resync = 10 * time.Minute
 
 // A Manager is one start of a cluster's Cluster API manager.
 type Manager struct {
-	Site    *site.Site
+	Cloud   *cloud.Cloud
 	Planner policy.Planner
 	// HealthChecks and Autoscaler start the controllers that few clusters need.
 	HealthChecks, Autoscaler bool

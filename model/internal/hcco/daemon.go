@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -15,11 +15,11 @@ var daemonStart = sim.Uniform(5*time.Second, 15*time.Second)
 
 // RunDaemons plays the machine config daemon of every node: it asks for a drain,
 // applies the desired config, reboots, reports, and asks for an uncordon.
-func RunDaemons(s *site.Site) {
+func RunDaemons(s *cloud.Cloud) {
 	api.Nodes.Observe(s.Server, func(e kube.Event[api.Node]) { look(s, e.New) })
 }
 
-func look(s *site.Site, n *api.Node) {
+func look(s *cloud.Cloud, n *api.Node) {
 	if n != nil && (n.Marks.Working || n.Marks.Desired != n.Marks.Current) && !n.Marks.Degraded && n.Status.Ready {
 		if i := s.Instance(n.Key); i != nil && !i.Updating {
 			step(s, i, n.Marks)
@@ -27,7 +27,7 @@ func look(s *site.Site, n *api.Node) {
 	}
 }
 
-func step(s *site.Site, i *site.Instance, marks api.NodeMarks) {
+func step(s *cloud.Cloud, i *cloud.Instance, marks api.NodeMarks) {
 	report := func(edit func(*api.NodeMarks)) {
 		i.Updating = false
 		objects.Edit(s.Outside, api.Nodes, i.Key, func(n *api.Node) { edit(&n.Marks) })
@@ -36,7 +36,7 @@ func step(s *site.Site, i *site.Instance, marks api.NodeMarks) {
 	switch {
 	case !marks.Working && !marks.DrainApplied:
 		i.Updating = true
-		s.After(s.Place(i.Scope).Draw(site.DaemonStart, daemonStart), i, "its daemon started", func() {
+		s.After(s.Group(i.Scope).Draw(cloud.DaemonStart, daemonStart), i, "its daemon started", func() {
 			report(func(m *api.NodeMarks) { m.Working, m.DrainRequested = m.Desired != m.Current, m.Desired != m.Current })
 		})
 	case marks.Working && marks.DrainApplied:

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/rollsim/rollsim/model/api"
-	"github.com/rollsim/rollsim/model/internal/site"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -24,11 +24,11 @@ func (u *upgrader) drain(ctx context.Context, key kube.Key) error {
 	switch {
 	case !old.Marks.DrainRequested:
 		node.Spec.Unschedulable, node.Marks.DrainApplied = false, false
-		u.site.Refill(key)
+		u.cloud.Uncordon(key)
 	case !old.Spec.Unschedulable:
 		node.Spec.Unschedulable = true
 	default:
-		node.Marks.DrainApplied = !site.Task{End: u.site.Evict(ctx, key)}.Wait(ctx)
+		node.Marks.DrainApplied = !cloud.Task{End: u.cloud.Evict(ctx, key)}.Wait(ctx)
 	}
 	return kube.IgnoreNotFound(api.Nodes.Patch(ctx, old, &node, kube.Preconditions{ResourceVersion: old.ResourceVersion}))
 }

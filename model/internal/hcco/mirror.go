@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -19,7 +19,7 @@ import (
 var passLength = sim.Uniform(500*time.Millisecond, 5*time.Second)
 
 type mirror struct {
-	site    *site.Site
+	cloud   *cloud.Cloud
 	release api.Release
 	policy  policy.Mirror
 }
@@ -31,7 +31,7 @@ func wakeCluster(q *kube.Queue, e kube.Event[api.MirroredConfig]) {
 var mirrorWatches = []kube.Watch{api.HostedClusters.WatchSelf(), api.SourceConfigs.Watch(wakeCluster), api.GuestConfigs.Watch(wakeCluster)}
 
 // Mirror returns the controller that copies KubeletConfigs to the guest. It has one key.
-func Mirror(s *site.Site, release api.Release, p policy.Mirror) kube.Controller {
+func Mirror(s *cloud.Cloud, release api.Release, p policy.Mirror) kube.Controller {
 	m := &mirror{s, release, p}
 	return kube.Controller{Name: string(policy.MirrorHost), Watches: objects.Watches(mirrorWatches, policy.MirrorHost, p), Reconcile: m.reconcile}
 }
@@ -41,7 +41,7 @@ func (m *mirror) reconcile(ctx context.Context, key kube.Key) error {
 	if cluster := api.HostedClusters.Get(ctx, key); cluster == nil || cluster.Spec.Release != m.release {
 		return nil // an upgrade has begun, and this process only waits to be replaced
 	}
-	kube.Sleep(ctx, m.site.Place(key.Scope).Draw(site.MirrorPass, passLength))
+	kube.Sleep(ctx, m.cloud.Group(key.Scope).Draw(cloud.MirrorPass, passLength))
 	sources, err := api.SourceConfigs.List(ctx, key.Scope)
 	for i := 0; i < len(sources) && err == nil; i++ {
 		err = m.policy.Copy(ctx, policy.Copy{Source: sources[i], Release: m.release})

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -27,7 +27,7 @@ var (
 )
 
 type upgrader struct {
-	site    *site.Site
+	cloud   *cloud.Cloud
 	policy  policy.InPlace
 	upgrade policy.Upgrade // there is one worker
 }
@@ -42,8 +42,8 @@ var upgraderWatches = []kube.Watch{
 }
 
 // InPlace returns the in-place upgrader and the drainer. Neither looks at the pause.
-func InPlace(s *site.Site, p policy.InPlace) []kube.Controller {
-	u := &upgrader{site: s, policy: p}
+func InPlace(s *cloud.Cloud, p policy.InPlace) []kube.Controller {
+	u := &upgrader{cloud: s, policy: p}
 	return []kube.Controller{
 		{Name: string(policy.InPlaceHost), Watches: objects.Watches(upgraderWatches, policy.InPlaceHost, p), Reconcile: u.reconcile},
 		{Name: string(objects.DrainerController), Watches: drainerWatches, Reconcile: u.drain, Workers: 10},
@@ -55,7 +55,7 @@ func (u *upgrader) reconcile(ctx context.Context, key kube.Key) error {
 	if old == nil || old.Deleting || old.Marks.Target == 0 {
 		return nil
 	}
-	whole, err := u.collect(ctx, old)
+	allJoined, err := u.collect(ctx, old)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (u *upgrader) reconcile(ctx context.Context, key kube.Key) error {
 	case !token.Spec.Rendered:
 		kube.RequeueAfter(ctx, payloadPoll)
 		return nil
-	case !whole:
+	case !allJoined:
 		return errNoNode
 	}
 	set := *old
@@ -89,9 +89,9 @@ func (u *upgrader) reconcile(ctx context.Context, key kube.Key) error {
 }
 
 // collect reads the pool, and reports whether every Machine that should have a Node has one.
-func (u *upgrader) collect(ctx context.Context, set *api.MachineSet) (whole bool, err error) {
+func (u *upgrader) collect(ctx context.Context, set *api.MachineSet) (allJoined bool, err error) {
 	up := &u.upgrade
-	up.Set, up.Nodes, whole = set, up.Nodes[:0], true
+	up.Set, up.Nodes, allJoined = set, up.Nodes[:0], true
 	up.Machines, err = api.Machines.List(ctx, set.Scope)
 	for _, m := range up.Machines {
 		if !m.Status.HasNode || m.Deleting {
@@ -100,15 +100,15 @@ func (u *upgrader) collect(ctx context.Context, set *api.MachineSet) (whole bool
 		if node := api.Nodes.Get(ctx, m.Key); node != nil {
 			up.Nodes = append(up.Nodes, node)
 		} else {
-			whole = false
+			allJoined = false
 		}
 	}
-	return whole, err
+	return allJoined, err
 }
 
 // start gives the target to the nodes that the policy picks.
 func (u *upgrader) start(ctx context.Context, token *api.Token) error {
-	nodes, order := u.upgrade.Nodes, u.site.Place(token.Scope).Stream(site.ListOrder)
+	nodes, order := u.upgrade.Nodes, u.cloud.Group(token.Scope).Stream(cloud.ListOrder)
 	for i := len(nodes) - 1; i > 0; i-- { // a real cache lists in no particular order
 		j := order.IntN(i + 1)
 		nodes[i], nodes[j] = nodes[j], nodes[i]

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/inputs"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -27,7 +27,7 @@ func NewCredential(h api.Hash, now time.Duration) api.Credential {
 
 // A Server holds its payloads in memory, so it loses them when it stops.
 type Server struct {
-	Site     *site.Site
+	Cloud    *cloud.Cloud
 	payloads map[kube.Key]*payload
 	waiting  map[*kube.Scope][]Request
 }
@@ -40,7 +40,7 @@ type payload struct {
 
 // A Request is a booting machine asking for its payload.
 type Request struct {
-	Instance   *site.Instance
+	Instance   *cloud.Instance
 	Hash       api.Hash
 	Credential api.Credential
 	Served     func(config kube.Map)
@@ -66,16 +66,16 @@ func (s *Server) Fetch(r Request) {
 	key := api.TokenKey(scope, r.Hash)
 	p := s.payloads[key]
 	if p == nil || p.data.Token != r.Credential && p.data.OldToken != r.Credential {
-		s.Site.Facts.DeniedPayload(r.Instance.Key, r.Hash, r.Credential)
+		s.Cloud.Facts.DeniedPayload(r.Instance.Key, r.Hash, r.Credential)
 		if s.waiting == nil {
 			s.waiting = map[*kube.Scope][]Request{}
 		}
 		s.waiting[scope] = append(s.waiting[scope], r)
 		return
 	}
-	s.Site.Facts.Served(r.Instance.Key)
-	if token := api.Tokens.Get(s.Site.Outside, key); token != nil && !token.Marks.Reached {
-		objects.Edit(s.Site.Outside, api.Tokens, key, func(t *api.Token) { t.Marks.Reached = true })
+	s.Cloud.Facts.Served(r.Instance.Key)
+	if token := api.Tokens.Get(s.Cloud.Outside, key); token != nil && !token.Marks.Reached {
+		objects.Edit(s.Cloud.Outside, api.Tokens, key, func(t *api.Token) { t.Marks.Reached = true })
 	}
 	r.Served(p.data.Config)
 }
@@ -129,11 +129,11 @@ func (s *Server) render(ctx context.Context, token *api.Token) error {
 	delete(s.payloads, token.Key)
 	cluster := api.HostedClusters.Get(ctx, token.Scope.Parent().Key())
 	broken := cluster != nil && inputs.Content(cluster) != token.Spec.Content
-	if s.Site.Facts.Rendering(token, broken); broken {
+	if s.Cloud.Facts.Rendering(token, broken); broken {
 		return errContentChanged
 	}
-	place := s.Site.Place(token.Scope)
-	kube.Sleep(ctx, place.Draw(site.Render, place.Timing.Render))
+	group := s.Cloud.Group(token.Scope)
+	kube.Sleep(ctx, group.Draw(cloud.Render, group.Timing.Render))
 	if s.payloads == nil {
 		s.payloads = map[kube.Key]*payload{}
 	}

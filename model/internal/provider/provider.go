@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/ignition"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -20,7 +20,7 @@ var errNoUserData = errors.New("the user-data Secret is missing")
 // A Provider turns InfraMachines into instances. All need the user data to create
 // one; they differ in when else they read it.
 type Provider struct {
-	site     *site.Site
+	cloud    *cloud.Cloud
 	ignition *ignition.Server
 	// CAPK reads it on every pass. So did CAPA before v2.2.0, once the machine had a
 	// Node, and it could not delete the machine without it.
@@ -28,7 +28,7 @@ type Provider struct {
 }
 
 // New returns the provider that a cluster of this platform and release runs.
-func New(s *site.Site, server *ignition.Server, platform api.Platform, release api.Release) *Provider {
+func New(s *cloud.Cloud, server *ignition.Server, platform api.Platform, release api.Release) *Provider {
 	return &Provider{s, server, platform == api.KubeVirt, platform == api.AWS && release.Stream() < 16}
 }
 
@@ -59,7 +59,7 @@ func (p *Provider) reconcile(ctx context.Context, key kube.Key) error {
 	case infra.Status.Provisioned:
 		return p.tend(ctx, infra)
 	}
-	instance := p.site.Instance(key)
+	instance := p.cloud.Instance(key)
 	if instance == nil {
 		userData, err := p.userData(ctx, infra, facts.ToCreate)
 		if err != nil {
@@ -82,7 +82,7 @@ func (p *Provider) userData(ctx context.Context, infra *objects.InfraMachine, ne
 	if userData := api.UserDatas.Get(ctx, api.UserDataKey(infra.Scope, h)); userData != nil {
 		return userData, nil
 	}
-	p.site.Facts.DeniedUserData(infra.Key, h, need)
+	p.cloud.Facts.DeniedUserData(infra.Key, h, need)
 	return nil, errNoUserData
 }
 
@@ -100,20 +100,20 @@ func (p *Provider) tend(ctx context.Context, infra *objects.InfraMachine) error 
 }
 
 func (p *Provider) delete(ctx context.Context, infra *objects.InfraMachine) error {
-	if i := p.site.Instance(infra.Key); p.oldAWS && i != nil && i.Alive() {
+	if i := p.cloud.Instance(infra.Key); p.oldAWS && i != nil && i.Alive() {
 		if _, err := p.userData(ctx, infra, facts.ToDelete); err != nil {
 			return err
 		}
 	}
-	if !p.site.Shutdown(ctx, infra.Key) {
+	if !p.cloud.Shutdown(ctx, infra.Key) {
 		return nil
 	}
 	return objects.SetFinalizers(ctx, objects.InfraMachines, infra, kube.Finalizers{})
 }
 
 // launch creates the instance, which then boots whatever becomes of the provider.
-func (p *Provider) launch(ctx context.Context, infra *objects.InfraMachine, credential api.Credential) (*site.Instance, error) {
-	s, template := p.site, infra.Spec.Template
+func (p *Provider) launch(ctx context.Context, infra *objects.InfraMachine, credential api.Credential) (*cloud.Instance, error) {
+	s, template := p.cloud, infra.Spec.Template
 	s.Facts.Served(infra.Key)
 	values := template.InfraInputs
 	if len(s.Machines) > 0 { // only faults ask what an instance is built from
@@ -129,12 +129,12 @@ func (p *Provider) launch(ctx context.Context, infra *objects.InfraMachine, cred
 }
 
 // boot fetches the payload halfway through, and then registers the Node.
-func (p *Provider) boot(i *site.Instance, h api.Hash, credential api.Credential) {
-	s := p.site
-	whole := s.Begin(i, spec.Boot).End - s.Kernel.Now()
-	first := min(whole/2, s.Place(i.Scope).Timing.Boot.High()) // a boot that hangs does so after its fetch
+func (p *Provider) boot(i *cloud.Instance, h api.Hash, credential api.Credential) {
+	s := p.cloud
+	total := s.Begin(i, spec.Boot).End - s.Kernel.Now()
+	first := min(total/2, s.Group(i.Scope).Timing.Boot.High()) // a boot that hangs does so after its fetch
 	join := func(config kube.Map) {
-		s.After(whole-first, i, "finished booting", func() { Join(s, i.Key, h, config, s.Kernel.Now()) })
+		s.After(total-first, i, "finished booting", func() { Join(s, i.Key, h, config, s.Kernel.Now()) })
 	}
 	s.After(first, i, "asked the ignition server for its payload", func() {
 		p.ignition.Fetch(ignition.Request{Instance: i, Hash: h, Credential: credential, Served: join})
@@ -142,7 +142,7 @@ func (p *Provider) boot(i *site.Instance, h api.Hash, credential api.Credential)
 }
 
 // Join registers the Node of an instance that runs this config.
-func Join(s *site.Site, key kube.Key, h api.Hash, config kube.Map, now time.Duration) {
+func Join(s *cloud.Cloud, key kube.Key, h api.Hash, config kube.Map, now time.Duration) {
 	s.Facts.Runs(key, config)
 	objects.Add(s.Outside, api.Nodes, &api.Node{
 		Meta: kube.Meta{Key: key}, Marks: api.NodeMarks{Desired: h, Current: h}, Status: api.NodeStatus{Ready: true, Since: now},

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -35,7 +35,7 @@ func (o *Operator) bringUpToDate(ctx context.Context, in policy.Instance) error 
 		if err := o.drain(ctx, in.Key); err != nil {
 			return err
 		}
-		objects.Edit(o.Site.Outside, api.WindowsNodes, in.Key, func(n *api.WindowsNode) { n.Marks.Version = "" })
+		objects.Edit(o.Cloud.Outside, api.WindowsNodes, in.Key, func(n *api.WindowsNode) { n.Marks.Version = "" })
 		return o.configure(ctx, in)
 	})
 }
@@ -45,25 +45,25 @@ func (o *Operator) drain(ctx context.Context, node kube.Key) error {
 	if err := objects.Cordon(ctx, api.WindowsNodes, node, true); err != nil {
 		return err
 	}
-	o.await(ctx, node, o.Site.Evict(ctx, node))
+	o.await(ctx, node, o.Cloud.Evict(ctx, node))
 	return nil
 }
 
 // await holds the worker until some time, or until the instance has gone from under it.
 func (o *Operator) await(ctx context.Context, key kube.Key, until time.Duration) {
-	for i := o.Site.Instance(key); i != nil && i.Alive() && kube.Now(ctx) < until; {
+	for i := o.Cloud.Instance(key); i != nil && i.Alive() && kube.Now(ctx) < until; {
 		kube.Sleep(ctx, min(until-kube.Now(ctx), connectionTimeout))
 	}
 }
 
 func (o *Operator) uncordon(ctx context.Context, node kube.Key) error {
-	o.Site.Refill(node)
+	o.Cloud.Uncordon(node)
 	return objects.Cordon(ctx, api.WindowsNodes, node, false)
 }
 
 // connect returns the instance, if it is still there to be reached.
-func (o *Operator) connect(key kube.Key) (*site.Instance, error) {
-	if i := o.Site.Instance(key); i != nil && i.Alive() && !i.LockedOut {
+func (o *Operator) connect(key kube.Key) (*cloud.Instance, error) {
+	if i := o.Cloud.Instance(key); i != nil && i.Alive() && !i.LockedOut {
 		return i, nil
 	}
 	return nil, errUnreachable
@@ -72,7 +72,7 @@ func (o *Operator) connect(key kube.Key) (*site.Instance, error) {
 // configure sets the instance up, cordons its Node, stamps the key, waits for the
 // daemon on it to write the version, and uncordons it.
 func (o *Operator) configure(ctx context.Context, in policy.Instance) error {
-	s := o.Site
+	s := o.Cloud
 	i, err := o.connect(in.Key)
 	if err != nil {
 		return err
@@ -117,7 +117,7 @@ func (o *Operator) reboot(ctx context.Context, node *api.WindowsNode) error {
 	if err != nil {
 		return err
 	}
-	kube.Sleep(ctx, o.Site.Reboot(i, func() {}))
+	kube.Sleep(ctx, o.Cloud.Reboot(i, func() {}))
 	rebooted := *node
 	rebooted.Marks.RebootRequired = false
 	if err := api.WindowsNodes.Patch(ctx, node, &rebooted); err != nil {

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -20,7 +20,7 @@ var (
 )
 
 // MachineAPI returns the MachineSet and Machine controllers of machine-api-operator 951196122f.
-func MachineAPI(s *site.Site) []kube.Controller {
+func MachineAPI(s *cloud.Cloud) []kube.Controller {
 	return []kube.Controller{
 		{Name: "machineset", Watches: setWatches, Reconcile: syncSet, Exact: true},
 		{Name: "machine", Watches: machineWatches, Reconcile: machineAPI{s}.reconcile, Exact: true},
@@ -57,7 +57,7 @@ func NewMachine(set *kube.Scope) api.WindowsMachine {
 	return api.WindowsMachine{Meta: kube.Meta{Key: kube.Key{Scope: set, Name: set.GenerateName(set.Name())}, Finalizers: objects.Finalizer}}
 }
 
-type machineAPI struct{ site *site.Site }
+type machineAPI struct{ cloud *cloud.Cloud }
 
 func (c machineAPI) reconcile(ctx context.Context, key kube.Key) error {
 	old, node := api.WindowsMachines.Get(ctx, key), api.WindowsNodes.Get(ctx, key)
@@ -81,13 +81,13 @@ func (c machineAPI) reconcile(ctx context.Context, key kube.Key) error {
 
 // provision reads the user data when it creates the instance, and not again.
 func (c machineAPI) provision(ctx context.Context, m *api.WindowsMachine) error {
-	i := c.site.Instance(m.Key)
+	i := c.cloud.Instance(m.Key)
 	if i == nil {
 		userData, err := api.WindowsUserDatas.GetLive(ctx, m.Scope.Parent().Key())
 		if userData == nil {
 			return cmp.Or(err, errNoUserData)
 		}
-		if i, err = c.site.Launch(m.Key, userData.Spec); err != nil {
+		if i, err = c.cloud.Launch(m.Key, userData.Spec); err != nil {
 			return err
 		}
 	}
@@ -103,17 +103,17 @@ func (c machineAPI) provision(ctx context.Context, m *api.WindowsMachine) error 
 
 // delete drains, terminates the instance, and deletes the Node, with any label that it carries.
 func (c machineAPI) delete(ctx context.Context, m *api.WindowsMachine, node *api.WindowsNode) error {
-	if i := c.site.Instance(m.Key); node != nil && i != nil && i.Alive() {
+	if i := c.cloud.Instance(m.Key); node != nil && i != nil && i.Alive() {
 		if !node.Spec.Unschedulable {
 			if err := kube.IgnoreNotFound(objects.Cordon(ctx, api.WindowsNodes, m.Key, true)); err != nil {
 				return err
 			}
 		}
-		if (site.Task{End: c.site.Evict(ctx, m.Key)}).Wait(ctx) {
+		if (cloud.Task{End: c.cloud.Evict(ctx, m.Key)}).Wait(ctx) {
 			return nil
 		}
 	}
-	if !c.site.Shutdown(ctx, m.Key) {
+	if !c.cloud.Shutdown(ctx, m.Key) {
 		return nil
 	}
 	if err := objects.Remove(ctx, api.WindowsNodes, node); err != nil {

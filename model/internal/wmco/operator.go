@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -21,7 +21,7 @@ var errUserDataStale = errors.New("the user-data Secret is not up to date")
 
 // An Operator is one start of WMCO in one cluster.
 type Operator struct {
-	Site    *site.Site
+	Cloud   *cloud.Cloud
 	Policy  policy.Windows
 	Version string
 }
@@ -133,7 +133,7 @@ func (o *Operator) reconcileMachine(ctx context.Context, key kube.Key) error {
 	if userData := api.WindowsUserDatas.Get(ctx, key.Scope.Parent().Key()); userData == nil || userData.Spec != in.Wanted {
 		return errUserDataStale
 	}
-	if i := o.Site.Instance(key); i != nil && (i.LockedOut || api.KeyHash(machine.Status.BootedFrom) != api.KeyHash(in.Wanted)) {
+	if i := o.Cloud.Instance(key); i != nil && (i.LockedOut || api.KeyHash(machine.Status.BootedFrom) != api.KeyHash(in.Wanted)) {
 		kube.Sleep(ctx, authenticationPatience)
 		return o.disrupt(ctx, in, policy.DiscardMachine, remove)
 	}
@@ -145,7 +145,7 @@ func (o *Operator) reconcileBYOH(ctx context.Context, key kube.Key) error {
 	nodes, err := api.WindowsNodes.List(ctx, key.Scope)
 	first := 0
 	if slices.ContainsFunc(nodes, func(n *api.WindowsNode) bool { return n.Marks.Version != o.Version }) {
-		order := o.Site.Place(key.Scope).Stream(site.ListOrder)
+		order := o.Cloud.Group(key.Scope).Stream(cloud.ListOrder)
 		first = order.IntN(len(nodes))
 	}
 	for i := 0; i < len(nodes) && err == nil; i++ {

@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/inputs"
 	"github.com/rollsim/rollsim/model/internal/objects"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -30,7 +30,7 @@ const statusDelay = 5 * time.Second
 func (w *World) upgradeControlPlane(c *cluster, release api.Release) {
 	c.upgrade.Kill()
 	c.frozen = true
-	cause, place := w.Server.Cause(), w.Place(c.scope)
+	cause, group := w.Server.Cause(), w.Group(c.scope)
 	wait := func(d time.Duration, done string) {
 		w.Facts.HoldUp(c.scope, w.Kernel.Now()+d)
 		w.Kernel.Sleep(d)
@@ -46,18 +46,18 @@ func (w *World) upgradeControlPlane(c *cluster, release api.Release) {
 		c.capiRelease = release
 		w.restart(c.capi, handOver)
 
-		wait(place.Draw(site.ControlPlane, operatorStart), "its new control-plane operator started")
+		wait(group.Draw(cloud.ControlPlane, operatorStart), "its new control-plane operator started")
 		c.frozen = false
 		w.writeCoreConfigs(c)
 		w.restart(c.ignition, 0)
 
-		wait(place.Draw(site.ControlPlane, apiServerRoll), "its etcd and API server finished rolling")
+		wait(group.Draw(cloud.ControlPlane, apiServerRoll), "its etcd and API server finished rolling")
 		status(func(s *api.HostedClusterStatus) { s.Newest = release })
-		down := place.Draw(site.ControlPlane, hccoRecreate)
+		down := group.Draw(cloud.ControlPlane, hccoRecreate)
 		c.hccoRelease = release
 		w.restart(c.hcco, down)
 
-		wait(down+place.Draw(site.ControlPlane, lastOperators), "its control plane finished upgrading")
+		wait(down+group.Draw(cloud.ControlPlane, lastOperators), "its control plane finished upgrading")
 		status(func(s *api.HostedClusterStatus) { s.Completed = release })
 	})
 }
@@ -126,8 +126,8 @@ func (w *World) writeTuningConfig(scope *kube.Scope) {
 
 // restoreTuningConfig has the tuning operator render a deleted ConfigMap again, no sooner than some time.
 func (w *World) restoreTuningConfig(scope *kube.Scope, notBefore time.Duration) {
-	place, cause := w.Place(scope), w.Server.Cause()
-	w.Kernel.At(max(notBefore, w.Kernel.Now()+place.Draw(site.Tuning, place.Timing.Render)), func() {
+	group, cause := w.Group(scope), w.Server.Cause()
+	w.Kernel.At(max(notBefore, w.Kernel.Now()+group.Draw(cloud.Tuning, group.Timing.Render)), func() {
 		w.Server.NoteOn("nodepool", scope.Key(), cause, "the tuning operator generated its ConfigMap again")
 		w.writeTuningConfig(scope)
 		if w.assumes(spec.GuestCopyDrivesRollout) {
@@ -144,7 +144,7 @@ func (w *World) followGuestCopies() {
 			return
 		}
 		scope, cause := e.Object().Scope, w.Server.Cause()
-		w.Kernel.After(w.Place(scope).Draw(site.Tuning, tuningLag), func() {
+		w.Kernel.After(w.Group(scope).Draw(cloud.Tuning, tuningLag), func() {
 			w.Server.NoteOn("nodepool", scope.Key(), cause, "the assumed consumer looked for its guest copy")
 			w.generateFromGuestCopy(scope)
 		})

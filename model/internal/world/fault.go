@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/internal/script"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim"
@@ -23,13 +23,13 @@ var apiErrors = map[spec.APIError]error{
 
 // A fault is one of the script's, in this run.
 type fault struct {
-	site.Fault
+	cloud.Fault
 	reach *script.Reach
 }
 
 func (w *World) fault(i int) fault {
 	f := &w.script.Faults[i]
-	return fault{site.Fault{Fault: f, Trigger: w.triggers[i]}, &w.script.Reach[i]}
+	return fault{cloud.Fault{Fault: f, Trigger: w.triggers[i]}, &w.script.Reach[i]}
 }
 
 // prepareFaults comes before the fleet is seeded, since capacity counts its instances.
@@ -52,7 +52,7 @@ func (w *World) prepareFaults() {
 		}
 		w.triggers = append(w.triggers, t)
 		if f.Kind == spec.Capacity {
-			w.Capacities = append(w.Capacities, &site.Capacity{Fault: w.fault(i).Fault})
+			w.Capacities = append(w.Capacities, &cloud.Capacity{Fault: w.fault(i).Fault})
 		}
 	}
 }

@@ -134,20 +134,20 @@ func (w *World) policiesOf(release api.Release) *policy.Set {
 }
 
 func (w *World) addControlPlane(c *cluster) {
-	c.capiRelease, c.hccoRelease, c.server.Site = c.Hosted.Release, c.Hosted.Release, &w.Site
+	c.capiRelease, c.hccoRelease, c.server.Cloud = c.Hosted.Release, c.Hosted.Release, &w.Cloud
 	c.capi = w.newProcess(spec.CAPI, capi.Resync, func() []kube.Controller {
-		manager := &capi.Manager{Site: &w.Site, Planner: w.policiesOf(c.capiRelease).Planner(), HealthChecks: c.AutoRepair, Autoscaler: c.Autoscale}
-		return append(manager.Controllers(), provider.New(&w.Site, &c.server, c.Hosted.Platform, c.capiRelease).Controller())
+		manager := &capi.Manager{Cloud: &w.Cloud, Planner: w.policiesOf(c.capiRelease).Planner(), HealthChecks: c.AutoRepair, Autoscaler: c.Autoscale}
+		return append(manager.Controllers(), provider.New(&w.Cloud, &c.server, c.Hosted.Platform, c.capiRelease).Controller())
 	}, c.scope)
 	c.capi.stopped = func() { capi.DropStrays(w.Outside, c.scope) }
 	c.ignition = w.newProcess(spec.IgnitionServer, defaultResync, c.server.Controllers, c.scope)
 	c.ignition.stopped = c.server.Stop
 	c.hcco = w.newProcess(spec.HCCO, defaultResync, func() (controllers []kube.Controller) {
 		if c.InPlace {
-			controllers = hcco.InPlace(&w.Site, w.policiesOf(c.hccoRelease).InPlace())
+			controllers = hcco.InPlace(&w.Cloud, w.policiesOf(c.hccoRelease).InPlace())
 		}
 		if c.Mirror && inputs.Mirrors(c.hccoRelease) {
-			controllers = append(controllers, hcco.Mirror(&w.Site, c.hccoRelease, w.policiesOf(c.hccoRelease).Mirror()))
+			controllers = append(controllers, hcco.Mirror(&w.Cloud, c.hccoRelease, w.policiesOf(c.hccoRelease).Mirror()))
 		}
 		return controllers
 	}, c.scope)
@@ -156,8 +156,8 @@ func (w *World) addControlPlane(c *cluster) {
 func (w *World) addWindowsOperators(c *cluster) {
 	c.start(spec.FirstVersion)
 	c.wmco = w.newProcess(spec.WMCO, defaultResync, func() []kube.Controller {
-		o := &wmco.Operator{Site: &w.Site, Policy: w.source(policy.Build{WMCO: c.current}).Windows(), Version: c.version()}
+		o := &wmco.Operator{Cloud: &w.Cloud, Policy: w.source(policy.Build{WMCO: c.current}).Windows(), Version: c.version()}
 		return o.Controllers()
 	}, c.scope)
-	c.machineAPI = w.newProcess(spec.MachineAPI, capi.Resync, func() []kube.Controller { return wmco.MachineAPI(&w.Site) }, c.scope)
+	c.machineAPI = w.newProcess(spec.MachineAPI, capi.Resync, func() []kube.Controller { return wmco.MachineAPI(&w.Cloud) }, c.scope)
 }

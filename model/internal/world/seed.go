@@ -5,11 +5,11 @@ import (
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/capi"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/ignition"
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/internal/provider"
 	"github.com/rollsim/rollsim/model/internal/script"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/internal/wmco"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim"
@@ -123,7 +123,7 @@ func (w *World) seedMachines(p *script.Pool, scope *kube.Scope) {
 	var config kube.Map
 	objects.Edit(w.Outside, api.Tokens, api.TokenKey(scope, h), func(t *api.Token) {
 		config, t.Marks.Reached, t.Spec.Rendered = t.Spec.Config, n > 0, true
-		t.Marks.IssuedAt = -w.Place(scope).Draw(site.TokenAge, sim.Uniform(0, ignition.Rotation-1))
+		t.Marks.IssuedAt = -w.Group(scope).Draw(cloud.TokenAge, sim.Uniform(0, ignition.Rotation-1))
 	})
 	for range n {
 		infra, machine := capi.NewMachine(&set)
@@ -135,7 +135,7 @@ func (w *World) seedMachines(p *script.Pool, scope *kube.Scope) {
 		infra.Marks.Claimed, infra.Owners, infra.Status.Provisioned = true, kube.OwnedBy(machine.UID), true
 		objects.Add(w.Outside, objects.InfraMachines, &infra)
 		w.Add(machine.Key, config)
-		provider.Join(&w.Site, machine.Key, h, config, 0)
+		provider.Join(&w.Cloud, machine.Key, h, config, 0)
 	}
 }
 

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/hcco"
 	"github.com/rollsim/rollsim/model/internal/observe"
 	"github.com/rollsim/rollsim/model/internal/script"
-	"github.com/rollsim/rollsim/model/internal/site"
 	"github.com/rollsim/rollsim/model/invariant"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/model/record"
@@ -32,7 +32,7 @@ type Options struct {
 
 // A World is one run.
 type World struct {
-	site.Site
+	cloud.Cloud
 	script   *script.Script
 	source   policy.Source
 	seed     sim.Seed
@@ -64,7 +64,7 @@ func New(s *script.Script, options Options) *World {
 	for i := range s.Clusters {
 		c := &cluster{Cluster: &s.Clusters[i], scope: w.Server.NewScope(nil, s.Clusters[i].Name)}
 		w.clusters = append(w.clusters, c)
-		w.AddPlace(c.scope, w.seed, &s.Timing, c.Windows != nil)
+		w.AddGroup(c.scope, w.seed, &s.Timing, c.Windows != nil)
 		w.Facts.AddCluster(c.Windows != nil)
 	}
 	inPlace := false
@@ -72,13 +72,13 @@ func New(s *script.Script, options Options) *World {
 		p, c := &s.Pools[i], w.clusters[s.Pools[i].Cluster]
 		scope := w.Server.NewScope(c.scope, p.Short)
 		w.pools, inPlace = append(w.pools, scope), inPlace || c.InPlace
-		w.AddPlace(scope, w.seed, p.Timing, c.Windows != nil)
+		w.AddGroup(scope, w.seed, p.Timing, c.Windows != nil)
 		w.Facts.AddPool(scope, p.Name, p.Replicas)
 		w.kernel.InstantLimit += 1000 + 50*int(p.Replicas) // with no latency, a whole fleet can move in one instant
 	}
 	w.observer = observe.New(w.Kernel, w.Facts, options.Invariants, options.Trace)
 	if inPlace {
-		hcco.RunDaemons(&w.Site)
+		hcco.RunDaemons(&w.Cloud)
 	}
 	return w
 }

@@ -1,4 +1,4 @@
-package site
+package cloud
 
 import (
 	"context"
@@ -60,8 +60,8 @@ const (
 
 // Begin starts a phase. Its whole course is drawn now, retries included, so that
 // nobody has to poll an instance that will not move.
-func (s *Site) Begin(i *Instance, phase spec.Phase) Task {
-	p := s.Place(i.Scope)
+func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
+	p := s.Group(i.Scope)
 	var usual time.Duration
 	switch phase {
 	case spec.Provision:
@@ -130,7 +130,7 @@ func (f *Fault) retries(scope *kube.Scope, at time.Duration) time.Duration {
 
 // Launch asks the provider for an instance. One that is refused for good comes
 // back with its provisioning failed.
-func (s *Site) Launch(key kube.Key, inputs kube.Map) (*Instance, error) {
+func (s *Cloud) Launch(key kube.Key, inputs kube.Map) (*Instance, error) {
 	now := s.Kernel.Now()
 	for _, c := range s.Capacities {
 		if c.inUse < c.MaxMachines || !c.Trigger.Strike(key.Scope, now) {
@@ -149,7 +149,7 @@ func (s *Site) Launch(key kube.Key, inputs kube.Map) (*Instance, error) {
 	return i, nil
 }
 
-func (s *Site) occupy(scope *kube.Scope, n int) {
+func (s *Cloud) occupy(scope *kube.Scope, n int) {
 	for _, c := range s.Capacities {
 		if c.Trigger.Scopes == nil || c.Trigger.Scopes[scope.ID()] {
 			c.inUse += n
@@ -159,7 +159,7 @@ func (s *Site) occupy(scope *kube.Scope, n int) {
 
 // Shutdown terminates the instance of a key, and reports whether it is gone. If
 // it is not, the running reconcile is repeated when it will be.
-func (s *Site) Shutdown(ctx context.Context, key kube.Key) bool {
+func (s *Cloud) Shutdown(ctx context.Context, key kube.Key) bool {
 	i := s.Instance(key)
 	if i == nil {
 		return true
@@ -176,7 +176,7 @@ func (s *Site) Shutdown(ctx context.Context, key kube.Key) bool {
 }
 
 // Evict begins to drain a node unless that is under way, and returns when its last pod goes.
-func (s *Site) Evict(ctx context.Context, key kube.Key) time.Duration {
+func (s *Cloud) Evict(ctx context.Context, key kube.Key) time.Duration {
 	i := s.Instance(key)
 	if i == nil {
 		return s.Kernel.Now()
@@ -188,8 +188,8 @@ func (s *Site) Evict(ctx context.Context, key kube.Key) time.Duration {
 	return i.Drain.End
 }
 
-// Refill notes that a node takes pods again, so that its next drain starts afresh.
-func (s *Site) Refill(key kube.Key) {
+// Uncordon notes that a node takes pods again, so that its next drain starts afresh.
+func (s *Cloud) Uncordon(key kube.Key) {
 	if i := s.Instance(key); i != nil {
 		i.Drain = Task{}
 		s.Facts.StopsDraining(key)
@@ -197,7 +197,7 @@ func (s *Site) Refill(key kube.Key) {
 }
 
 // StaleStatus reports whether a MachineDeployment's next status is to be stale.
-func (s *Site) StaleStatus(scope *kube.Scope) bool {
+func (s *Cloud) StaleStatus(scope *kube.Scope) bool {
 	i := slices.IndexFunc(s.Stale, func(f Fault) bool { return f.Trigger.Strike(scope, s.Kernel.Now()) })
 	if i < 0 {
 		return false

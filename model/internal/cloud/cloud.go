@@ -1,6 +1,6 @@
-// Package site is the world outside the API servers: instances, how long things
+// Package cloud is the world outside the API servers: instances, how long things
 // take them, and what goes wrong with them. It outlasts every process.
-package site
+package cloud
 
 import (
 	"context"
@@ -14,19 +14,19 @@ import (
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
-// A Site holds every pool's instances.
-type Site struct {
+// A Cloud holds every pool's instances.
+type Cloud struct {
 	Kernel  *sim.Kernel
 	Server  *kube.Server
 	Outside context.Context
 	Facts   *facts.Fleet
 	Faults
 
-	places []*Place // by scope
+	groups []*Group // by scope
 }
 
-// A Place is where one pool's instances run, or one cluster's control plane.
-type Place struct {
+// A Group is one pool's instances, or one cluster's control plane.
+type Group struct {
 	Timing  *spec.Timing
 	Windows bool
 
@@ -35,7 +35,7 @@ type Place struct {
 	instances map[string]*Instance
 }
 
-// A Purpose is something that a place draws random numbers for. The nth draw for
+// A Purpose is something that a group draws random numbers for. The nth draw for
 // a purpose is the same in every variant, whatever else has happened.
 type Purpose uint8
 
@@ -58,22 +58,22 @@ const (
 	purposes
 )
 
-// AddPlace registers a scope, whose ID must be the next.
-func (s *Site) AddPlace(scope *kube.Scope, seed sim.Seed, timing *spec.Timing, windows bool) {
-	s.places = append(s.places, &Place{Timing: timing, Windows: windows, seed: seed.Key(scope.Parent().Name()).Key(scope.Name())})
+// AddGroup registers a scope, whose ID must be the next.
+func (s *Cloud) AddGroup(scope *kube.Scope, seed sim.Seed, timing *spec.Timing, windows bool) {
+	s.groups = append(s.groups, &Group{Timing: timing, Windows: windows, seed: seed.Key(scope.Parent().Name()).Key(scope.Name())})
 }
 
-// Place returns a scope's place.
-func (s *Site) Place(scope *kube.Scope) *Place { return s.places[scope.ID()] }
+// Group returns a scope's group.
+func (s *Cloud) Group(scope *kube.Scope) *Group { return s.groups[scope.ID()] }
 
 // Stream returns the next stream for a purpose.
-func (p *Place) Stream(purpose Purpose) sim.Stream {
+func (p *Group) Stream(purpose Purpose) sim.Stream {
 	p.draws[purpose]++
 	return p.seed.Index(uint64(purpose)<<32 | uint64(p.draws[purpose])).Stream()
 }
 
 // Draw returns the next duration for a purpose.
-func (p *Place) Draw(purpose Purpose, d sim.Distribution) time.Duration {
+func (p *Group) Draw(purpose Purpose, d sim.Distribution) time.Duration {
 	stream := p.Stream(purpose)
 	return d.Draw(&stream)
 }
@@ -97,11 +97,11 @@ type Instance struct {
 func (i *Instance) Alive() bool { return !i.Terminate.Started }
 
 // Instance returns the instance of a key, or nil.
-func (s *Site) Instance(key kube.Key) *Instance { return s.Place(key.Scope).instances[key.Name] }
+func (s *Cloud) Instance(key kube.Key) *Instance { return s.Group(key.Scope).instances[key.Name] }
 
 // Add registers an instance that is already running.
-func (s *Site) Add(key kube.Key, inputs kube.Map) *Instance {
-	p, i := s.Place(key.Scope), &Instance{Key: key, Inputs: inputs, Provision: Task{Started: true}}
+func (s *Cloud) Add(key kube.Key, inputs kube.Map) *Instance {
+	p, i := s.Group(key.Scope), &Instance{Key: key, Inputs: inputs, Provision: Task{Started: true}}
 	if p.instances == nil {
 		p.instances = map[string]*Instance{}
 	}
@@ -111,14 +111,14 @@ func (s *Site) Add(key kube.Key, inputs kube.Map) *Instance {
 }
 
 // Remove forgets an instance that has been terminated.
-func (s *Site) Remove(i *Instance) {
-	delete(s.Place(i.Scope).instances, i.Name)
+func (s *Cloud) Remove(i *Instance) {
+	delete(s.Group(i.Scope).instances, i.Name)
 	s.occupy(i.Scope, -1)
 }
 
 // After runs fn once d has passed, as something that happens to an instance
 // because of what is happening now.
-func (s *Site) After(d time.Duration, i *Instance, what string, fn func()) {
+func (s *Cloud) After(d time.Duration, i *Instance, what string, fn func()) {
 	cause := s.Server.Cause()
 	s.Kernel.After(d, func() {
 		if i.Alive() {
@@ -129,7 +129,7 @@ func (s *Site) After(d time.Duration, i *Instance, what string, fn func()) {
 }
 
 // SetDown adds or removes one reason for an instance's Node not to be Ready.
-func (s *Site) SetDown(i *Instance, down bool) {
+func (s *Cloud) SetDown(i *Instance, down bool) {
 	if down {
 		i.outages++
 	} else {
@@ -140,7 +140,7 @@ func (s *Site) SetDown(i *Instance, down bool) {
 			*status = api.NodeStatus{Ready: ready, Since: s.Kernel.Now()}
 		}
 	}
-	if s.Place(i.Scope).Windows {
+	if s.Group(i.Scope).Windows {
 		objects.Edit(s.Outside, api.WindowsNodes, i.Key, func(n *api.WindowsNode) { set(&n.Status) })
 	} else {
 		objects.Edit(s.Outside, api.Nodes, i.Key, func(n *api.Node) { set(&n.Status) })
@@ -148,8 +148,8 @@ func (s *Site) SetDown(i *Instance, down bool) {
 }
 
 // Reboot takes an instance's Node down, and returns how long for. It calls back once it is up.
-func (s *Site) Reboot(i *Instance, up func()) time.Duration {
-	p := s.Place(i.Scope)
+func (s *Cloud) Reboot(i *Instance, up func()) time.Duration {
+	p := s.Group(i.Scope)
 	d := p.Draw(Reboot, p.Timing.Reboot)
 	s.SetDown(i, true)
 	s.After(d, i, "finished rebooting", func() {
