@@ -57,7 +57,7 @@ var defaults = map[string]string{
 func specOf(n *tree.Node) *tree.Node {
 	s := n.Get("spec")
 	for path, value := range defaults {
-		if strings.EqualFold(manifest.Text(s, path), value) {
+		if text.Fold(manifest.Text(s, path)) == text.Fold(value) {
 			manifest.Take(s, path)
 		}
 	}

@@ -168,7 +168,7 @@ func (d *Dump) conditions(n *tree.Node, paths ...string) map[string]condition {
 	for _, path := range paths {
 		for _, c := range manifest.Items(n, path) {
 			all[manifest.Text(c, "type")] = condition{
-				strings.ToLower(manifest.Text(c, "status")), manifest.Text(c, "reason"), manifest.Text(c, "message"),
+				text.Fold(manifest.Text(c, "status")), manifest.Text(c, "reason"), manifest.Text(c, "message"),
 				manifest.Text(c, "observedGeneration"), d.date(manifest.Text(c, "lastTransitionTime")),
 			}
 		}

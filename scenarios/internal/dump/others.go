@@ -7,6 +7,7 @@ import (
 
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
 
@@ -119,7 +120,7 @@ func (d *Dump) addMachine(_ Object, n *tree.Node) {
 		Provisioned: since("InfrastructureReady"),
 		Joined:      since("NodeReady", "NodeHealthy"),
 	}
-	if m.Joined.IsZero() && strings.EqualFold(manifest.Text(n, "status.phase"), "Running") {
+	if m.Joined.IsZero() && text.Fold(manifest.Text(n, "status.phase")) == "running" {
 		m.Joined = d.date(manifest.Text(n, "status.lastUpdated")) // when the phase last changed
 	}
 	if ready := since("Ready"); m.Joined.IsZero() && ready.After(m.Provisioned) {

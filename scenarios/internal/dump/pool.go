@@ -172,7 +172,7 @@ func (d *Dump) poolInputs(p *Pool, n *tree.Node) {
 		}
 		return values
 	}
-	if strings.EqualFold(manifest.Text(s, "platform.aws.imageType"), "Windows") {
+	if text.Fold(manifest.Text(s, "platform.aws.imageType")) == "windows" {
 		d.note(Assumed, p.Object, "a NodePool with a Windows image rolls like any other, in the same times")
 	}
 	p.Config, p.Tuning = d.references(manifest.Take(s, "config")), d.references(manifest.Take(s, "tuningConfig"))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // ReadFile is [Read] for a file, which is refused unread if it is too large.
@@ -51,30 +52,34 @@ func Named(name string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-var utf8Mark = []byte("\ufeff")
-
-// Clean returns data as UTF-8 with "\n" for line ends and no byte-order marks.
-// It recognises UTF-16 by its mark, or by the zero beside a first ASCII letter.
-func Clean(data []byte) []byte {
-	if order, ok := utf16Order(data); ok {
-		// The decoder replaces what it cannot read, so it does not fail.
-		data, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data)
-	}
-	for bytes.HasPrefix(data, utf8Mark) {
-		data = data[len(utf8Mark):]
-	}
-	// Files that were joined have a mark at the start of each.
-	for _, pair := range [][2]string{{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\n\ufeff", "\n"}} {
-		if bytes.Contains(data, []byte(pair[0])) {
-			data = bytes.ReplaceAll(data, []byte(pair[0]), []byte(pair[1]))
-		}
-	}
-	return bytes.TrimSuffix(data, []byte("\x1a")) // the end-of-file mark of "copy a+b"
+// UTF8 decodes a file by its byte order mark. PowerShell's ">" adds one, and may write UTF-16.
+func UTF8(data []byte) []byte {
+	// The decoder replaces what it cannot read, so it does not fail.
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data
 }
 
-// PasteHint names what copying from a page or a chat often does to a line, or returns "".
+// lineEnds holds what [Clean] turns into "\n", in order. TOML forbids a lone "\r", and no
+// parser expects the byte order mark that ">>" leaves at the start of each appended file.
+var lineEnds = []string{"\r\r\n", "\r\n", "\r", "\n\ufeff"}
+
+// Clean returns data as UTF-8, with "\n" for line ends.
+func Clean(data []byte) []byte {
+	data = UTF8(data)
+	for _, end := range lineEnds {
+		if bytes.Contains(data, []byte(end)) { // ReplaceAll would copy a large dump regardless
+			data = bytes.ReplaceAll(data, []byte(end), []byte("\n"))
+		}
+	}
+	return bytes.Trim(data, "\ufeff\x1a") // the mark of an empty first file, and the last byte of "copy a+b"
+}
+
+// PasteHint returns the end of an error message about a line that copying or saving has
+// visibly damaged, or else "".
 func PasteHint(line string) string {
 	switch {
+	case strings.Contains(line, "\x00"): // as in UTF-16 that has lost its byte order mark
+		return "; save the file as UTF-8"
 	case strings.HasPrefix(line, "```"):
 		return "; remove the Markdown fence"
 	case strings.ContainsAny(line, "“”‘’"):
@@ -83,16 +88,4 @@ func PasteHint(line string) string {
 		return "; there is a no-break space in place of a space"
 	}
 	return ""
-}
-
-func utf16Order(data []byte) (order unicode.Endianness, ok bool) {
-	switch {
-	case len(data) < 2:
-		return order, false
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return unicode.LittleEndian, true
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return unicode.BigEndian, true
-	}
-	return order, false
 }

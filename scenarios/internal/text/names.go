@@ -7,16 +7,18 @@ import (
 	"unicode"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
-// Fold drops what varies between spellings of one name: case, spaces, "-" and "_".
+// Fold drops what varies between spellings of one name: case, spaces, "-" and "_", and
+// Unicode's compatibility forms, such as full-width letters.
 func Fold(s string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r == '_' || unicode.IsSpace(r) {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, s)
+	}, norm.NFKC.String(s))
 }
 
 // Choose returns the name that s is a spelling of, such as "in-place" for "InPlace".
@@ -36,11 +38,13 @@ func Choose[S ~string](what, s string, names []S) (S, error) {
 // Nearest returns the name that s is most likely a slip for, or "".
 func Nearest[S ~string](s string, names []S) S {
 	const longest = 100 // the distance takes quadratic time
-	if s = Fold(s); s == "" || len(s) > longest {
+	s = Fold(s)
+	if s == "" || len(s) > longest {
 		return ""
 	}
 	var best S
-	least := max(2, len(s)/3) + 1
+	tolerated := max(2, len(s)/3) // edits
+	least := tolerated + 1
 	for _, name := range names {
 		folded := Fold(string(name))
 		distance := levenshtein.ComputeDistance(s, folded)
@@ -48,7 +52,7 @@ func Nearest[S ~string](s string, names []S) S {
 			distance = longest // nothing in common
 		}
 		if len(s) >= 4 && len(folded) >= 4 && (strings.Contains(folded, s) || strings.Contains(s, folded)) {
-			distance = min(distance, max(2, len(s)/3))
+			distance = min(distance, tolerated) // part of a name, such as "surge" for "max_surge"
 		}
 		if distance < least {
 			best, least = name, distance

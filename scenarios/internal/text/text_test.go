@@ -24,8 +24,9 @@ func TestClean(t *testing.T) {
 	crlf := strings.ReplaceAll(want, "\n", "\r\n")
 	for name, saved := range map[string]string{
 		"clean": want, "mark": "\ufeff" + want, "CRLF": crlf, "CR": strings.ReplaceAll(want, "\n", "\r"),
-		"PowerShell": wide("\ufeff"+crlf, 1), "big-endian": wide("\ufeff"+want, 0), "no mark": wide(want, 1),
-		"joined": strings.Replace(want, "\n", "\n\ufeff", 1),
+		"PowerShell": wide("\ufeff"+crlf, 1), "big-endian": wide("\ufeff"+want, 0),
+		"joined": strings.Replace(want, "\n", "\n\ufeff", 1), "CRLF twice": strings.ReplaceAll(want, "\n", "\r\r\n"),
+		"joined by PowerShell": wide("\ufeff\ufeff"+strings.Replace(crlf, "\n", "\n\ufeff", 1), 1), "copy a+b": want + "\x1a",
 	} {
 		assert.Equal(t, want, string(Clean([]byte(saved))), name)
 	}
@@ -61,5 +62,13 @@ func TestNearest(t *testing.T) {
 	names := []string{"at", "for", "max_surge", "max_unavailable", "replicas"}
 	for s, want := range map[string]string{"replcias": "replicas", "MaxSurge": "max_surge", "surge": "max_surge", "fro": "for", "zz": "", "colour": ""} {
 		assert.Equal(t, want, Nearest(s, names), s)
+	}
+}
+
+func TestChoose(t *testing.T) {
+	for _, s := range []string{"in-place", "InPlace", "in place", "ｉｎ－ｐｌａｃｅ", "Ｉｎ\u3000Ｐｌａｃｅ", "𝐢𝐧_𝐩𝐥𝐚𝐜𝐞", "ⓘⓝplace"} {
+		got, err := Choose("upgrade", s, []string{"replace", "in-place"})
+		require.NoError(t, err, s)
+		assert.Equal(t, "in-place", got, s)
 	}
 }
