@@ -1,13 +1,15 @@
 package simcmd
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
+	"text/tabwriter"
 	"unicode/utf8"
 
+	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 
 	"github.com/rollsim/rollsim/reports"
@@ -49,34 +51,28 @@ func printPlain[Row any](cmd *cobra.Command, format plainFormat, text string, ro
 }
 
 // columns aligns rows of cells, and wraps the last cell of each to a terminal's
-// width. Where too little is left for it, it goes below the others.
+// width. A width of zero, as of a pipe, gives one line for each row.
 func columns(rows [][]string, width int) string {
 	const gutter, leastRoom, below = 2, 36, 4
-	widths := make([]int, len(rows[0])-1)
+	var aligned, out strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, gutter, ' ', 0)
 	for _, row := range rows {
-		for i := range widths {
-			widths[i] = max(widths[i], utf8.RuneCountInString(printable(row[i]))+gutter)
-		}
+		fmt.Fprintln(table, printable(strings.Join(row[:len(row)-1], "\t"))+"\t")
 	}
-	var out strings.Builder
-	for _, row := range rows {
-		line := ""
-		for i, w := range widths {
-			line += printable(row[i]) + strings.Repeat(" ", w-utf8.RuneCountInString(printable(row[i])))
-		}
-		indent, room := utf8.RuneCountInString(line), cmp.Or(width, 1<<20) // a pipe gets a line for each row
-		if room-indent < leastRoom {
-			out.WriteString(strings.TrimRight(line, " ") + "\n")
-			indent, line = below, strings.Repeat(" ", below)
-		}
-		for i, word := range strings.Fields(printable(row[len(widths)])) {
-			if i > 0 && utf8.RuneCountInString(line+word) > room {
-				out.WriteString(strings.TrimRight(line, " ") + "\n")
-				line = strings.Repeat(" ", indent)
+	_ = table.Flush() // a Builder does not fail
+	starts := strings.Split(aligned.String(), "\n")
+	for i, row := range rows {
+		start, indent := starts[i], utf8.RuneCountInString(starts[i])
+		last := strings.Join(strings.Fields(printable(row[len(row)-1])), " ")
+		if width > 0 {
+			if width-indent < leastRoom { // the last cell goes below the others
+				start = strings.TrimRight(start, " ") + "\n" + strings.Repeat(" ", below)
+				indent = below
 			}
-			line += word + " "
+			last = wordwrap.WrapString(last, uint(max(0, width-indent)))
 		}
-		out.WriteString(strings.TrimRight(line, " ") + "\n")
+		line := start + strings.ReplaceAll(last, "\n", "\n"+strings.Repeat(" ", indent))
+		fmt.Fprintln(&out, strings.TrimRight(line, " "))
 	}
 	return out.String()
 }

@@ -17,10 +17,11 @@ func TestErrorsNameLineKeyAndCause(t *testing.T) {
 	for _, c := range []struct{ source, want string }{
 		{"", "s.toml: the scenario has no fleet"},
 		{"nonsense = 1\nformat = 2", "s.toml:2: format: the file has format 2, and this version of rollsim reads format 1"},
-		{"duration = 1h", `s.toml:1: expected a top-level item to end with a newline, comment, or EOF, but got 'h' instead; text needs quotes, as in duration = "1h"`},
+		{"duration = 1h", `s.toml:1: strings must be quoted; text needs quotes, as in duration = "1h"`},
 		{"name = “x”", "use straight quotes"},
 		{"apiVersion: v1\nkind: List", `s.toml:1: this looks like YAML`},
-		{"a = " + strings.Repeat("[", 1e6), "s.toml:1: nested deeper than the limit"},
+		{"a = " + strings.Repeat("[", 1e6), "s.toml:1: arrays and inline tables are nested more than the maximum"},
+		{"a = " + strings.Repeat("[", 33) + strings.Repeat("]", 33), "s.toml:1: nested deeper than the limit"},
 		{strings.Repeat("a.", 1e6) + "a = 1", "s.toml:1: nested deeper than the limit"},
 		{"seeds = 0", "s.toml:1: seeds: must be more than zero"},
 		{"seeds = 9223372036854775807", "more than the limit of 1000000"},

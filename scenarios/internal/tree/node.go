@@ -68,7 +68,7 @@ type Node struct {
 	Place
 	Name  string // its key in its table
 	Kind  Kind
-	Text  string  // of a scalar; a float's is as it was written
+	Text  string  // of a scalar; that of a float or a time is as written, and may be out of range
 	Items []*Node // of an array or table
 
 	Style   Style

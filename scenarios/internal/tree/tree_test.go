@@ -70,3 +70,41 @@ func TestHintsAtBareValues(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestAcceptedForms(t *testing.T) {
+	for source, want := range map[string]string{
+		"t = {\n  a = 1, # TOML 1.1\n}":      `{ t = { a = 1 } }`,
+		`s = "\x41\e"`:                       `{ s = "A\u001B" }`,
+		"n = [0x10, 0o10, +1_000, 1_0.50]":   `{ n = [16, 8, 1000, 10.50] }`,
+		"[a.b]\n[a]\nc = true":               `{ a = { b = {}, c = true } }`,
+		"t = { a = 1 }\nt.b = 2\n[t.c]\nd=3": `{ t = { a = 1, b = 2, c = { d = 3 } } }`,
+	} {
+		root, err := Parse("f", []byte(source))
+		require.NoError(t, err, source)
+		assert.Equal(t, want, root.String())
+	}
+}
+
+func TestErrors(t *testing.T) {
+	for source, want := range map[string]string{
+		"a = 1\na = 2":              "f:2: a: already defined on line 1, as an integer",
+		"a = [1]\na = [2]":          "f:2: a: already defined on line 1, as a list",
+		"a.b.c = 1\na.b = 2":        "f:2: a.b: already defined on line 1, as a table",
+		"a = 1\na.b = 2":            "f:2: a: already defined on line 1, as an integer",
+		"t = { a = 1, a = 2 }":      "f:1: t.a: already defined on line 1",
+		"[a]\n[a]":                  "f:2: a: already defined on line 1, as a table",
+		"[a]\n[[a]]":                "f:2: a: already defined on line 1, as a table",
+		"[[a]]\n[a]":                "f:2: a: already defined on line 1, as a list",
+		"a = []\n[[a]]":             "f:2: a: already defined on line 1, as a list",
+		"a = []\n[a.b]":             "f:2: a: already defined on line 1, as a list",
+		"\na = 9223372036854775808": `f:2: a: "9223372036854775808" is out of range`,
+		"\na = 010":                 "f:2: ",
+		"\na = [\n":                 "f:2: ",
+		"é = 1":                     "f:1: unexpected character 'é'",
+		"a =\n1":                    "a value must follow on the same line",
+		"a\x00 \x00=\x00":           "save the file as UTF-8",
+	} {
+		_, err := Parse("f", []byte(source))
+		assert.ErrorContains(t, err, want, source)
+	}
+}

@@ -11,7 +11,8 @@ import (
 // width is the longest that a table or list is written on one line.
 const width = 110
 
-// Write returns a table as a TOML document.
+// Write returns a table as a TOML document, for people to edit. No library's encoder takes
+// the order of keys, a comment and a [Style] from each value.
 func Write(root *Node) []byte {
 	var w writer
 	if root.Comment != "" {
@@ -85,7 +86,8 @@ func (w *writer) entry(indent, key string, n *Node) {
 func (n *Node) String() string {
 	parts := make([]string, len(n.Items))
 	for i, item := range n.Items {
-		if parts[i] = item.String(); n.Kind == Table {
+		parts[i] = item.String()
+		if n.Kind == Table {
 			parts[i] = formatKey(item.Name) + " = " + parts[i]
 		}
 	}
