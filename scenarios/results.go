@@ -1,8 +1,6 @@
 package scenarios
 
 import (
-	"bytes"
-
 	"github.com/rollsim/rollsim/scenarios/internal/jsonfile"
 	"github.com/rollsim/rollsim/scenarios/result"
 )
@@ -67,6 +65,5 @@ func ReadExploration(file string, data []byte) (*Exploration, error) {
 
 // IsExploration reports whether a file, even a truncated one, was written by a search.
 func IsExploration(data []byte) bool {
-	text, _ := jsonfile.Text(data[:min(len(data), 512)&^1])
-	return bytes.Contains(text, []byte(`"search":`))
+	return jsonfile.FirstField(data, "search", "scenarios") == "search"
 }

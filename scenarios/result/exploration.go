@@ -93,10 +93,7 @@ func (e *Exploration) WriteJSON(w io.Writer) error { return jsonfile.Write(w, e,
 // ReadExploration reads an exploration that this release or an earlier one stored. Errors call it file.
 func ReadExploration(file string, data []byte) (*Exploration, error) {
 	var e Exploration
-	data, err := jsonfile.Text(data)
-	if err == nil {
-		err = jsonfile.Read(data, &e)
-	}
+	err := jsonfile.Read(data, &e)
 	switch {
 	case err != nil:
 	case e.Search.Digest == "":

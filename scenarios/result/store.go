@@ -35,10 +35,7 @@ func Read(file string, data []byte) (*Result, error) {
 		Format    *int            `json:"format"`
 		Scenarios json.RawMessage `json:"scenarios"`
 	}
-	data, err := jsonfile.Text(data)
-	if err == nil {
-		err = jsonfile.Read(data, &head)
-	}
+	err := jsonfile.Read(data, &head)
 	s := stored{Result: &Result{}}
 	switch {
 	case err != nil:

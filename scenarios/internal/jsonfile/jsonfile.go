@@ -9,96 +9,93 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
 )
 
 // Write writes v indented down to depth; what lies deeper stays on its parent's line.
+// [json.Indent] has no such limit, and would give a line to each number of each run.
 func Write[T any](w io.Writer, v T, depth int) error {
-	out := &indenter{out: bufio.NewWriterSize(w, 64<<10), limit: depth}
-	if err := json.NewEncoder(out).Encode(v); err != nil {
+	compact, err := json.Marshal(v)
+	if err != nil {
 		return err
 	}
-	return out.out.Flush()
-}
-
-// An indenter spreads compact JSON over lines. Its writer holds any error until Flush.
-type indenter struct {
-	out             *bufio.Writer
-	limit, depth    int
-	quoted, escaped bool
-	opened          bool // the last byte opened an object or array that is to be spread
-}
-
-func (in *indenter) Write(compact []byte) (int, error) {
-	written := 0
-	insert := func(at int, text string) {
-		_, _ = in.out.Write(compact[written:at])
-		_, _ = in.out.WriteString(text)
-		written = at
+	out := bufio.NewWriterSize(w, 64<<10) // it holds any error until Flush
+	var level, written int
+	// insert copies compact up to an offset, and adds white space.
+	insert := func(offset int, space string) {
+		_, _ = out.Write(compact[written:offset])
+		_, _ = out.WriteString(space)
+		written = offset
 	}
-	newline := func(at int) {
-		insert(at, "\n")
-		for range in.depth {
-			insert(at, "  ")
-		}
-	}
-	for i, c := range compact {
-		if in.quoted {
-			in.quoted = in.escaped || c != '"'
-			in.escaped = !in.escaped && c == '\\'
-			continue
-		}
-		spread, first := in.depth <= in.limit, in.opened
-		in.opened = false
-		if c == '}' || c == ']' {
-			if in.depth--; spread && !first {
-				newline(i)
-			}
-			continue
-		}
-		if first {
-			newline(i)
-		}
-		switch {
+	margin := "\n" + strings.Repeat("  ", depth)
+	quoted := false
+	for i := 0; i < len(compact); i++ {
+		switch c := compact[i]; {
+		case c == '\\':
+			i++
 		case c == '"':
-			in.quoted = true
+			quoted = !quoted
+		case quoted:
 		case c == '{' || c == '[':
-			in.depth++
-			in.opened = in.depth <= in.limit
-		case c == ',' && spread:
-			newline(i + 1)
-		case c == ':' && spread:
+			level++
+			if level <= depth && compact[i+1] != '}' && compact[i+1] != ']' {
+				insert(i+1, margin[:1+2*level])
+			}
+		case c == '}' || c == ']':
+			level--
+			if level < depth && compact[i-1] != '{' && compact[i-1] != '[' {
+				insert(i, margin[:1+2*level])
+			}
+		case c == ',' && level <= depth:
+			insert(i+1, margin[:1+2*level])
+		case c == ':' && level <= depth:
 			insert(i+1, " ")
 		}
 	}
-	insert(len(compact), "")
-	return len(compact), nil
+	insert(len(compact), "\n")
+	return out.Flush()
 }
 
-// Text returns a file as UTF-8. PowerShell's ">" adds a byte-order mark, and may write UTF-16.
-func Text(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
+// FirstField returns whichever of fields comes first in a file's object, or "". It parses
+// no further than that name, so the rest of the file may be missing.
+func FirstField(data []byte, fields ...string) string {
+	decoder := json.NewDecoder(bytes.NewReader(text.UTF8(data)))
+	if opening, _ := decoder.Token(); opening != json.Delim('{') {
+		return ""
+	}
+	for {
+		token, err := decoder.Token()
+		if name, _ := token.(string); slices.Contains(fields, name) {
+			return name
+		}
+		if err != nil || decoder.Decode(new(json.RawMessage)) != nil {
+			return ""
+		}
+	}
 }
 
-// Read decodes one JSON value into v.
-func Read[T any](text []byte, v *T) error {
-	err := json.Unmarshal(text, v)
-	var syntax *json.SyntaxError
-	var mistyped *json.UnmarshalTypeError
-	line := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
-	switch {
-	case len(bytes.TrimSpace(text)) == 0:
+// Read decodes a file that holds one JSON value into v.
+func Read[T any](data []byte, v *T) error {
+	data = text.UTF8(data)
+	if len(bytes.TrimSpace(data)) == 0 {
 		return errors.New("the file is empty")
-	case errors.As(err, &syntax) && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF):
-		return fmt.Errorf("the file is truncated: it ends after %d bytes, in the middle of its JSON", len(text))
-	case errors.As(err, &syntax):
-		return fmt.Errorf("line %d: not JSON, as --format json writes it: %w", line(syntax.Offset), err)
-	case errors.As(err, &mistyped) && mistyped.Field == "":
-		return fmt.Errorf("not a result: it holds a JSON %s", mistyped.Value)
-	case errors.As(err, &mistyped):
+	}
+	err := json.Unmarshal(data, v)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		// Only a Decoder has a typed error for an early end.
+		if errors.Is(json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF) {
+			return fmt.Errorf("the file is truncated: it ends after %d bytes, in the middle of its JSON", len(data))
+		}
+		line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
+		return fmt.Errorf("line %d: not JSON, as --format json writes it: %w", line, err)
+	}
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mistyped.Field == "" {
+			return fmt.Errorf("not a result: it holds a JSON %s", mistyped.Value)
+		}
 		return fmt.Errorf("%s cannot be a %s", mistyped.Field, mistyped.Value)
 	}
 	return err

@@ -3,6 +3,7 @@ package jsonfile
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,9 +30,21 @@ func TestFilesFromPowerShell(t *testing.T) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	require.NoError(t, err)
 	for _, saved := range []string{sample, "\ufeff" + sample, wide} {
-		text, err := Text([]byte(saved))
-		require.NoError(t, err)
-		assert.Equal(t, sample, string(text))
+		var got json.RawMessage
+		require.NoError(t, Read([]byte(saved), &got))
+		assert.Equal(t, sample, string(got))
+		assert.Equal(t, "f", FirstField([]byte(saved), "f"))
+	}
+}
+
+func TestFirstField(t *testing.T) {
+	for file, want := range map[string]string{
+		`{"a": "` + strings.Repeat("-", 600) + `", "x" : {}}`: "x",
+
+		`{"a": 1, "x": {"cut`: "x", `{"y": 1, "x": 2}`: "y", `{"a": {"x": 1}}`: "", `{"a": "x"}`: "",
+		`["x"]`: "", `{"a": [`: "", `{} "x"`: "", "": "",
+	} {
+		assert.Equal(t, want, FirstField([]byte(file), "x", "y"), file)
 	}
 }
 

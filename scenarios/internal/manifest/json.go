@@ -10,17 +10,21 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
 
+// A jsonReader builds nodes from the library's tokens. Unmarshal would lose the lines, and
+// hold a whole List at once.
 type jsonReader struct {
 	*json.Decoder
 	data    []byte
-	at      tree.Place
-	counted int64 // the offset up to which lines are counted
-	start   int64 // of the object being read
+	at      tree.Place // of the last token
+	counted int64      // the offset up to which lines are counted
+	start   int64      // of the object being read
 	visit   func(*tree.Node)
 }
 
+// readJSON reads any number of values, as ">>" leaves them.
 func readJSON(file string, data []byte, visit func(*tree.Node)) error {
-	r := &jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, at: tree.Place{File: file, Line: 1}, visit: visit}
+	r := &jsonReader{data: data, at: tree.Place{File: file, Line: 1}, visit: visit}
+	r.Decoder = json.NewDecoder(bytes.NewReader(data))
 	r.UseNumber()
 	for len(bytes.TrimSpace(data[r.InputOffset():])) > 0 {
 		r.start = r.InputOffset()

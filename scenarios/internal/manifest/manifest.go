@@ -26,19 +26,23 @@ const (
 	MaxPiece = 32 << 20
 )
 
+// What users give in place of a dump. Most of it is valid YAML, so the parser would not object.
 var (
 	tableHeader = regexp.MustCompile(`(?:\A\s*|\n)(?:NAMESPACE\s+)?NAME[ \t]+[A-Z]`)
 	description = regexp.MustCompile(`^\s*Name:\s+\S+\s*\nNamespace:`)
 	nameList    = regexp.MustCompile(`^\s*[a-z]+\.[a-z0-9.-]+/[a-z0-9.-]+\s*(\n|$)`)
 	tomlHeader  = regexp.MustCompile(`(?m)^\s*\[\[(cluster|windows|change)\]\]`)
-	jsonStart   = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
 )
+
+// jsonStart tells JSON from YAML, since standard input has no extension.
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
 
 // Read calls visit with each object of a file, which visit may change. A null
 // value is left out, as if its key were absent.
 func Read(file string, data []byte, visit func(*tree.Node)) error {
 	data = text.Clean(data)
-	head, at := data[:min(len(data), 4096)], tree.Place{File: file}
+	head := data[:min(len(data), 4096)]
+	at := tree.Place{File: file}
 	var err error
 	switch {
 	case tableHeader.Match(head), description.Match(head), nameList.Match(head):

@@ -16,75 +16,42 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
 
+// A yamlReader parses the pieces of one file.
 type yamlReader struct {
 	file    string
-	before  int // lines before the piece being read
-	aliased int
+	before  int // lines of the file before the piece being parsed
+	aliased int // values that aliases have expanded to so far
 	visit   func(*tree.Node)
-}
-
-// alias matches what may be one. An alias can name an anchor in another item,
-// so such a document is parsed whole.
-var alias = regexp.MustCompile(`(?m)(?:[:-] +|[\[,] *)\*[\w-]+ *(?:[,\]}#]|$)`)
-
-// readYAML cuts a file into documents, and a List into its items, because the
-// library would hold all of a document at once.
-func readYAML(file string, data []byte, visit func(*tree.Node)) error {
-	r := &yamlReader{file: file, visit: visit}
-	cutItems := len(data) > MaxPiece || !bytes.Contains(data, []byte("*")) || !alias.Match(data)
-	var rest []byte // the document so far, with its items' lines left empty
-	var itemStart, itemLine, restLine, offset, number int
-	inItems, inItem := false, false
-	for line := range bytes.Lines(data) {
-		opensItem := inItems && line[0] == '-' && (len(line) == 1 || line[1] == ' ' || line[1] == '\n')
-		atMargin := !strings.ContainsRune(" \t\n#", rune(line[0]))
-		if inItem && atMargin {
-			if err := r.piece(data[itemStart:offset], itemLine); err != nil {
-				return err
-			}
-			inItem = false
-		}
-		if opensItem {
-			inItem, itemStart, itemLine = true, offset, number
-		} else if atMargin {
-			inItems = cutItems && string(bytes.TrimSpace(line)) == "items:"
-		}
-		if bytes.HasPrefix(line, []byte("---")) && !bytes.HasPrefix(rest, []byte("%")) {
-			if err := r.piece(rest, restLine); err != nil {
-				return err
-			}
-			rest, restLine = rest[:0], number
-		}
-		switch offset, number = offset+len(line), number+1; {
-		case opensItem:
-			rest = append(rest, "- []\n"...)
-		case inItem:
-			rest = append(rest, '\n')
-		case len(rest) <= MaxPiece:
-			rest = append(rest, line...)
-		}
-	}
-	if inItem {
-		if err := r.piece(data[itemStart:], itemLine); err != nil {
-			return err
-		}
-	}
-	return r.piece(rest, restLine)
 }
 
 var errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
-func (r *yamlReader) piece(data []byte, before int) error {
-	r.before = before
-	if len(data) > MaxPiece {
-		return r.place(1).Errorf("a document is larger than the limit of %d MiB; only a List as kubectl prints it may be larger", MaxPiece>>20)
+func readYAML(file string, data []byte, visit func(*tree.Node)) error {
+	r := &yamlReader{file: file, visit: visit}
+	for before, piece := range pieces(data) {
+		r.before = before
+		if err := r.parse(piece); err != nil {
+			return err
+		}
 	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	return nil
+}
+
+// parse visits the objects of one piece.
+func (r *yamlReader) parse(piece []byte) error {
+	if len(piece) > MaxPiece {
+		return r.place(1).Errorf(
+			"a document is larger than the limit of %d MiB; only a List as kubectl prints it may be larger", MaxPiece>>20)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(piece))
+	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
-			return r.syntaxError(data, err)
+		}
+		if err != nil {
+			return r.syntaxError(piece, err)
 		}
 		for _, part := range splitJoined(document.Content[0]) {
 			n, err := r.convert(part, 0, false)
@@ -98,6 +65,7 @@ func (r *yamlReader) piece(data []byte, before int) error {
 	}
 }
 
+// syntaxError rewords the library's error, which has its line and cause only as text.
 func (r *yamlReader) syntaxError(data []byte, err error) error {
 	message, line := err.Error(), 1
 	if m := errorLine.FindStringSubmatch(message); m != nil {
@@ -112,7 +80,8 @@ func (r *yamlReader) syntaxError(data []byte, err error) error {
 		message = "an alias names no anchor; a value that starts with * needs quotes"
 	}
 	// The library often names a line just after the slip.
-	hint, lines := "", bytes.SplitN(data, []byte("\n"), line+1)
+	lines := bytes.SplitN(data, []byte("\n"), line+1)
+	hint := ""
 	for _, near := range lines[min(max(0, line-2), len(lines)):min(line, len(lines))] {
 		if bytes.HasPrefix(bytes.TrimLeft(near, " "), []byte("\t")) {
 			hint = "; indent with spaces, not tabs"
@@ -126,7 +95,8 @@ func (r *yamlReader) place(line int) tree.Place {
 	return tree.Place{File: r.file, Line: r.before + line}
 }
 
-// splitJoined parts the documents that ">>" or cat joined with no "---" between them.
+// splitJoined parts the documents that ">>" or cat joined with no "---" between them. They
+// parse as one mapping, in which each starts with the same key.
 func splitJoined(n *yaml.Node) []*yaml.Node {
 	if n.Kind != yaml.MappingNode {
 		return []*yaml.Node{n}
@@ -142,7 +112,8 @@ func splitJoined(n *yaml.Node) []*yaml.Node {
 	return parts
 }
 
-// convert expands aliases and merge keys. It returns nil for null.
+// convert expands aliases and merge keys. It returns nil for null. Decoding into maps would
+// do as much, but would lose the lines, and read an unquoted 4.20 as 4.2.
 func (r *yamlReader) convert(y *yaml.Node, depth int, aliased bool) (*tree.Node, error) {
 	at := r.place(y.Line)
 	if depth > MaxDepth {
@@ -150,7 +121,8 @@ func (r *yamlReader) convert(y *yaml.Node, depth int, aliased bool) (*tree.Node,
 	}
 	if aliased {
 		// Long strings count for more, since each copy is read again.
-		if r.aliased += 1 + len(y.Value)/256; r.aliased > MaxAliased {
+		r.aliased += 1 + len(y.Value)/256
+		if r.aliased > MaxAliased {
 			return nil, at.Errorf("aliases expand to more than the limit of %d values", MaxAliased)
 		}
 	}
