@@ -147,6 +147,9 @@ func (c *compiler) nearestSelected(bad *spec.Error) string {
 	case spec.InFaults:
 		selector = c.out.World.Faults[bad.Index].Selector
 	}
+	if bad.Key == "where" && isUnknown(selector.Where.Platform) { // its warning is lost with the scenario
+		return fmt.Sprintf("; HyperShift has no platform %q", selector.Where.Platform)
+	}
 	var names []string
 	for cluster, pools := range takeCensus(c.out.World).clusters {
 		if bad.Key == "clusters" {

@@ -55,9 +55,7 @@ func (c *compiler) cluster(cluster *Cluster) spec.Cluster {
 		Release:  cmp.Or(cluster.Release, DefaultRelease),
 		Inputs:   c.inputMap(cluster.Table, cluster.Inputs, spec.ClusterScope),
 	}
-	if !slices.Contains(Platforms(), out.Platform) {
-		c.warn(cluster.Table, "platform", "HyperShift has no platform %q; it gets the generic provider", out.Platform)
-	}
+	c.warnOfPlatform(cluster.Table, "platform", out.Platform, "it gets the generic provider")
 	timing := c.localTiming(cluster.Timing, Timing{})
 	for i := range cluster.Pools {
 		p := &cluster.Pools[i]

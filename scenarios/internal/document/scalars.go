@@ -258,24 +258,6 @@ func ParseRelease(s string) (api.Release, error) {
 	return release, about(s, check(release))
 }
 
-// Platforms lists HyperShift's platforms.
-func Platforms() []api.Platform {
-	return []api.Platform{api.AWS, "azure", api.KubeVirt, "agent", "openstack", "gcp", "ibmcloud", "powervs", "none"}
-}
-
-// readPlatform takes any name, except what looks like a slip for a known one.
-func readPlatform(n *tree.Node, _ tag) (api.Platform, error) {
-	s, err := readString(n, tag{"name"})
-	if err != nil {
-		return "", err
-	}
-	platform, err := text.Choose("platform", s, Platforms())
-	if err != nil && len(text.Nearest(s, Platforms())) < len("azure") {
-		return api.Platform(strings.ToLower(s)), nil
-	}
-	return platform, n.Wrap(err)
-}
-
 func readMustRoll(n *tree.Node, _ tag) (spec.MustRoll, error) {
 	answers := []spec.MustRoll{spec.MustNot, spec.Must, spec.Either}
 	if i := slices.IndexFunc(answers, func(m spec.MustRoll) bool { return m.String() == text.Fold(n.Text) }); i >= 0 {
