@@ -40,8 +40,8 @@ func readYAML(file string, data []byte, visit func(*tree.Node)) error {
 // parse visits the objects of one piece.
 func (r *yamlReader) parse(piece []byte) error {
 	if len(piece) > MaxPiece {
-		return r.place(1).Errorf(
-			"a document is larger than the limit of %d MiB; only a List as kubectl prints it may be larger", MaxPiece>>20)
+		return r.place(1).Errorf("a document is larger than the limit of %d MiB; "+
+			"only a List as kubectl prints it may be larger", MaxPiece>>20)
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(piece))
 	for {

@@ -18,8 +18,9 @@ const (
 var (
 	durationTerm = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)\s*([a-zµμ]*)\s*`)
 	units        = map[string]time.Duration{
-		"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "μs": time.Microsecond, "ms": time.Millisecond,
-		"s": time.Second, "sec": time.Second, "secs": time.Second, "second": time.Second, "seconds": time.Second,
+		"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "μs": time.Microsecond,
+		"ms": time.Millisecond,
+		"s":  time.Second, "sec": time.Second, "secs": time.Second, "second": time.Second, "seconds": time.Second,
 		"m": time.Minute, "min": time.Minute, "mins": time.Minute, "minute": time.Minute, "minutes": time.Minute,
 		"h": time.Hour, "hr": time.Hour, "hrs": time.Hour, "hour": time.Hour, "hours": time.Hour,
 		"d": day, "day": day, "days": day, "w": 7 * day, "week": 7 * day, "weeks": 7 * day,
@@ -47,7 +48,8 @@ func ParseDuration(s string) (time.Duration, error) {
 			return 0, fmt.Errorf("%s is not a duration such as \"90s\", \"1h 30m\" or \"2d\"", Quote(s))
 		}
 		term, ok := scale(m[1], units[m[2]])
-		if total += term; !ok || total > spec.MaxDuration {
+		total += term
+		if !ok || total > spec.MaxDuration {
 			return 0, fmt.Errorf("%s is more than the limit of ten years", Quote(s))
 		}
 		rest = rest[len(m[0]):]
