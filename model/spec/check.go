@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/sim"
-	"github.com/rollsim/rollsim/sim/kube"
 )
 
 // Check refuses, with an [*Error], a world that no scenario file could describe.
@@ -19,17 +17,15 @@ func (w *World) Check() error {
 	if w == nil {
 		return refuse("", "it is nil")
 	}
+	c, err := newChecker(w.Inputs)
+	if err != nil {
+		return err
+	}
 	if len(w.Clusters)+len(w.Windows) == 0 {
 		return refuse("", "the scenario has no fleet; add a [[cluster]] with a [[cluster.pool]], or a [[windows]]")
 	}
-	c := checker{scopes: make(map[string]Scope, len(w.Inputs))}
-	for i := range w.Inputs {
-		c.scopes[w.Inputs[i].Name] = w.Inputs[i].Scope
-	}
 	clusters := nameSet{} // hosted and Windows clusters share one set of names
-	err := cmp.Or(
-		c.builtinsPresent(),
-		checkEach(InInputs, w.Inputs, make(nameSet, len(w.Inputs)), c.input),
+	err = cmp.Or(
 		c.keys(reflect.ValueOf(w).Elem()),
 		c.startingValues(w.Operator, OperatorScope),
 		checkEach(InClusters, w.Clusters, clusters, c.cluster),
@@ -202,101 +198,4 @@ func (c checker) fault(f *Fault, names nameSet) *Error {
 		given = append(given, "max_machines") // no room at all is a capacity too
 	}
 	return cmp.Or(names.take(f.Name, "name", "faults"), c.keys(fields), f.Kind.CheckKeys(given), f.conflicts())
-}
-
-var (
-	inputName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
-	// reservedInputs mean something else in a where, or among a rollout's causes.
-	reservedInputs = []string{"platform", "wmco", api.InputGeneratedKubelet}
-	builtinInputs  = BuiltinInputs()
-)
-
-func (c checker) builtinsPresent() *Error {
-	for i := range builtinInputs {
-		if _, ok := c.scopes[builtinInputs[i].Name]; !ok {
-			return refuse("input", "the built-in input %q is missing; start from spec.BuiltinInputs", builtinInputs[i].Name)
-		}
-	}
-	return nil
-}
-
-func (c checker) input(in *Input, names nameSet) *Error {
-	var builtin Scope // empty for an input of the user's
-	for i := range builtinInputs {
-		if builtinInputs[i].Name == in.Name {
-			builtin = builtinInputs[i].Scope
-			break
-		}
-	}
-	moved := in.Scope != builtin
-	switch {
-	case builtin == "" && !inputName.MatchString(in.Name):
-		return refuse("name", `an input's name is a letter, then letters, digits, "_" or "-"`)
-	case slices.Contains(reservedInputs, in.Name):
-		return refuse("name", "the name %q is reserved", in.Name)
-	case moved && (builtin == WindowsScope || in.Name == api.InputRelease):
-		return refuse("scope", "the scope of %q cannot be changed", in.Name)
-	case moved && in.Scope == WindowsScope:
-		return refuse("scope", "WMCO reads only its built-in inputs; choose from operator, cluster, pool")
-	case in.MustRoll > Either:
-		return refuse("must_roll", "%d is not MustNot, Must or Either", uint8(in.MustRoll))
-	case in.Feeds >= api.TemplateHash<<1:
-		return refuse("hashes", "%#b has a bit that stands for no hash", in.Feeds)
-	}
-	return cmp.Or(names.take(in.Name, "name", "inputs"), c.keys(reflect.ValueOf(in).Elem()))
-}
-
-// startingValues checks the inputs of the operator, a cluster or a pool.
-func (c checker) startingValues(values kube.Map, scope Scope) *Error {
-	for name, value := range values.All() {
-		err := c.inputValue(Value{name, value})
-		switch {
-		case name == api.InputRelease:
-			err = refuse(name, "a starting release goes in the field Release")
-		case err == nil && c.scopes[name] != scope:
-			err = refuse(name, "this input's scope is %s, and not %s", c.scopes[name], scope)
-		}
-		if err != nil {
-			return err.under("inputs")
-		}
-	}
-	return nil
-}
-
-func (c checker) values(values []Value) *Error {
-	names := nameSet{}
-	for _, v := range values {
-		if err := cmp.Or(c.inputValue(v), names.take(v.Name, v.Name, "values")); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c checker) inputValue(v Value) *Error {
-	switch {
-	case c.scopes[v.Name] == "":
-		return refuse(v.Name, "there is no such input")
-	case v.Value == "false":
-		return refuse(v.Name, `an input that is off has the empty value, and not "false"`)
-	case v.Name != api.InputRelease:
-		return checkScalar(reflect.ValueOf(v.Value)).under(v.Name)
-	}
-	release, err := api.ParseRelease(v.Value)
-	if err != nil {
-		return refuse(v.Name, "%v", err)
-	}
-	return checkScalar(reflect.ValueOf(release)).under(v.Name)
-}
-
-func (c checker) where(w *Where) *Error {
-	if w.Platform != "" {
-		if err := checkScalar(reflect.ValueOf(w.Platform)); err != nil {
-			return err.under("platform")
-		}
-	}
-	if slices.ContainsFunc(w.Inputs, func(v Value) bool { return v.Name == api.InputRelease }) {
-		return refuse(api.InputRelease, "a condition on the release goes in the field Release")
-	}
-	return c.values(w.Inputs)
 }

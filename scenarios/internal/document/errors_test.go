@@ -68,6 +68,8 @@ func TestErrorsNameLineKeyAndCause(t *testing.T) {
 		{fleet + "[[input]]\nname = \"platform\"", "reserved"},
 		{fleet + "[[input]]\nname = \"x\"\nhashes = [\"ful\"]", `did you mean "full"?`},
 		{fleet + "[[input]]\nname = \"release\"\nscope = \"cluster\"", "cannot be changed"},
+		{fleet + "inputs.x = 1\n[[input]]\nname = \"x\"\nscope = \"windows\"", "s.toml:9: input.scope: WMCO reads only"},
+		{change + `create = { name = "n", replicas = 1, max_surge = 0 }`, "s.toml:7: change.create.max_surge: max_surge and"},
 		{change + `at = "-1h"`, "is negative"},
 		{change + `pools = "p"`, `pools are selected as CLUSTER/POOL, as in "*/p"`},
 		{change + `clusters = "[a"`, "is not a glob"},

@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"sync"
 
@@ -42,6 +43,12 @@ func (c *compiler) inputRows() {
 	for _, row := range c.doc.InputRows {
 		if row.Where != nil {
 			c.where(row.Table, *row.Where)
+		}
+	}
+	// The model will check the rows again, but by then a bad one would have been blamed on a table that uses it.
+	if len(c.doc.InputRows) > 0 {
+		if bad, ok := errors.AsType[*spec.Error](world.Check()); ok && bad.Section == spec.InInputs {
+			c.fail(c.tableOf(bad), bad.Key, "%s", bad.Cause)
 		}
 	}
 }
