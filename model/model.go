@@ -4,6 +4,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
@@ -61,11 +62,21 @@ type Options struct {
 
 // Run simulates the world once. It fails with ctx's error when cancelled, with a
 // [*sim.PanicError] when a policy panics, and with [sim.ErrSpin] when one spins.
+// If a policy edits an object that it has only read, the error wraps
+// [github.com/rollsim/rollsim/sim/kube.ErrEdited].
 func (m *Model) Run(ctx context.Context, options Options) (outcome *record.Outcome, err error) {
+	var w *world.World
 	defer func() {
 		// A policy's constructor and its watch handlers run outside any reconcile.
 		if r := recover(); r != nil {
 			outcome, err = nil, &sim.PanicError{Value: fmt.Sprint(r), Stack: string(debug.Stack())}
+		}
+		if w == nil {
+			return
+		}
+		// An edit voids the outcome, and may well be the cause of any other failure.
+		if edited := w.Server.CheckEdits(); edited != nil {
+			outcome, err = nil, errors.Join(edited, err)
 		}
 	}()
 	for _, own := range options.Invariants {
@@ -73,7 +84,7 @@ func (m *Model) Run(ctx context.Context, options Options) (outcome *record.Outco
 			return nil, fmt.Errorf("invariant %q has no New", own.Name)
 		}
 	}
-	w := world.New(m.script, world.Options{
+	w = world.New(m.script, world.Options{
 		Seed: options.Seed, Policies: options.Policies, Invariants: options.Invariants, Trace: options.Trace,
 	})
 	defer w.Close()

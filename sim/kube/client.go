@@ -131,7 +131,7 @@ func (c *client) await(k *kind, scope *Scope) error {
 		return nil
 	}
 	c.informer(k)
-	wait := *scope.ns.watchers[c.view].lastArrival(k) - c.server.kernel.Now()
+	wait := *scope.ns.watchers.at(c.view).lastArrival(k) - c.server.kernel.Now()
 	if wait > cacheDeadline || scope.ns.outage(k.API) != nil {
 		c.sleep(cacheDeadline)
 		return ErrTimeout

@@ -38,7 +38,7 @@ func (c *collector) object(uid UID) *Meta {
 	if int(uid) >= len(c.slots) || c.slots[uid] == nil {
 		return nil
 	}
-	return c.slots[uid].views[live]
+	return c.slots[uid].stored()
 }
 
 func finalizing(m *Meta, p Propagation) bool {
@@ -141,7 +141,7 @@ func (c *collector) finish(uid UID, p Propagation) {
 
 func (c *collector) edit(uid UID, change func(*Meta)) {
 	slot := c.slots[uid]
-	next := slot.table.kind.clone(slot.views[live])
+	next := slot.table.kind.clone(slot.stored())
 	if change(next); next.Deleting && next.Finalizers.empty() {
 		next = nil
 	}

@@ -36,6 +36,7 @@ type kind struct {
 	KindOptions
 	id, stream int
 	layout     layout
+	size       uintptr // of an object
 	clone      func(*Meta) *Meta
 }
 
@@ -65,10 +66,8 @@ func NewKind[M, S, T comparable](options KindOptions) *Kind[M, S, T] {
 		k.stream = first.(int)
 	}
 	k.layout = newLayout(reflect.TypeFor[Object[M, S, T]]())
-	k.clone = func(m *Meta) *Meta {
-		object := *k.typed(m)
-		return &object.Meta
-	}
+	k.size = unsafe.Sizeof(Object[M, S, T]{})
+	k.clone = func(m *Meta) *Meta { return &k.storable(k.typed(m)).Meta }
 	return k
 }
 
@@ -84,8 +83,8 @@ func (k *Kind[M, S, T]) Get(ctx context.Context, key Key) *Object[M, S, T] {
 }
 
 // List returns the cached objects of a scope and of the scopes within it, in
-// order of scope ID and then of name. The caller must not change the slice. It fails only
-// under [Config.CachedListsFail].
+// order of scope ID and then of name. The caller must not change the slice, even by sorting it.
+// It fails only under [Config.CachedListsFail].
 func (k *Kind[M, S, T]) List(ctx context.Context, scope *Scope) ([]*Object[M, S, T], error) {
 	list, err := clientOf(ctx).list(&k.kind, scope)
 	return k.typedList(list), err

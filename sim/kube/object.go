@@ -12,6 +12,7 @@ import (
 //
 // A stored object is shared by the server and every cache. Never change one
 // that a read returned; copy it with an assignment, and write the copy.
+// [Server.CheckEdits] finds one that has been changed.
 type Object[M, S, T comparable] struct {
 	Meta
 	Marks  M

@@ -66,17 +66,19 @@ type Process struct {
 }
 
 // NewProcess adds a stopped process that watches these namespaces and resyncs
-// about this often. At most four processes can watch one namespace.
+// about this often.
 func (s *Server) NewProcess(name string, resync time.Duration, namespaces ...*Scope) *Process {
 	p := &Process{server: s, name: name, resync: resync, namespaces: namespaces}
 	seed := s.config.Seed.Key(name)
-	for _, ns := range namespaces {
-		for ns.ns.watchers[p.view].process != nil {
-			p.view++
-		}
+	// A process has the same view in all its namespaces, so that view must be free in each.
+	taken := func(ns *Scope) bool { return ns.ns.watchers.at(p.view).process != nil }
+	p.view = firstCache
+	for slices.ContainsFunc(namespaces, taken) {
+		p.view++
 	}
 	for _, ns := range namespaces {
-		ns.ns.watchers[p.view] = watcher{process: p, drawnAt: -1}
+		*ns.ns.watchers.at(p.view) = watcher{process: p, drawnAt: -1}
+		ns.ns.views = max(ns.ns.views, p.view+1)
 	}
 	if len(namespaces) == 1 {
 		seed = seed.Key(namespaces[0].name)
@@ -130,7 +132,7 @@ func (p *Process) attach(controllers []Controller) {
 	p.running, p.exact = true, !slices.ContainsFunc(controllers, func(c Controller) bool { return !c.Exact })
 	p.period = sim.Uniform(p.resync-p.resync/10, p.resync+p.resync/10).Draw(&p.random)
 	for _, ns := range p.namespaces {
-		w := &ns.ns.watchers[p.view]
+		w := ns.ns.watchers.at(p.view)
 		w.listed = [apiCount]uint32{s.version, s.version}
 		clear(w.arrival)
 	}
@@ -157,7 +159,7 @@ func (p *Process) Stop() {
 	}
 	p.running, p.queues, p.informers, p.cached = false, nil, nil, kindSet{}
 	for _, ns := range p.namespaces {
-		ns.ns.watchers[p.view].cached = kindSet{}
+		ns.ns.watchers.at(p.view).cached = kindSet{}
 	}
 	p.ticker.Stop()
 }

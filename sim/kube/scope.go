@@ -9,9 +9,6 @@ import (
 	"github.com/rollsim/rollsim/sim"
 )
 
-// maxProcesses is how many processes can watch one namespace.
-const maxProcesses = 4
-
 // A Scope is a namespace, or the objects within one that share a label, such as
 // those of one pool. Lists and faults select by scope, and each scope has its
 // own stream of latencies.
@@ -70,7 +67,9 @@ func (s *Scope) GenerateName(prefix string) string {
 // A namespace is what a root scope shares with its children: their watches.
 type namespace struct {
 	root     *Scope
-	watchers [maxProcesses]watcher
+	edits    *editCheck       // the server's
+	watchers perView[watcher] // a view that no process has here has a zero watcher
+	views    int              // one more than the highest view in use
 	outages  [apiCount][]*Trigger
 }
 
@@ -87,9 +86,10 @@ type watcher struct {
 // A table holds the objects of one kind in one scope, in order of name.
 type table struct {
 	kind  *kind
+	scope *Scope
 	slots []namedSlot
-	first [2]namedSlot              // most tables hold no more
-	lists [maxProcesses + 1][]*Meta // snapshots by view; nil when out of date
+	first [2]namedSlot     // most tables hold no more
+	lists perView[[]*Meta] // snapshots; nil when out of date
 }
 
 // A namedSlot lets a search compare names without visiting their slots.
@@ -98,14 +98,11 @@ type namedSlot struct {
 	*slot
 }
 
-// live is the view of the store itself. The others are processes' caches.
-const live = maxProcesses
-
 // A slot is one name, as the store and each cache see it. Keeping the caches
 // here costs a pointer for each, where maps of their own would cost a lookup.
 type slot struct {
 	table      *table
-	views      [maxProcesses + 1]*Meta
+	views      perView[*Meta]
 	inFlight   int32
 	dependents []UID // of the stored object
 }
@@ -153,7 +150,7 @@ func (k *kind) find(key Key) *slot {
 
 func (k *kind) lookUp(key Key, view int) *Meta {
 	if s := k.find(key); s != nil {
-		return s.views[view]
+		return s.seenBy(view)
 	}
 	return nil
 }
@@ -165,7 +162,7 @@ func (k *kind) reserve(key Key) *slot {
 	}
 	t := scope.tables[k.id]
 	if t == nil {
-		t = &table{kind: k}
+		t = &table{kind: k, scope: scope}
 		t.slots = t.first[:0]
 		scope.tables[k.id] = t
 	}
@@ -179,15 +176,44 @@ func (k *kind) reserve(key Key) *slot {
 	return t.slots[i].slot
 }
 
+// stored returns the object as the API server has it, or nil.
+func (s *slot) stored() *Meta { return s.views.first[live] }
+
+// seenBy returns the object as one view has it, or nil.
+func (s *slot) seenBy(view int) *Meta { return *s.views.at(view) }
+
+// holds reports whether the store or any cache has this very version.
+func (s *slot) holds(object *Meta) bool {
+	for views := &s.views; views != nil; views = views.more {
+		if slices.Contains(views.first[:], object) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *slot) set(view int, object *Meta) {
-	s.views[view] = object
-	s.table.lists[view] = nil
+	t, edits := s.table, s.table.scope.ns.edits
+	if list := t.lists.at(view); *list != nil {
+		edits.checkList(t, view)
+		*list = nil
+	}
+	old := s.seenBy(view)
+	*s.views.at(view) = object
+	if old != nil && !s.holds(old) {
+		edits.retire(t.kind, old)
+	}
 }
 
 // release drops the slot once nobody can see or will hear of its object.
 func (s *slot) release() {
-	if s.views[live] != nil || s.inFlight > 0 || s.views != [len(s.views)]*Meta{} {
+	if s.stored() != nil || s.inFlight > 0 {
 		return
+	}
+	for view := range s.table.scope.ns.views {
+		if s.seenBy(view) != nil {
+			return
+		}
 	}
 	s.table.slots = slices.DeleteFunc(s.table.slots, func(n namedSlot) bool { return n.slot == s })
 }
@@ -196,16 +222,17 @@ func (s *slot) release() {
 func (k *kind) list(scope *Scope, view int) []*Meta {
 	var objects []*Meta
 	if t := scope.table(k); t != nil {
-		if t.lists[view] == nil {
+		snapshot := t.lists.at(view)
+		if *snapshot == nil {
 			objects = make([]*Meta, 0, len(t.slots))
 			for _, s := range t.slots {
-				if object := s.views[view]; object != nil {
+				if object := s.seenBy(view); object != nil {
 					objects = append(objects, object)
 				}
 			}
-			t.lists[view] = slices.Clip(objects)
+			*snapshot = slices.Clip(objects)
 		}
-		objects = t.lists[view]
+		objects = *snapshot
 	}
 	for _, child := range scope.children {
 		objects = append(objects, k.list(child, view)...)

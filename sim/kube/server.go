@@ -68,6 +68,7 @@ type Server struct {
 	collector collector
 	faults    faults
 	spare     []*delivery
+	edits     editCheck
 
 	running *item  // the reconcile that has the processor
 	writer  string // the controller whose write is being stored
@@ -96,7 +97,7 @@ func (s *Server) NewScope(parent *Scope, name string) *Scope {
 	scope := &Scope{id: len(s.scopes), name: name, parent: parent}
 	seed := s.config.Seed
 	if parent == nil {
-		scope.ns = &namespace{root: scope}
+		scope.ns = &namespace{root: scope, edits: &s.edits, views: firstCache}
 	} else {
 		scope.ns, parent.children = parent.ns, append(parent.children, scope)
 		seed = seed.Key(parent.name)
@@ -122,13 +123,14 @@ func (s *Server) Writer() string { return s.writer }
 func (s *Server) Digest() uint64 { return s.digest }
 
 // commit stores after in the slot, or empties it if after is nil, and tells
-// observers and watchers.
+// observers and watchers. Only Kind.storable may have allocated after.
 func (s *Server) commit(slot *slot, after *Meta) {
-	k, before := slot.table.kind, slot.views[live]
+	k, before := slot.table.kind, slot.stored()
 	s.version++
 	object := before
 	if after != nil {
 		after.ResourceVersion.n, object = s.version, after
+		k.seal(after)
 	}
 	slot.set(live, after)
 	if s.begun {

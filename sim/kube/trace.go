@@ -92,7 +92,7 @@ func (t *tracer) write(k *kind, before, after *Meta) StepID {
 }
 
 func (t *tracer) lastWrite(s *slot, view int) StepID {
-	if object := either(s.views[live], s.views[view]); object != nil {
+	if object := either(s.stored(), s.seenBy(view)); object != nil {
 		if writes := t.writes[tracedKey{s.table.kind, object.Key}]; len(writes) > 0 {
 			return writes[len(writes)-1].step
 		}
@@ -173,8 +173,8 @@ func (t *tracer) keep(read Read) {
 func (t *tracer) readAll(k *kind, scope *Scope, view int) {
 	t.keep(Read{Resource: k.Resource})
 	scope.eachSlot(k, func(s *slot) {
-		if s.views[view] != s.views[live] {
-			t.read(k, either(s.views[view], s.views[live]).Key, view)
+		if s.seenBy(view) != s.stored() {
+			t.read(k, either(s.seenBy(view), s.stored()).Key, view)
 		}
 	})
 }

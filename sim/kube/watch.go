@@ -44,8 +44,8 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 	if scope.ns.outage(k.API) != nil {
 		return
 	}
-	for i := range &scope.ns.watchers {
-		w := &scope.ns.watchers[i]
+	for view := firstCache; view < scope.ns.views; view++ {
+		w := scope.ns.watchers.at(view)
 		if !w.cached.has(k) {
 			continue
 		}
@@ -89,7 +89,7 @@ func (d *delivery) arrive() {
 
 // show updates the cache, and then tells the handlers.
 func (p *Process) show(slot *slot, object *Meta, fault StepID) {
-	before := slot.views[p.view]
+	before := slot.seenBy(p.view)
 	if before == object {
 		return
 	}
@@ -113,8 +113,8 @@ func (p *Process) show(slot *slot, object *Meta, fault StepID) {
 // relist brings a namespace's caches straight to the stored state, skipping
 // whatever happened in between.
 func (s *Server) relist(n *namespace, api API) {
-	for i := range &n.watchers {
-		w := &n.watchers[i]
+	for view := firstCache; view < n.views; view++ {
+		w := n.watchers.at(view)
 		if w.process == nil || !w.process.Running() {
 			continue
 		}
@@ -128,7 +128,7 @@ func (s *Server) relist(n *namespace, api API) {
 					if s.cause = cause; s.tracer != nil {
 						s.cause = s.tracer.lastWrite(slot, p.view)
 					}
-					p.show(slot, slot.views[live], cause)
+					p.show(slot, slot.stored(), cause)
 					slot.release()
 				})
 				s.cause = cause
@@ -163,9 +163,9 @@ func (p *Process) startInformer(k *kind) {
 	p.informer(k).kind = k
 	p.cached.add(k)
 	for _, ns := range p.namespaces {
-		ns.ns.watchers[p.view].cached.add(k)
+		ns.ns.watchers.at(p.view).cached.add(k)
 		ns.eachSlot(k, func(slot *slot) {
-			slot.set(p.view, slot.views[live])
+			slot.set(p.view, slot.stored())
 			slot.release()
 		})
 	}
@@ -176,7 +176,7 @@ func (p *Process) replay(k *kind, h handler, resync bool) {
 	h.queue.replaying = true
 	for _, ns := range p.namespaces {
 		ns.eachSlot(k, func(slot *slot) {
-			switch object := slot.views[p.view]; {
+			switch object := slot.seenBy(p.view); {
 			case object == nil:
 			case resync:
 				h.handle(h.queue, object, object)

@@ -23,17 +23,17 @@ func (k *Kind[M, S, T]) create(c *client, object *Object[M, S, T], withStatus bo
 		return call.finish(ErrInternal)
 	}
 	slot := k.reserve(object.Key)
-	if slot.views[live] != nil {
+	if slot.stored() != nil {
 		return call.finish(ErrAlreadyExists)
 	}
-	stored := &Object[M, S, T]{Meta: object.Meta, Marks: object.Marks, Spec: object.Spec}
+	stored := k.storable(object)
 	stored.UID, stored.CreatedAt = c.server.collector.register(slot), c.server.kernel.Now()
 	stored.Deleting, stored.DeletedAt, stored.Generation = false, 0, 1
 	if k.Plain {
 		stored.Generation = 0
 	}
-	if withStatus {
-		stored.Status = object.Status
+	if !withStatus {
+		stored.Status = *new(T)
 	}
 	c.server.commit(slot, &stored.Meta)
 	if err = call.finish(nil); err == nil {
@@ -54,6 +54,7 @@ func (k *Kind[M, S, T]) UpdateStatus(ctx context.Context, object *Object[M, S, T
 }
 
 func (k *Kind[M, S, T]) update(c *client, object *Object[M, S, T], status bool) error {
+	c.checkSent(&k.kind, &object.Meta)
 	call, err := c.send(&k.kind, Update, object.Key)
 	if err != nil {
 		return err
@@ -91,6 +92,7 @@ func (k *Kind[M, S, T]) PatchStatus(ctx context.Context, base, changed *Object[M
 }
 
 func (k *Kind[M, S, T]) patch(c *client, base, changed *Object[M, S, T], status bool, only []Preconditions) error {
+	c.checkSent(&k.kind, &changed.Meta)
 	call, err := c.send(&k.kind, Patch, base.Key)
 	if err != nil {
 		return err
@@ -100,8 +102,8 @@ func (k *Kind[M, S, T]) patch(c *client, base, changed *Object[M, S, T], status 
 		return call.finish(err)
 	}
 	next := *changed
-	if slot.views[live] != &base.Meta {
-		next = *k.typed(slot.views[live])
+	if slot.stored() != &base.Meta {
+		next = *k.typed(slot.stored())
 		k.layout.merge(&next.Meta, &base.Meta, &changed.Meta)
 	}
 	return call.finish(k.put(c.server, slot, &next, status))
@@ -109,7 +111,7 @@ func (k *Kind[M, S, T]) patch(c *client, base, changed *Object[M, S, T], status 
 
 // put validates and stores one half of next, and leaves the result in it.
 func (k *Kind[M, S, T]) put(s *Server, slot *slot, next *Object[M, S, T], status bool) error {
-	old := k.typed(slot.views[live])
+	old := k.typed(slot.stored())
 	if status {
 		next.Meta, next.Marks, next.Spec = old.Meta, old.Marks, old.Spec
 		if next.Status == old.Status {
@@ -131,12 +133,12 @@ func (k *Kind[M, S, T]) put(s *Server, slot *slot, next *Object[M, S, T], status
 			next.Generation++
 		}
 	}
-	stored := *next
+	stored := k.storable(next)
 	if k.Admit != nil && !status {
-		k.Admit(&stored)
+		k.Admit(stored)
 	}
 	s.commit(slot, &stored.Meta)
-	*next = stored
+	*next = *stored
 	return nil
 }
 
@@ -157,10 +159,10 @@ type Preconditions struct {
 }
 
 func check(slot *slot, only ...Preconditions) error {
-	if slot == nil || slot.views[live] == nil {
+	if slot == nil || slot.stored() == nil {
 		return ErrNotFound
 	}
-	stored := slot.views[live]
+	stored := slot.stored()
 	for _, p := range only {
 		if p.UID != 0 && p.UID != stored.UID || p.ResourceVersion.n != 0 && p.ResourceVersion != stored.ResourceVersion {
 			return ErrConflict
@@ -205,7 +207,7 @@ func (k *Kind[M, S, T]) Delete(ctx context.Context, key Key, options ...DeleteOp
 }
 
 func (s *Server) delete(slot *slot, propagation Propagation) {
-	k, old := slot.table.kind, slot.views[live]
+	k, old := slot.table.kind, slot.stored()
 	switch {
 	case old.Deleting:
 	case old.Finalizers.empty() && propagation == Background:

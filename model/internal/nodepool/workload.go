@@ -100,6 +100,13 @@ func (o *Operator) judge(ctx context.Context, p *pass, progress policy.Progress,
 	if pool.Marks == t.Done && pool.Status.Version == t.Template.Version {
 		return nil // the answer could change nothing
 	}
+	// The pass goes on to write this workload, and must not send a policy's edits with it.
+	if d := progress.Deployment; d != nil {
+		defer func(before api.MachineDeployment) { *d = before }(*d)
+	}
+	if s := progress.Set; s != nil {
+		defer func(before api.MachineSet) { *s = before }(*s)
+	}
 	done, err := o.completion.Complete(ctx, progress)
 	if done && err == nil {
 		pool.Marks, pool.Status.Version = t.Done, t.Template.Version
