@@ -33,6 +33,7 @@ type Pool struct {
 	// Causes names the inputs that differed between its targets, in order of name.
 	// A WMCO upgrade is named "wmco".
 	Causes []string
+	End    PoolEnd
 }
 
 // Extra is a number of spare machines of one instance type, which is empty if

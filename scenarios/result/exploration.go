@@ -49,7 +49,7 @@ type Search struct {
 	Writes   int       `json:"writes,omitempty"`
 }
 
-// An Envelope is what a random search may try: its scenario's [explore] table, filled in.
+// An Envelope is the limits of a random search: its scenario's [explore] table, filled in.
 type Envelope struct {
 	Changes              []string `json:"changes"`
 	Faults               []string `json:"faults"`
@@ -62,7 +62,7 @@ type Envelope struct {
 	Takeover             bool     `json:"takeover"`
 }
 
-// Coverage says how often a kind of change was made, or a kind of fault struck.
+// Coverage says how often a kind of change was made, or a kind of fault took effect.
 type Coverage struct {
 	Kind  string `json:"kind"`
 	Runs  int    `json:"runs"`
@@ -88,7 +88,13 @@ type Discovery struct {
 }
 
 // WriteJSON writes the exploration in the form that [ReadExploration] reads.
-func (e *Exploration) WriteJSON(w io.Writer) error { return jsonfile.Write(w, e, 3) }
+func (e *Exploration) WriteJSON(w io.Writer) error {
+	if e == nil {
+		return errors.New("there is no exploration to write")
+	}
+	const depth = 3 // each field of a discovery gets one line
+	return jsonfile.Write(w, e, depth)
+}
 
 // ReadExploration reads an exploration that this release or an earlier one stored. Errors call it file.
 func ReadExploration(file string, data []byte) (*Exploration, error) {
@@ -96,12 +102,11 @@ func ReadExploration(file string, data []byte) (*Exploration, error) {
 	err := jsonfile.Read(data, &e)
 	switch {
 	case err != nil:
+		return nil, fmt.Errorf("%s: %w", file, err)
 	case e.Search.Digest == "":
-		err = errors.New(`not a result of "sim explore --format json"`)
+		return nil, fmt.Errorf(`%s: not a result of "sim explore --format json"`, file)
 	case e.Format != jsonfile.Format:
-		err = fmt.Errorf("it has format %d, and this version of sim reads format %d", e.Format, jsonfile.Format)
-	default:
-		return &e, nil
+		return nil, fmt.Errorf("%s: %w", file, otherFormat(e.Format))
 	}
-	return nil, fmt.Errorf("%s: %w", file, err)
+	return &e, nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/private"
 )
 
-// A Result is what [Run] found. It holds no wall-clock time and no path, so
+// A Result is what a run found. It holds no wall-clock time and no path, so
 // equal runs give equal bytes. Figures are in the unit of their metric's name.
 // Store it with [Result.WriteJSON].
 type Result struct {
@@ -78,7 +78,8 @@ type VariantResult struct {
 	Base  string       `json:"base"`
 	Sweep []SweepPoint `json:"sweep,omitempty"`
 	// Policies names those that the first cluster runs at the start. Layers has all
-	// that the variant chooses, with versions, releases and parameters.
+	// that the variant chooses, with versions, releases and parameters. Both are empty
+	// if Go code supplied [Variant.Policies].
 	Policies map[policies.Point]string `json:"policies"`
 	Layers   []PolicyLayer             `json:"policy_layers,omitempty"`
 	// Passed is true unless an expectation failed.
@@ -89,7 +90,7 @@ type VariantResult struct {
 	PlannedSeeds int    `json:"planned_seeds"`
 	FirstSeed    uint64 `json:"first_seed"`
 
-	// Metrics holds every metric, or none if no seed ran.
+	// Metrics holds those that were measured. See [VariantResult.Measured].
 	Metrics      map[record.Metric]Summary `json:"metrics"`
 	Expectations []ExpectationResult       `json:"expectations"`
 	Faults       []FaultResult             `json:"faults,omitempty"`
@@ -98,8 +99,15 @@ type VariantResult struct {
 	// Findings holds the first few of each metric, in order of seed and then of time.
 	Findings []Finding    `json:"first_findings,omitempty"`
 	Pools    []PoolResult `json:"pools"`
-	// Runs is in order of seed. It is empty unless [RunOptions.KeepRuns] was set.
+	// Runs is in order of seed. It is empty unless the option KeepRuns was set.
 	Runs []RunResult `json:"runs"`
+}
+
+// Measured reports whether the variant's runs measured a metric. They did not if no seed ran, or if
+// the result is from a release that lacked it. Its zero in each [RunResult] then means nothing.
+func (v *VariantResult) Measured(m record.Metric) bool {
+	_, ok := v.Metrics[m]
+	return ok
 }
 
 // A PolicyLayer is a choice of policies. It holds from the start, unless one of
@@ -219,6 +227,11 @@ type PoolResult struct {
 	Causes []string `json:"causes,omitempty"`
 	// Blocked is the message of the first finding that the pool was blocked or stuck.
 	Blocked string `json:"blocked,omitempty"`
+	// BlockedReason is that finding's reason. The first release stored none.
+	BlockedReason record.Reason `json:"blocked_reason,omitempty"`
+	// End is how the runs left it. Where seeds differ, it has the fewest replicas of any, and is deleted
+	// if it was in any. It is nil if no seed ran, and in a result of the first release.
+	End *record.PoolEnd `json:"end,omitempty"`
 }
 
 // A RunResult is one seed of one variant.
@@ -238,4 +251,6 @@ type Finding struct {
 	Pool      string        `json:"pool"`
 	Object    string        `json:"object"`
 	Message   string        `json:"message"`
+	// Reason is what programs should decide on, since messages may be reworded. The first release stored none.
+	Reason record.Reason `json:"reason,omitempty"`
 }

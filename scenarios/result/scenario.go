@@ -10,7 +10,7 @@ import (
 type Scenario struct {
 	Name        string
 	Description string
-	// File is what to give [Load] to get it again: a path, a built-in name or "-".
+	// File is what to give scenarios.Load to get it again: a path, a built-in name or "-".
 	File     string
 	Source   []byte
 	Variants []Variant
@@ -27,6 +27,7 @@ type Variant struct {
 	Base  string
 	Sweep []SweepPoint
 
+	// Model must be built from World. Whoever changes World makes a new Model with [model.New].
 	World    *spec.World
 	Model    *model.Model
 	Policies policy.Source

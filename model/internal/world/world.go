@@ -45,6 +45,7 @@ type World struct {
 	releases map[api.Release]*policy.Set
 	triggers []*kube.Trigger // by fault
 	marks    []record.Mark
+	ends     []record.PoolEnd // as in the script
 	tracing  bool
 }
 
@@ -77,6 +78,7 @@ func New(s *script.Script, options Options) *World {
 		w.kernel.InstantLimit += 1000 + 50*int(p.Replicas) // with no latency, a whole fleet can move in one instant
 	}
 	w.observer = observe.New(w.Kernel, w.Facts, options.Invariants, options.Trace)
+	w.followNodePools()
 	if inPlace {
 		hcco.RunDaemons(&w.Cloud)
 	}
@@ -98,7 +100,10 @@ func (w *World) Start() error {
 	w.scheduleFaults()
 	for i := range w.script.Steps {
 		step := &w.script.Steps[i]
-		w.Kernel.At(step.At, func() { w.apply(step) })
+		w.Kernel.At(step.At, func() {
+			w.apply(step)
+			w.noteInputs(step)
+		})
 	}
 	return nil
 }
@@ -122,6 +127,7 @@ func (w *World) Finish() (*record.Outcome, error) {
 	outcome := &record.Outcome{Digest: w.Server.Digest(), End: w.Kernel.Now(), Strikes: make([]int, len(w.triggers))}
 	w.Facts.End(w.lastingFault)
 	w.observer.Fill(outcome)
+	w.recordEnds(outcome)
 	var work kube.Work
 	for _, scope := range w.Server.Scopes() {
 		s := scope.Work()

@@ -21,24 +21,6 @@ type Forecast struct {
 	Underway map[string]bool
 }
 
-// A Doubt is something that the dumps do not show, and on which a pool's rollout may turn.
-type Doubt struct {
-	Pool string // "CLUSTER/POOL"; it is not in the scenario if it was left out
-	// Inputs names those whose change in the scenario is a guess.
-	Inputs []string
-	// When, if not empty, names the inputs that a change must set for the doubt to matter.
-	When []string
-	// Refuted, if not empty, makes it matter only to a pool that is blocked with these words.
-	Refuted string
-	// Decisive is true if it puts in doubt even a rollout whose cause is known.
-	Decisive bool
-	Why      string
-	Supply   string // how to settle it
-
-	// settledBy is the starting value that settles it, once somebody gives it.
-	settledBy string
-}
-
 type builder struct {
 	Forecast
 	before, after *dump.Dump // the same, if there is only one

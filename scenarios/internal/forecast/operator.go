@@ -15,8 +15,8 @@ var unstatedOperator = Doubt{
 		"or that nothing did: set = { manifest_rendering = false }, or the value that an earlier change gave it",
 }
 
-// unstatedBuild reports whether some new build of the operator comes with no word, at its own time, of what it renders.
-func unstatedBuild(world *spec.World) bool {
+// OperatorDoubts has a doubt if a new build of the operator comes with no word, at its own time, of what it renders.
+func OperatorDoubts(world *spec.World) []Doubt {
 	renders := map[string]bool{}
 	for _, input := range world.Inputs { // an override is a flag, and says nothing of the build
 		renders[input.Name] = input.Scope == spec.OperatorScope && input.Feeds != 0 && input.Name != api.InputRegistryOverride
@@ -25,7 +25,10 @@ func unstatedBuild(world *spec.World) bool {
 	for _, c := range world.Changes {
 		stated[c.At] = stated[c.At] || slices.ContainsFunc(c.Set, func(v spec.Value) bool { return renders[v.Name] })
 	}
-	return slices.ContainsFunc(world.Changes, func(c spec.Change) bool { return c.Operator != "" && !stated[c.At] })
+	if slices.ContainsFunc(world.Changes, func(c spec.Change) bool { return c.Operator != "" && !stated[c.At] }) {
+		return []Doubt{unstatedOperator}
+	}
+	return nil
 }
 
 // canonicalImages marks the pools whose HAProxy image upstream takes from the release as it is.

@@ -141,7 +141,7 @@ func (b *builder) releases(name string, before, after *dump.Pool, cluster api.Re
 }
 
 var skippedValidation = Doubt{
-	Refuted: "its release is", Decisive: true,
+	IfReleaseRefused: true, Decisive: true,
 	Why:    "the HostedCluster has skip-release-image-validation, so the operator will accept a release that the model refuses",
 	Supply: "plan with a release that the control plane allows; the pool will roll as it would for that one",
 }

@@ -2,160 +2,140 @@
 package plan
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
-	"github.com/rollsim/rollsim/model/record"
-	"github.com/rollsim/rollsim/model/spec"
-	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
-	"github.com/rollsim/rollsim/scenarios/internal/load"
-	"github.com/rollsim/rollsim/scenarios/internal/private"
 	"github.com/rollsim/rollsim/scenarios/result"
 )
 
-// A planBasis is all that a plan needs besides a result. A shard stores it for [Merge].
-type planBasis struct {
-	Assumed  []string
-	Underway map[string]bool // by pool
-	Variants []variantBasis
-}
-
-type variantBasis struct {
-	Caveats  []string
-	Outlooks map[string]*forecast.Outlook // by pool
-	Inputs   map[string]inputBasis
-}
-
-type inputBasis struct {
-	Inert        bool // it can roll nothing
-	PoolTemplate bool // it is a pool's, and feeds only the machine template
-}
-
-// Make reads the result of running s, which was compiled from f.
-func Make(f *forecast.Forecast, s *result.Scenario, res *result.Result) *result.Plan {
-	b := &planBasis{Assumed: f.Lines(dump.Assumed), Underway: f.Underway}
-	for i := range s.Variants {
-		v, inputs := &s.Variants[i], map[string]inputBasis{}
-		for _, in := range v.World.Inputs {
-			inputs[in.Name] = inputBasis{in.Feeds == 0 && in.MustRoll != spec.Must, in.Feeds == api.TemplateHash && in.Scope == spec.PoolScope}
-		}
-		b.Variants = append(b.Variants, variantBasis{forecast.Caveats(v.World), f.Outlooks(load.OriginOf(v).Document, v.World), inputs})
-	}
-	return b.plan(res)
-}
-
-func basisOf(shard *result.Result) (b planBasis, err error) {
-	err = json.Unmarshal(private.Get[json.RawMessage](shard.Plan), &b)
-	return b, err
-}
-
-// Mergeable reports whether a shard that has a plan also stores all that [Merged] needs.
-func Mergeable(shard *result.Result) bool {
-	b, err := basisOf(shard)
-	return err == nil && len(shard.Scenarios) == 1 && len(b.Variants) == len(shard.Scenarios[0].Variants)
-}
-
-// Merged makes the plan of a merged result, given any one of its shards.
-func Merged(shard, merged *result.Result) *result.Plan {
-	b, _ := basisOf(shard) // Mergeable has decoded it
-	return b.plan(merged)
-}
-
-func (b *planBasis) plan(res *result.Result) *result.Plan {
+// Plan reads the result of the scenario that the basis was made for.
+func (b *Basis) Plan(s *result.ScenarioResult) *result.Plan {
 	plan := &result.Plan{Variants: []result.VariantPlan{}, Assumed: append([]string{}, b.Assumed...)}
-	if res.Shard != (result.Shard{}) {
-		stored, _ := json.Marshal(b) // plain data always encodes
-		private.Set(plan, json.RawMessage(stored))
-	}
-	if len(res.Scenarios) == 0 { // interrupted before any seed finished
-		return plan
-	}
-	for i, r := range res.Scenarios[0].Variants {
-		if r.Seeds == 0 {
+	for i, ran := range s.Variants {
+		if ran.Seeds == 0 {
 			continue
 		}
-		for _, caveat := range b.Variants[i].Caveats {
+		v := &b.Variants[i]
+		for _, caveat := range v.Caveats {
 			if !slices.Contains(plan.Assumed, caveat) {
 				plan.Assumed = append(plan.Assumed, caveat)
 			}
 		}
-		plan.Variants = append(plan.Variants, b.variantPlan(&b.Variants[i], &r))
+		pools := []result.PoolPlan{}
+		for _, pool := range ran.Pools {
+			p := v.poolPlan(pool)
+			p.Underway = b.Underway[pool.Name]
+			pools = append(pools, p)
+		}
+		pools = append(pools, v.leftOut(ran.Pools)...)
+		plan.Variants = append(plan.Variants, result.VariantPlan{Name: ran.Name, Pools: pools})
 	}
 	return plan
 }
 
-func (b *planBasis) variantPlan(v *variantBasis, r *result.VariantResult) result.VariantPlan {
-	plan, rest := result.VariantPlan{Name: r.Name, Pools: []result.PoolPlan{}}, maps.Clone(v.Outlooks)
-	for _, pool := range r.Pools {
-		outlook := rest[pool.Name]
-		if delete(rest, pool.Name); outlook == nil {
-			outlook = &forecast.Outlook{Replicas: pool.Replicas}
-		}
-		p := poolPlan(&pool, outlook, v)
-		p.Underway = b.Underway[pool.Name]
-		plan.Pools = append(plan.Pools, p)
+// leftOut plans the pools that are in doubt and did not run, because the import could not read them.
+func (v *variantBasis) leftOut(ran []result.PoolResult) (plans []result.PoolPlan) {
+	rest := map[string]bool{}
+	for name := range v.Doubts {
+		rest[name] = true
+	}
+	for name := range v.OldPools {
+		rest[name] = true
+	}
+	for _, pool := range ran {
+		delete(rest, pool.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(rest)) {
-		if o := rest[name]; o != nil && len(o.Doubts) > 0 {
-			plan.Pools = append(plan.Pools, result.PoolPlan{Name: name, Rolls: result.RollsUnknown, Causes: []string{}, LeftOut: true, Unknown: unknowns(o.Doubts)})
+		if _, doubts := v.doubts(result.PoolResult{Name: name, End: &record.PoolEnd{}}); len(doubts) > 0 {
+			plans = append(plans, result.PoolPlan{
+				Name: name, Rolls: result.RollsUnknown, Causes: []string{}, LeftOut: true, Unknown: unknowns(doubts),
+			})
 		}
 	}
-	return plan
+	return plans
 }
 
-func poolPlan(r *result.PoolResult, o *forecast.Outlook, v *variantBasis) result.PoolPlan {
-	doubts := slices.DeleteFunc(slices.Clone(o.Doubts), func(d forecast.Doubt) bool { return !strings.Contains(r.Blocked, d.Refuted) })
-	worst := func(m record.Metric) int { return int(r.Metrics[m].Max) }
+// doubts returns a pool with its End filled in, and the doubts that matter after what the run did to it.
+func (v *variantBasis) doubts(pool result.PoolResult) (result.PoolResult, []forecast.Doubt) {
+	var doubts []forecast.Doubt
+	switch {
+	case v.OldPools != nil:
+		pool, doubts = v.OldPools[pool.Name].upgrade(pool)
+	case pool.End == nil:
+		pool.End = &record.PoolEnd{Replicas: pool.Replicas}
+		doubts = []forecast.Doubt{foreignResult}
+	case pool.End.Upgrade == "": // it has no NodePool
+		doubts = slices.Clone(v.Doubts[pool.Name])
+	default:
+		doubts = slices.Concat(v.OperatorDoubts, v.Doubts[pool.Name])
+	}
+	changed := func(input string) bool { return slices.Contains(pool.End.ChangedInputs, input) }
+	return pool, slices.DeleteFunc(doubts, func(d forecast.Doubt) bool {
+		untouched := len(d.When) > 0 && !slices.ContainsFunc(d.When, changed)
+		return untouched || d.IfReleaseRefused && pool.BlockedReason != record.ReleaseRefused
+	})
+}
+
+func (v *variantBasis) poolPlan(pool result.PoolResult) result.PoolPlan {
+	pool, doubts := v.doubts(pool)
+	worst := func(m record.Metric) int { return int(pool.Metrics[m].Max) }
+	end := pool.End
 	p := result.PoolPlan{
-		Name: r.Name, Rolls: result.RollsNo, Upgrade: o.Upgrade, Causes: causesOf(r, o, v),
-		Replicas: r.Replicas, ReplicasAfter: o.Replicas, Created: o.Created, Deleted: o.Deleted, Paused: o.Paused,
-		Nodes: worst(record.NodesDisrupted), Rollout: r.Rollout, PeakUnavailable: worst(record.PeakUnavailable),
-		ExtraMachines: worst(record.PeakSurge), Blocked: r.Blocked, Unknown: unknowns(doubts),
+		Name: pool.Name, Rolls: result.RollsNo, Upgrade: end.Upgrade, Causes: v.causes(&pool), Blocked: pool.Blocked,
+		Replicas: pool.Replicas, ReplicasAfter: end.Replicas,
+		Created: end.Created, Deleted: end.Deleted, Paused: end.Paused,
+		Nodes: worst(record.NodesDisrupted), Rollout: pool.Rollout,
+		PeakUnavailable: worst(record.PeakUnavailable), ExtraMachines: worst(record.PeakSurge),
 	}
-	if p.Deleted {
-		p.ReplicasAfter = 0
-	}
-	if slices.ContainsFunc(doubts, func(d forecast.Doubt) bool { return d.Refuted != "" }) {
-		p.Blocked = "" // only the model waits on that
+	if slices.ContainsFunc(doubts, func(d forecast.Doubt) bool { return d.IfReleaseRefused }) {
+		p.Blocked = "" // the model refuses a release that the real operator will accept
 	}
 	switch {
 	case p.Nodes > 0:
-		p.Rolls, p.Spurious = result.RollsYes, worst(record.SpuriousRollouts)
+		p.Rolls = result.RollsYes
+		p.Spurious = worst(record.SpuriousRollouts)
 		p.Wanted = max(0, worst(record.Rollouts)-p.Spurious)
 	case p.Blocked != "":
 		p.Rolls = result.RollsBlocked
 	}
-	// A doubt does not change the answer of a pool that rolls for another reason.
-	certain := p.Rolls != result.RollsNo && slices.ContainsFunc(p.Causes, func(cause string) bool {
-		return !slices.ContainsFunc(doubts, func(d forecast.Doubt) bool { return d.Decisive || slices.Contains(d.Inputs, cause) })
-	})
-	if len(doubts) > 0 && !certain && !p.Created && !p.Deleted {
+	if inDoubt(&p, doubts) {
 		p.Rolls = result.RollsUnknown
-	} else {
-		p.Unknown = nil
+		p.Unknown = unknowns(doubts)
 	}
 	return p
 }
 
-// causesOf leaves out the inputs that changed along the way and could roll nothing.
-func causesOf(r *result.PoolResult, o *forecast.Outlook, v *variantBasis) []string {
-	causes := append([]string{}, r.Causes...)
+// inDoubt reports whether the doubts could change a pool's answer. They cannot if the pool comes
+// or goes as a whole, or if it rolls or is blocked for a cause that none of them touches.
+func inDoubt(p *result.PoolPlan, doubts []forecast.Doubt) bool {
+	if len(doubts) == 0 || p.Created || p.Deleted {
+		return false
+	}
+	certain := func(cause string) bool {
+		return !slices.ContainsFunc(doubts, func(d forecast.Doubt) bool {
+			return d.Decisive || slices.Contains(d.Inputs, cause)
+		})
+	}
+	return p.Rolls == result.RollsNo || !slices.ContainsFunc(p.Causes, certain)
+}
+
+// causes leaves out the inputs that changed along the way and could roll nothing.
+func (v *variantBasis) causes(pool *result.PoolResult) []string {
+	causes := append([]string{}, pool.Causes...)
 	if len(causes) == 0 {
 		// It has no new target: it is held back, or an in-place pool has only a new machine template.
-		for _, name := range o.Asked {
-			if r.Blocked != "" || o.Upgrade == api.InPlace && v.Inputs[name].PoolTemplate {
+		for _, name := range pool.End.ChangedInputs {
+			if pool.Blocked != "" || pool.End.Upgrade == api.InPlace && v.Inputs[name].PoolTemplate {
 				causes = append(causes, name)
 			}
 		}
 	}
 	inert := func(name string) bool {
-		// One that no change moved has only come into reach, as cpo_image does with a proxy.
+		// An input that no change set has only begun to reach the pool, as cpo_image does with a proxy.
 		input, exists := v.Inputs[name]
-		return exists && (input.Inert || !slices.Contains(o.Asked, name))
+		return exists && (input.Inert || !slices.Contains(pool.End.ChangedInputs, name))
 	}
 	if active := slices.DeleteFunc(slices.Clone(causes), inert); len(active) > 0 {
 		return active

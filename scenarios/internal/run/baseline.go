@@ -19,15 +19,18 @@ const (
 )
 
 // Compare lists how a result departs from a baseline.
-func Compare(baseline, res *result.Result) []string {
+func Compare(baseline, current *result.Result) []string {
+	if baseline == nil || current == nil {
+		return []string{"there is nothing to compare: the baseline or the result is nil"}
+	}
 	var lines []string
-	pair(baseline.Scenarios, res.Scenarios, func(s *result.ScenarioResult) string { return s.Name },
+	pair(baseline.Scenarios, current.Scenarios, scenarioName,
 		func(name, problem string) { lines = append(lines, name+": "+problem) },
 		func(was, now *result.ScenarioResult) {
 			note := func(variant, problem string) {
 				lines = append(lines, fmt.Sprintf("%s, variant %s: %s", now.Name, variant, problem))
 			}
-			pair(was.Variants, now.Variants, func(v *result.VariantResult) string { return v.Name }, note, func(was, now *result.VariantResult) {
+			pair(was.Variants, now.Variants, variantName, note, func(was, now *result.VariantResult) {
 				for _, problem := range compareVariant(was, now) {
 					note(now.Name, problem)
 				}
@@ -38,6 +41,7 @@ func Compare(baseline, res *result.Result) []string {
 
 // pair calls both with the items that have the same name, and lone with the rest.
 func pair[T any](was, now []T, name func(*T) string, lone func(name, problem string), both func(was, now *T)) {
+	// Names may repeat, as when a scenario is given twice; those are paired in order.
 	waiting := map[string][]*T{}
 	for i := range was {
 		waiting[name(&was[i])] = append(waiting[name(&was[i])], &was[i])
@@ -64,31 +68,34 @@ func compareVariant(was, now *result.VariantResult) []string {
 	if was.FirstSeed != now.FirstSeed || was.Seeds != now.Seeds {
 		return []string{fmt.Sprintf("ran %s, but the baseline has %s", seedRange(now), seedRange(was))}
 	}
+	// Either may come from an earlier release, which had fewer metrics.
+	metrics := slices.DeleteFunc(record.Metrics(), func(m record.Metric) bool {
+		return !was.Measured(m) || !now.Measured(m)
+	})
 	var outcomes, work []string
-	for _, m := range record.Metrics() {
-		before, known := was.Metrics[m]
-		after := now.Metrics[m]
+	for _, m := range metrics {
+		before, after := was.Metrics[m], now.Metrics[m]
 		switch {
-		case !known:
 		case isWork(m) && after.Mean > float64(before.Mean*(1+workSlack)):
-			work = append(work, fmt.Sprintf("%s grew by over 10%%: was %s, now %s", m, figure(before.Mean), figure(after.Mean)))
+			work = append(work,
+				fmt.Sprintf("%s grew by over 10%%: was %s, now %s", m, figure(before.Mean), figure(after.Mean)))
 		case rangeMoved(m, before.Range, after.Range):
 			outcomes = append(outcomes, rangeChange(m, before.Range, after.Range))
 		}
 	}
 	if len(outcomes) == 0 && len(was.Pools) > 0 {
-		outcomes = comparePools(was.Pools, now.Pools)
+		outcomes = comparePools(metrics, was.Pools, now.Pools)
 	}
 	if len(outcomes) == 0 {
-		outcomes = compareRuns(was, now)
+		outcomes = compareRuns(metrics, was, now)
 	}
 	return append(outcomes, work...)
 }
 
-func comparePools(was, now []result.PoolResult) (lines []string) {
+func comparePools(metrics []record.Metric, was, now []result.PoolResult) (lines []string) {
 	note := func(pool, problem string) { lines = append(lines, "pool "+pool+": "+problem) }
 	pair(was, now, func(p *result.PoolResult) string { return p.Name }, note, func(was, now *result.PoolResult) {
-		for _, m := range record.Metrics() {
+		for _, m := range metrics {
 			if before, known := was.Metrics[m]; known && rangeMoved(m, before, now.Metrics[m]) {
 				note(now.Name, rangeChange(m, before, now.Metrics[m]))
 			}
@@ -98,12 +105,13 @@ func comparePools(was, now []result.PoolResult) (lines []string) {
 }
 
 // compareRuns tells of the first seed that changed.
-func compareRuns(was, now *result.VariantResult) (lines []string) {
+func compareRuns(metrics []record.Metric, was, now *result.VariantResult) (lines []string) {
 	for i := 0; i < min(len(was.Runs), len(now.Runs)) && len(lines) == 0; i++ {
-		for _, m := range record.Metrics() {
+		for _, m := range metrics {
 			before, after := was.Runs[i].Metrics.Float(m), now.Runs[i].Metrics.Float(m)
-			if _, known := was.Metrics[m]; known && moved(m, before, after) {
-				lines = append(lines, fmt.Sprintf("seed %d: %s was %s, now %s", now.Runs[i].Seed, m, figure(before), figure(after)))
+			if moved(m, before, after) {
+				lines = append(lines,
+					fmt.Sprintf("seed %d: %s was %s, now %s", now.Runs[i].Seed, m, figure(before), figure(after)))
 			}
 		}
 	}

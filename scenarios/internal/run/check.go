@@ -18,7 +18,7 @@ type subject struct {
 	pool   int // in an outcome's pools, or -1 for the fleet
 	name   string
 	misses int
-	first  *result.Miss
+	first  *result.Miss // nil while there are no misses
 }
 
 func newCheck(wanted result.ExpectationResult, pools []result.PoolResult) check {
@@ -36,13 +36,15 @@ func newCheck(wanted result.ExpectationResult, pools []result.PoolResult) check 
 
 func (c *check) add(seed uint64, o *record.Outcome) {
 	for i := range c.subjects {
-		s, values := &c.subjects[i], &o.Metrics
+		s := &c.subjects[i]
+		values := &o.Metrics
 		if s.pool >= 0 {
 			values = &o.Pools[s.pool].Metrics
 		}
 		got := values.Float(c.wanted.Metric)
 		if got < c.wanted.Min || c.wanted.Max != nil && got > *c.wanted.Max {
-			if s.misses++; s.first == nil {
+			s.misses++
+			if s.first == nil {
 				s.first = &result.Miss{Seed: seed, Pool: s.name, Got: got}
 			}
 		}
@@ -53,14 +55,19 @@ func (c *check) add(seed uint64, o *record.Outcome) {
 // shard fails only if the whole must.
 func (c *check) finish(ran, planned int) result.ExpectationResult {
 	r := c.wanted
-	r.Passed, r.Met = true, ran
+	r.Passed = true
+	r.Met = ran
 	for _, s := range c.subjects {
 		if s.first == nil {
 			continue
 		}
 		passed := float64(planned-s.misses)/float64(planned) >= r.Share
-		if r.Miss == nil || r.Passed && !passed || r.Passed == passed && s.first.Seed < r.Miss.Seed {
-			r.Passed, r.Met, r.Miss = passed, ran-s.misses, s.first
+		// The result tells of a subject that fails, if there is one, and of those the first to miss.
+		failsAlone := r.Passed && !passed
+		if r.Miss == nil || failsAlone || r.Passed == passed && s.first.Seed < r.Miss.Seed {
+			r.Passed = passed
+			r.Met = ran - s.misses
+			r.Miss = s.first
 		}
 	}
 	return r

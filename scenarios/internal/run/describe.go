@@ -15,20 +15,20 @@ import (
 
 // describe returns as much of a scenario's result as is known before it runs.
 func describe(s *result.Scenario, options *Options) result.ScenarioResult {
-	res := result.ScenarioResult{
+	described := result.ScenarioResult{
 		Name: s.Name, Description: s.Description, File: s.File, Source: string(s.Source), Flags: options.Flags,
 		Assumptions: []string{}, GuessedTiming: []string{},
 	}
 	for i := range s.Variants {
 		v := &s.Variants[i]
-		res.Assumptions = union(res.Assumptions, Assumptions(v.World)...)
-		res.GuessedTiming = union(res.GuessedTiming, load.OriginOf(v).GuessedTiming...)
-		res.Variants = append(res.Variants, describeVariant(v, options))
+		described.Assumptions = Union(described.Assumptions, Assumptions(v.World)...)
+		described.GuessedTiming = Union(described.GuessedTiming, load.OriginOf(v).GuessedTiming...)
+		described.Variants = append(described.Variants, describeVariant(v, options))
 	}
-	return res
+	return described
 }
 
-// Assumptions names the claims that a world leans on.
+// Assumptions names the claims that a world relies on, and that upstream's source does not bear out.
 func Assumptions(w *spec.World) []string {
 	all := Names(w.Assume)
 	if slices.ContainsFunc(w.Faults, func(f spec.Fault) bool { return f.Kind == spec.StaleStatus }) {
@@ -38,33 +38,36 @@ func Assumptions(w *spec.World) []string {
 }
 
 func describeVariant(v *result.Variant, options *Options) result.VariantResult {
-	origin := load.OriginOf(v)
-	res := result.VariantResult{
-		Name: v.Name, Base: cmp.Or(v.Base, v.Name), Sweep: v.Sweep,
-		Policies: map[policies.Point]string{}, Layers: describeLayers(&origin.Selection),
+	described := result.VariantResult{
+		Name: v.Name, Base: cmp.Or(v.Base, v.Name), Sweep: v.Sweep, Policies: map[policies.Point]string{},
 		PlannedSeeds: options.seeds(v), FirstSeed: options.firstSeed(),
 	}
-	build := policy.Build{Operator: []string{spec.FirstVersion}, WMCO: []string{spec.FirstVersion}}
-	if len(v.World.Clusters) > 0 {
-		build.Release = v.World.Clusters[0].Release
-	}
-	for _, choice := range origin.Selection.Choices(build) {
-		res.Policies[choice.Point] = choice.Name
+	origin := load.OriginOf(v)
+	if origin.HasPolicies(v) { // those that Go code supplied have no names
+		build := policy.Build{Operator: []string{spec.FirstVersion}, WMCO: []string{spec.FirstVersion}}
+		if len(v.World.Clusters) > 0 {
+			build.Release = v.World.Clusters[0].Release
+		}
+		for _, choice := range origin.Selection.Choices(build) {
+			described.Policies[choice.Point] = choice.Name
+		}
+		described.Layers = describeLayers(&origin.Selection)
 	}
 	for _, e := range origin.Expect {
 		expectation := result.ExpectationResult{Metric: e.Metric, Pools: e.Pools, Min: max(e.Min, 0), Share: e.Share}
 		if !math.IsInf(e.Max, 1) {
 			expectation.Max = &e.Max
 		}
-		res.Expectations = append(res.Expectations, expectation)
+		described.Expectations = append(described.Expectations, expectation)
 	}
 	for _, f := range v.World.Faults {
-		res.Faults = append(res.Faults, result.FaultResult{Name: cmp.Or(f.Name, fmt.Sprintf("%s at %s", f.Kind, f.At))})
+		name := cmp.Or(f.Name, fmt.Sprintf("%s at %s", f.Kind, f.At))
+		described.Faults = append(described.Faults, result.FaultResult{Name: name})
 	}
 	for _, p := range v.Model.Pools() {
-		res.Pools = append(res.Pools, result.PoolResult{Name: p.Name, Replicas: p.Replicas})
+		described.Pools = append(described.Pools, result.PoolResult{Name: p.Name, Replicas: p.Replicas})
 	}
-	return res
+	return described
 }
 
 func describeLayers(s *policies.Selection) []result.PolicyLayer {
@@ -99,8 +102,8 @@ func describeLayers(s *policies.Selection) []result.PolicyLayer {
 	return layers
 }
 
-// union adds names to a sorted set.
-func union(set []string, names ...string) []string {
+// Union adds names to a sorted set.
+func Union(set []string, names ...string) []string {
 	for _, name := range names {
 		if i, found := slices.BinarySearch(set, name); !found {
 			set = slices.Insert(set, i, name)

@@ -1,11 +1,20 @@
 package run
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/rollsim/rollsim/scenarios/result"
 )
+
+// CheckShard fails for a shard that no flag or file could have given.
+func CheckShard(s result.Shard) error {
+	if s == (result.Shard{}) {
+		return nil
+	}
+	return s.UnmarshalText([]byte(s.String()))
+}
 
 // A ShardFile is the file that holds one shard's result.
 type ShardFile struct {
@@ -16,11 +25,14 @@ type ShardFile struct {
 // CheckParts fails unless parts holds every shard of one split exactly once.
 func CheckParts(parts []ShardFile) error {
 	if len(parts) == 0 {
-		return fmt.Errorf("no shards were given")
+		return errors.New("no shards were given")
 	}
 	first := parts[0]
 	files := map[int]string{}
 	for _, p := range parts {
+		if err := CheckShard(p.Shard); err != nil {
+			return fmt.Errorf("%s: %w", p.File, err)
+		}
 		earlier, repeated := files[p.Shard.Index]
 		switch {
 		case p.Shard.Count == 0:
@@ -33,7 +45,7 @@ func CheckParts(parts []ShardFile) error {
 		files[p.Shard.Index] = p.File
 	}
 
-	const named = 10
+	const named = 10 // the error counts any others
 	var missing []string
 	for i := 0; i < first.Shard.Count && len(missing) < named; i++ {
 		if _, ok := files[i]; !ok {

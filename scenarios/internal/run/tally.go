@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,30 +35,34 @@ type variantTally struct {
 	metrics  [metricCount]metricTally
 	pools    []poolTally
 	checks   []check
-	extra    map[string]*stats.Range // by instance type
-	blocked  map[string]string       // the first reason, by pool
+	extra    map[string]*stats.Range   // by instance type
+	blocked  map[string]result.Finding // by pool: the first that it was blocked or stuck
 	extras   []shard.Run
 }
 
 type metricTally struct {
-	values, differences stats.Moments
-	histogram           stats.Histogram
-	findings            int
+	values      stats.Moments
+	differences stats.Moments // from the first variant, seed by seed
+	histogram   stats.Histogram
+	findings    int // how many of them the result keeps
 }
 
 type poolTally struct {
 	metrics [metricCount]stats.Range
 	rollout stats.Histogram
 	causes  []string
+	end     *record.PoolEnd
 }
 
 func newTally(described result.ScenarioResult, keepRuns, sharded bool) *tally {
 	t := &tally{described: described, sharded: sharded, variants: make([]variantTally, len(described.Variants))}
 	for i := range t.variants {
 		v := &t.variants[i]
-		v.result, v.keepRuns = blank(&described.Variants[i]), keepRuns || sharded
+		v.result = blank(&described.Variants[i])
+		v.keepRuns = keepRuns || sharded
 		v.pools = make([]poolTally, len(v.result.Pools))
-		v.extra, v.blocked = map[string]*stats.Range{}, map[string]string{}
+		v.extra = map[string]*stats.Range{}
+		v.blocked = map[string]result.Finding{}
 		for _, e := range v.result.Expectations {
 			v.checks = append(v.checks, newCheck(e, v.result.Pools))
 		}
@@ -70,8 +73,14 @@ func newTally(described result.ScenarioResult, keepRuns, sharded bool) *tally {
 // blank returns a copy of a variant's result without anything that its runs put there.
 func blank(v *result.VariantResult) result.VariantResult {
 	b := *v
-	b.Passed, b.Seeds, b.Metrics, b.Extra, b.Findings = false, 0, map[record.Metric]result.Summary{}, nil, nil
-	b.Expectations, b.Faults, b.Pools, b.Runs = []result.ExpectationResult{}, nil, []result.PoolResult{}, []result.RunResult{}
+	b.Passed = false
+	b.Seeds = 0
+	b.Extra, b.Findings, b.Faults = nil, nil, nil
+	// JSON shows these as empty, and never as null.
+	b.Metrics = map[record.Metric]result.Summary{}
+	b.Expectations = []result.ExpectationResult{}
+	b.Pools = []result.PoolResult{}
+	b.Runs = []result.RunResult{}
 	for _, e := range v.Expectations {
 		e.Passed, e.Met, e.Miss = false, 0, nil
 		b.Expectations = append(b.Expectations, e)
@@ -128,7 +137,8 @@ func (v *variantTally) add(seed uint64, o *record.Outcome) {
 	}
 	v.addFindings(seed, o.Findings)
 	if v.keepRuns {
-		run := result.RunResult{Seed: seed, Digest: fmt.Sprintf("%016x", o.Digest), Metrics: o.Metrics, Findings: make([]result.Finding, len(o.Findings))}
+		run := result.RunResult{Seed: seed, Digest: fmt.Sprintf("%016x", o.Digest), Metrics: o.Metrics}
+		run.Findings = make([]result.Finding, len(o.Findings))
 		for i := range o.Findings {
 			run.Findings[i] = FindingOf(seed, &o.Findings[i])
 		}
@@ -143,15 +153,18 @@ func (v *variantTally) addFindings(seed uint64, findings []record.Finding) {
 			*kept++
 			v.result.Findings = append(v.result.Findings, FindingOf(seed, f))
 		}
-		if f.Metric == record.Blocked || f.Metric == record.Stuck {
-			v.blocked[f.Pool] = cmp.Or(v.blocked[f.Pool], f.Message)
+		if _, known := v.blocked[f.Pool]; !known && (f.Metric == record.Blocked || f.Metric == record.Stuck) {
+			v.blocked[f.Pool] = FindingOf(seed, f)
 		}
 	}
 }
 
 // FindingOf converts a finding to the form that results store.
 func FindingOf(seed uint64, f *record.Finding) result.Finding {
-	return result.Finding{Seed: seed, Metric: f.Metric, AtSeconds: Seconds(f.At), Pool: f.Pool, Object: f.Object, Message: f.Message}
+	return result.Finding{
+		Seed: seed, Metric: f.Metric, AtSeconds: Seconds(f.At),
+		Pool: f.Pool, Object: f.Object, Message: f.Message, Reason: f.Reason,
+	}
 }
 
 // Seconds keeps milliseconds, as the metrics do.
@@ -162,11 +175,26 @@ func (p *poolTally) add(pool *record.Pool) {
 		p.metrics[m].Add(value)
 	}
 	p.rollout.Add(pool.Metrics[record.RolloutSeconds])
-	p.causes = union(p.causes, pool.Causes...)
+	p.causes = Union(p.causes, pool.Causes...)
+	p.end = worseEnd(p.end, &pool.End)
+}
+
+// worseEnd combines two ends of one pool, in any order. Changes are the same in every seed, so only
+// a fault makes them differ, and only in these two fields.
+func worseEnd(sofar, next *record.PoolEnd) *record.PoolEnd {
+	switch {
+	case next == nil:
+		return sofar
+	case sofar == nil:
+		return new(*next)
+	}
+	sofar.Replicas = min(sofar.Replicas, next.Replicas)
+	sofar.Deleted = sofar.Deleted || next.Deleted
+	return sofar
 }
 
 // appendTo ends the tally, and adds its scenario to a result.
-func (t *tally) appendTo(res *result.Result) {
+func (t *tally) appendTo(r *result.Result) {
 	s := t.described
 	s.Variants = make([]result.VariantResult, len(t.variants))
 	extras := shard.Scenario{File: s.File}
@@ -175,11 +203,11 @@ func (t *tally) appendTo(res *result.Result) {
 		extras.Runs = append(extras.Runs, t.variants[i].extras)
 	}
 	if t.sharded {
-		private.Set(res, append(stored(res), extras))
+		private.Set(r, append(stored(r), extras))
 	} else {
-		s.Warnings = idleFaults(s.Variants)
+		s.Warnings = idleFaults(s.Variants) // a shard cannot tell, since a fault may strike in another
 	}
-	res.Scenarios = append(res.Scenarios, s)
+	r.Scenarios = append(r.Scenarios, s)
 }
 
 func (v *variantTally) finish() result.VariantResult {
@@ -191,7 +219,8 @@ func (v *variantTally) finish() result.VariantResult {
 	}
 	for i := range v.pools {
 		v.pools[i].finish(&r.Pools[i])
-		r.Pools[i].Blocked = v.blocked[r.Pools[i].Name]
+		blocked := v.blocked[r.Pools[i].Name]
+		r.Pools[i].Blocked, r.Pools[i].BlockedReason = blocked.Message, blocked.Reason
 	}
 	if r.Seeds == 0 {
 		return r
@@ -216,49 +245,9 @@ func (p *poolTally) finish(r *result.PoolResult) {
 			r.Metrics[m] = rangeOf(&p.metrics[m], unitOf(m))
 		}
 	}
-	r.Rollout, r.Causes = quantilesOf(&p.rollout, unitOf(record.RolloutSeconds)), p.causes
-}
-
-func (m *metricTally) summary(unit int64) result.Summary {
-	seeds := m.values.N
-	affected := result.Affected{Seeds: seeds - m.histogram.Zeros()}
-	affected.Share = float64(affected.Seeds) / float64(seeds)
-	affected.Interval.Low, affected.Interval.High = stats.Proportion(affected.Seeds, seeds)
-	s := result.Summary{
-		Range: rangeOf(&m.values.Range, unit), Quantiles: quantilesOf(&m.histogram, unit),
-		Interval: intervalOf(&m.values, unit), Affected: affected,
-	}
-	if s.Interval != nil {
-		s.Interval.Low = max(s.Interval.Low, 0) // no metric is negative
-	}
-	if d := &m.differences; d.N > 0 {
-		s.Difference = &result.Difference{Seeds: d.N, Mean: d.Mean(unit), Interval: intervalOf(d, unit)}
-	}
-	return s
-}
-
-// unitOf returns how much of a metric's integer makes one unit of its name.
-func unitOf(m record.Metric) int64 {
-	if m.IsSeconds() {
-		return 1000
-	}
-	return 1
-}
-
-func rangeOf(r *stats.Range, unit int64) result.Range {
-	return result.Range{Mean: r.Mean(unit), Min: float64(r.Min) / float64(unit), Max: float64(r.Max) / float64(unit)}
-}
-
-func quantilesOf(h *stats.Histogram, unit int64) result.Quantiles {
-	p50, p95 := h.Quantiles()
-	return result.Quantiles{P50: p50 / float64(unit), P95: p95 / float64(unit)}
-}
-
-func intervalOf(m *stats.Moments, unit int64) *result.Interval {
-	if low, high, ok := m.Interval(unit); ok {
-		return &result.Interval{Low: low, High: high}
-	}
-	return nil
+	r.Rollout = quantilesOf(&p.rollout, unitOf(record.RolloutSeconds))
+	r.Causes = p.causes
+	r.End = p.end
 }
 
 // idleFaults warns of each fault that never struck in some variant.
