@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"errors"
+
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
 	"github.com/rollsim/rollsim/scenarios/internal/importer"
 	"github.com/rollsim/rollsim/scenarios/internal/load"
@@ -14,7 +16,8 @@ type Fleet struct {
 	// Warnings tells of objects that could not be taken as they are. Each names its place.
 	Warnings []string
 
-	forecast *forecast.Forecast
+	forecast *forecast.Forecast // nil if the fleet was built by hand
+	imported string             // Source, as Import left it
 }
 
 // Import reads what "kubectl get -o yaml" or "-o json" prints. Each of dumps is
@@ -24,13 +27,26 @@ func Import(dumps []string, options ImportOptions) (*Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Fleet{Source: source, Warnings: f.Warnings(), forecast: f}, nil
+	return &Fleet{Source: source, Warnings: f.Warnings(), forecast: f, imported: string(source)}, nil
 }
 
 // Scenario compiles the fleet, as [Parse] would its source if that were saved as file.
 func (f *Fleet) Scenario(file string, options LoadOptions) (*Scenario, error) {
+	if f == nil {
+		return nil, errors.New("the fleet is nil")
+	}
+	if f.forecast == nil || string(f.Source) != f.imported {
+		return Parse(file, f.Source, options)
+	}
+	// The document knows the lines of the change file, so its errors can name them.
 	return load.Compile(file, f.Source, f.forecast.Document, options)
 }
 
 // Plan reads the result of running s, which [Fleet.Scenario] returned.
-func (f *Fleet) Plan(s *Scenario, r *Result) *Plan { return plan.Make(f.forecast, s, r) }
+// Given anything else, or a fleet that [Import] did not make, it answers [RollsUnknown] for each pool.
+func (f *Fleet) Plan(s *Scenario, r *Result) *Plan {
+	if f == nil || f.forecast == nil {
+		return plan.Make(&forecast.Forecast{}, nil, r)
+	}
+	return plan.Make(f.forecast, s, r)
+}

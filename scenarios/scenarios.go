@@ -81,6 +81,9 @@ func Replays(ctx context.Context, loaded []*Scenario, r *Result) ([]Replay, erro
 
 // Explore searches for histories in which a variant's policies violate something,
 // and shrinks one of each kind. If ctx ends, it returns what it has, marked as partial.
+//
+// It refuses a variant that was built by hand, or whose World, Model or Policies have been changed:
+// what it finds is a scenario file, which could not state them.
 func Explore(ctx context.Context, s *Scenario, v *Variant, options ExploreOptions) (*Exploration, error) {
 	return search.Explore(ctx, s, v, options)
 }

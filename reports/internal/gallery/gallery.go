@@ -89,9 +89,10 @@ func measure(name string, m record.Metric, variants []*result.VariantResult) cha
 	}
 	for _, v := range variants {
 		e := chart.Estimate{Mean: math.NaN()}
-		if v != nil {
+		if v != nil && v.Measured(m) {
 			sum := v.Metrics[m]
-			if e = (chart.Estimate{Mean: sum.Mean, Low: sum.Mean, High: sum.Mean}); sum.Interval != nil {
+			e = chart.Estimate{Mean: sum.Mean, Low: sum.Mean, High: sum.Mean}
+			if sum.Interval != nil {
 				e.Low, e.High = sum.Interval.Low, sum.Interval.High
 			}
 		}

@@ -135,12 +135,13 @@ func note(p *result.PoolPlan) string {
 			notes = append(notes, text)
 		}
 	}
+	neverBuilt := p.Created && p.ReplicasAfter == 0 // as when it is created paused
 	add(p.LeftOut, "left out")
 	add(p.Underway, "under way")
 	add(p.Created, "created")
 	add(p.Deleted, "deleted")
 	add(p.ReplicasAfter > p.Replicas, fmt.Sprintf("grows to %d", p.ReplicasAfter))
-	add(p.ReplicasAfter < p.Replicas && !p.Deleted, fmt.Sprintf("shrinks to %d", p.ReplicasAfter))
+	add(p.ReplicasAfter < p.Replicas && !p.Deleted && !neverBuilt, fmt.Sprintf("shrinks to %d", p.ReplicasAfter))
 	add(p.Paused, "paused")
 	add(p.Upgrade == api.OnDelete && len(p.Causes) > 0, "on-delete")
 	add(p.Blocked != "" && p.Rolls != result.RollsBlocked, "ends blocked")
@@ -152,7 +153,8 @@ func totals(pools []result.PoolPlan, v *result.VariantResult) List {
 	count := map[result.Rolls]int{}
 	var spurious int
 	for _, p := range pools {
-		if count[p.Rolls]++; p.Rolls == result.RollsYes && p.Spurious > 0 {
+		count[p.Rolls]++
+		if p.Rolls == result.RollsYes && p.Spurious > 0 {
 			spurious++
 		}
 	}

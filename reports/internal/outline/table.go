@@ -75,6 +75,16 @@ func Occurs(s *result.ScenarioResult, m record.Metric) bool {
 	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Metrics[m].Max > 0 })
 }
 
+// measured reports whether a metric is known. A result of an earlier release lacks the newer ones.
+func measured(s *result.ScenarioResult, m record.Metric) bool {
+	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Seeds == 0 || v.Measured(m) })
+}
+
+// isHarm tells the violations, their sum and blocked pools from the costs.
+func isHarm(m record.Metric) bool {
+	return m.IsViolation() || m == record.Violations || m == record.Blocked
+}
+
 // differs reports whether the variants' means lie more than a fiftieth apart, and times more than a second.
 func differs(s *result.ScenarioResult, m record.Metric) bool {
 	first := s.Variants[0].Metrics[m].Mean
@@ -93,10 +103,11 @@ func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, 
 	for _, m := range record.Metrics() {
 		switch {
 		case m == record.Reconciles || m == record.Events:
+		case !measured(s, m): // nothing is known of it, not even that it is zero
 		case m == record.InvariantViolations && !Occurs(s, m): // most programs have no invariant to speak of
 		case m != record.Violations && !Occurs(s, m):
 			zero++
-		case !brief || m <= record.Blocked || m == record.PeakUpgradeLabels || slices.Contains(main, m):
+		case !brief || isHarm(m) || m == record.PeakUpgradeLabels || slices.Contains(main, m):
 			shown = append(shown, m)
 		default:
 			optional = append(optional, m)
@@ -110,6 +121,10 @@ func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, 
 		}
 	}
 	slices.Sort(shown)
+	// A violation that a later release added still belongs above the sum.
+	shown = slices.Concat(
+		slices.DeleteFunc(slices.Clone(shown), func(m record.Metric) bool { return !m.IsViolation() }),
+		slices.DeleteFunc(shown, record.Metric.IsViolation))
 	return shown, zero, lesser
 }
 
@@ -123,7 +138,7 @@ func Comparison(s *result.ScenarioResult, brief bool) Table {
 	row := func(label Cell, m record.Metric, cell func(record.Metric, result.Summary) Cell) {
 		cells := []Cell{label}
 		for _, v := range s.Variants {
-			if v.Seeds == 0 {
+			if !v.Measured(m) {
 				cells = append(cells, quiet("-"))
 			} else {
 				cells = append(cells, cell(m, v.Metrics[m]))
@@ -169,8 +184,9 @@ func (t Table) Key() string {
 
 func mean(m record.Metric, sum result.Summary) Cell {
 	cell := plain(value(m, sum.Mean))
-	if m <= record.Blocked && sum.Max > 0 {
-		if cell.Tone = Bad; m == record.Blocked {
+	if isHarm(m) && sum.Max > 0 {
+		cell.Tone = Bad
+		if m == record.Blocked {
 			cell.Tone = Wary
 		}
 		if sum.Affected.Share < 1 {
@@ -202,7 +218,7 @@ func ByVariant(s *result.ScenarioResult) Table {
 		}
 		row := []Cell{plain(name)}
 		for _, m := range []record.Metric{record.Violations, record.RolloutSeconds, record.NodesDisrupted, record.PeakSurge} {
-			if v.Seeds == 0 {
+			if !v.Measured(m) {
 				row = append(row, quiet("-"))
 			} else {
 				row = append(row, mean(m, v.Metrics[m]))
@@ -233,7 +249,7 @@ func Statistics(s *result.ScenarioResult) Table {
 		}
 		label := m.String()
 		for _, v := range s.Variants {
-			if v.Seeds == 0 {
+			if !v.Measured(m) {
 				continue
 			}
 			sum := v.Metrics[m]

@@ -122,6 +122,9 @@ func chosenPolicies(v *result.VariantResult) string {
 			layers = append(layers, when[scope]+strings.Join(choices, ", "))
 		}
 	}
+	if len(v.Policies) == 0 && len(layers) == 0 {
+		return "policies given in Go"
+	}
 	if len(layers) == 0 {
 		return "preset " + string(policies.Upstream)
 	}

@@ -1,14 +1,15 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/scenarios/internal/run"
 	"github.com/rollsim/rollsim/scenarios/result"
 )
@@ -24,6 +25,9 @@ type Options struct {
 
 // Explain traces one run, and finds the causes of its findings.
 func Explain(ctx context.Context, scenario *result.Scenario, options Options) (*result.Explanation, error) {
+	if err := load.CheckScenario(scenario); err != nil {
+		return nil, err
+	}
 	variant, err := variantToExplain(ctx, scenario, options)
 	if err != nil {
 		return nil, err
@@ -32,27 +36,27 @@ func Explain(ctx context.Context, scenario *result.Scenario, options Options) (*
 	if err := trace(ctx, &replay); err != nil {
 		return nil, err
 	}
-	e, steps := &result.Explanation{Replay: replay}, replay.Outcome.Trace.Steps
-	e.Assumptions = run.Assumptions(variant.World)
-	slices.Sort(e.Assumptions)
-	e.Assumptions = slices.Compact(e.Assumptions)
+	e := &result.Explanation{Replay: replay, Assumptions: run.Union([]string{}, run.Assumptions(variant.World)...)}
 	var object Object
 	if options.Object != "" {
-		if object, err = Find(replay.Outcome, options.Object); err != nil {
+		object, err = Find(replay.Outcome, options.Object)
+		if err != nil {
 			return nil, fmt.Errorf("variant %q, seed %d: %w", variant.Name, options.Seed, err)
 		}
+		steps := replay.Outcome.Trace.Steps
 		fate := Chain(steps, Fate(steps, object), Evidence{})
 		e.Story = &result.Story{Object: object.String(), Events: Story(steps, object), Fate: fate}
 	}
 	// Other runs give machines and Secrets other names, so they are compared by pool.
-	inquiry := newInquiry(replay, object.Scope)
-	if err := inquiry.run(ctx); err != nil {
+	experiment := newExperiment(replay, object.Scope)
+	if err := experiment.run(ctx); err != nil {
 		return nil, err
 	}
-	for i, findings := range inquiry.groups {
-		findings = slices.DeleteFunc(slices.Clone(findings), func(f record.Finding) bool { return object.Name != "" && f.Object != object.Name })
+	aboutAnother := func(f record.Finding) bool { return object.Name != "" && f.Object != object.Name }
+	for i, findings := range experiment.groups {
+		findings = slices.DeleteFunc(slices.Clone(findings), aboutAnother)
 		if len(findings) > 0 {
-			e.Groups = append(e.Groups, inquiry.conclude(i, findings))
+			e.Groups = append(e.Groups, experiment.conclude(i, findings))
 		}
 	}
 	return e, nil
@@ -69,7 +73,7 @@ func variantToExplain(ctx context.Context, scenario *result.Scenario, options Op
 		if options.Variant != "" {
 			continue
 		}
-		outcome, err := v.Model.Run(ctx, model.Options{Seed: options.Seed, Policies: v.Policies})
+		outcome, err := run.Once(ctx, v, options.Seed)
 		if err != nil {
 			return nil, fmt.Errorf("variant %q, seed %d: %w", v.Name, options.Seed, err)
 		}
@@ -78,7 +82,8 @@ func variantToExplain(ctx context.Context, scenario *result.Scenario, options Op
 		}
 	}
 	if options.Variant != "" || len(names) == 0 {
-		return nil, fmt.Errorf("%s has no variant %q; it has %s", scenario.File, options.Variant, strings.Join(names, ", "))
+		known := cmp.Or(strings.Join(names, ", "), "none")
+		return nil, fmt.Errorf("%s has no variant %q; it has %s", scenario.File, options.Variant, known)
 	}
 	return &scenario.Variants[0], nil
 }

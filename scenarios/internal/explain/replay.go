@@ -13,6 +13,7 @@ import (
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/scenarios/result"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -34,22 +35,32 @@ const (
 )
 
 // Replays traces one seed of each scenario, for the plots.
-func Replays(ctx context.Context, loaded []*result.Scenario, res *result.Result) ([]result.Replay, error) {
+func Replays(ctx context.Context, loaded []*result.Scenario, ran *result.Result) ([]result.Replay, error) {
+	if ran == nil {
+		return nil, errors.New("the result is nil")
+	}
+	for _, s := range loaded {
+		if err := load.CheckScenario(s); err != nil {
+			return nil, err
+		}
+	}
 	var replays []result.Replay
-	for i := range res.Scenarios {
-		r := &res.Scenarios[i]
-		if at := slices.IndexFunc(loaded, func(s *result.Scenario) bool { return s.Name == r.Name && s.File == r.File }); at >= 0 {
+	for i := range ran.Scenarios {
+		r := &ran.Scenarios[i]
+		at := slices.IndexFunc(loaded, func(s *result.Scenario) bool { return s.Name == r.Name && s.File == r.File })
+		if at >= 0 {
 			replays = append(replays, chooseReplays(loaded[at], r)...)
 		}
 	}
 	var runs errgroup.Group
 	runs.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range replays {
-		runs.Go(func() (err error) {
+		runs.Go(func() error {
 			if ctx.Err() != nil {
 				return nil
 			}
-			if err = trace(ctx, &replays[i]); err == nil {
+			err := trace(ctx, &replays[i])
+			if err == nil {
 				dropSteps(replays[i].Outcome.Trace)
 			}
 			return err
@@ -62,6 +73,7 @@ func Replays(ctx context.Context, loaded []*result.Scenario, res *result.Result)
 	return slices.DeleteFunc(replays, func(r result.Replay) bool { return r.Outcome == nil }), err
 }
 
+// dropSteps keeps only the steps that plots read, since the rest take most of the memory.
 func dropSteps(trace *record.Trace) {
 	trace.Steps = slices.Clone(slices.DeleteFunc(trace.Steps, func(step kube.Step) bool {
 		return step.Kind != kube.StepChange && step.Kind != kube.StepFault
@@ -70,14 +82,14 @@ func dropSteps(trace *record.Trace) {
 
 // chooseReplays returns replays that have yet to run. In a sweep they share one point.
 func chooseReplays(s *result.Scenario, r *result.ScenarioResult) []result.Replay {
-	telling, seed, pool := tellingRun(r)
-	if telling == nil {
+	shown, seed, pool := runToShow(r)
+	if shown == nil {
 		return nil
 	}
-	events := telling.Metrics[record.Events].Max
+	events := shown.Metrics[record.Events].Max
 	alone := events > fleetEvents && pool != nil
-	if alone {
-		events *= pool.Metrics[record.Reconciles].Mean / max(1, telling.Metrics[record.Reconciles].Mean)
+	if alone { // a pool's events are not counted, so its share of the reconciles stands in
+		events *= pool.Metrics[record.Reconciles].Mean / max(1, shown.Metrics[record.Reconciles].Mean)
 	}
 	if events > replayEvents {
 		return nil
@@ -86,8 +98,8 @@ func chooseReplays(s *result.Scenario, r *result.ScenarioResult) []result.Replay
 	var replays []result.Replay
 	for i := range s.Variants {
 		v := &s.Variants[i]
-		if v.Name != telling.Name {
-			if others <= 0 || !slices.Equal(v.Sweep, telling.Sweep) {
+		if v.Name != shown.Name {
+			if others <= 0 || !slices.Equal(v.Sweep, shown.Sweep) {
 				continue
 			}
 			others--
@@ -96,36 +108,38 @@ func chooseReplays(s *result.Scenario, r *result.ScenarioResult) []result.Replay
 			v = excerpt(v, pool.Name)
 		}
 		if v != nil {
-			replays = append(replays, result.Replay{Scenario: s, Variant: v, Seed: seed, Excerpt: alone && len(telling.Pools) > 1})
+			partOfFleet := alone && len(shown.Pools) > 1
+			replays = append(replays, result.Replay{Scenario: s, Variant: v, Seed: seed, Excerpt: partOfFleet})
 		}
 	}
 	return replays
 }
 
-// tellingRun returns the first run with a violation, or else with a blocked pool, or else
+// runToShow returns the first run with a violation, or else with a blocked pool, or else
 // the first; and the pool of that finding, or else the one with most nodes disrupted.
-func tellingRun(r *result.ScenarioResult) (*result.VariantResult, uint64, *result.PoolResult) {
+func runToShow(r *result.ScenarioResult) (*result.VariantResult, uint64, *result.PoolResult) {
 	for _, violation := range []bool{true, false} {
 		for i := range r.Variants {
 			v := &r.Variants[i]
 			for _, f := range v.Findings {
 				if f.Metric.IsViolation() == violation {
-					return v, f.Seed, tellingPool(v, f.Pool)
+					return v, f.Seed, poolToShow(v, f.Pool)
 				}
 			}
 		}
 	}
 	for i := range r.Variants {
-		if v := &r.Variants[i]; len(v.Runs) > 0 {
-			return v, v.Runs[0].Seed, tellingPool(v, "")
-		} else if v.Seeds > 0 {
-			return v, v.FirstSeed, tellingPool(v, "")
+		switch v := &r.Variants[i]; {
+		case len(v.Runs) > 0:
+			return v, v.Runs[0].Seed, poolToShow(v, "")
+		case v.Seeds > 0:
+			return v, v.FirstSeed, poolToShow(v, "")
 		}
 	}
 	return nil, 0, nil
 }
 
-func tellingPool(v *result.VariantResult, name string) *result.PoolResult {
+func poolToShow(v *result.VariantResult, name string) *result.PoolResult {
 	var busiest *result.PoolResult
 	for i := range v.Pools {
 		pool := &v.Pools[i]
@@ -144,15 +158,19 @@ func tellingPool(v *result.VariantResult, name string) *result.PoolResult {
 func excerpt(v *result.Variant, pool string) *result.Variant {
 	clusterName, poolName, _ := strings.Cut(pool, "/")
 	world := *v.World
-	world.Duration, world.Clusters = v.Model.Duration(), nil
+	world.Duration = v.Model.Duration() // its default would move with the last change or fault
+	world.Clusters = nil
 	world.Changes, world.Faults = slices.Clone(world.Changes), slices.Clone(world.Faults)
-	world.Windows = slices.DeleteFunc(slices.Clone(world.Windows), func(c spec.WindowsCluster) bool { return c.Name != clusterName })
+	world.Windows = slices.DeleteFunc(slices.Clone(world.Windows), func(c spec.WindowsCluster) bool {
+		return c.Name != clusterName
+	})
 	for _, c := range v.World.Clusters {
 		if c.Name == clusterName {
 			c.Pools = slices.DeleteFunc(slices.Clone(c.Pools), func(p spec.Pool) bool { return p.Name != poolName })
 			world.Clusters = append(world.Clusters, c)
 		}
 	}
+	// The model names each change or fault that now selects nothing, and it is dropped.
 	for {
 		m, err := model.New(&world)
 		invalid, _ := errors.AsType[*spec.Error](err)

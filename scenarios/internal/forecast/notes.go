@@ -37,7 +37,7 @@ func (b *builder) header() string {
 
 	var doubts grouping
 	for _, d := range b.Doubts {
-		if len(d.When) == 0 && d.Refuted == "" {
+		if len(d.When) == 0 && !d.IfReleaseRefused {
 			doubts.add(d.Why+"; "+d.Supply, d.Pool)
 		}
 	}

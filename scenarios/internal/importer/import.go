@@ -2,6 +2,7 @@
 package importer
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -40,7 +41,7 @@ type Options struct {
 func Import(dumps []string, options Options) (f *forecast.Forecast, source []byte, err error) {
 	names := slices.Concat(dumps, options.After, []string{options.Change})
 	if first := slices.Index(names, "-"); first >= 0 && slices.Contains(names[first+1:], "-") {
-		return nil, nil, fmt.Errorf("-: standard input can be read only once")
+		return nil, nil, errors.New("-: standard input can be read only once")
 	}
 	f, err = options.forecast(dumps)
 	if err != nil {
@@ -56,7 +57,8 @@ func Import(dumps []string, options Options) (f *forecast.Forecast, source []byt
 		return nil, nil, text.TooLarge("the scenario of "+labels(dumps), document.MaxBytes)
 	}
 	// What is printed must load, and this is where the limits are applied.
-	if _, err := load.Compile(labels(dumps), source, f.Document, load.Options{Registry: options.Registry}); err != nil {
+	_, err = load.Compile(labels(dumps), source, f.Document, load.Options{Registry: options.Registry})
+	if err != nil {
 		if options.Change == "" {
 			err = fmt.Errorf("%s: %w", labels(dumps), err)
 		}
@@ -78,8 +80,10 @@ func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
 	for _, arg := range o.Releases {
 		image, version, _ := strings.Cut(arg, "=")
 		release, err := document.ParseRelease(strings.TrimSpace(version))
-		if image = strings.TrimSpace(image); err != nil || image == "" {
-			return nil, fmt.Errorf("--release: want IMAGE=VERSION, as in sha256:a1141d57740a=4.21.2; got %s", text.Quote(arg))
+		image = strings.TrimSpace(image)
+		if err != nil || image == "" {
+			return nil, fmt.Errorf("--release: want IMAGE=VERSION, as in sha256:a1141d57740a=4.21.2; got %s",
+				text.Quote(arg))
 		}
 		releases[image] = release
 	}
@@ -93,7 +97,8 @@ func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
 	}
 	var after *dump.Dump
 	if len(o.After) > 0 {
-		if after, err = o.read(o.After, redactor); err != nil {
+		after, err = o.read(o.After, redactor)
+		if err != nil {
 			return nil, err
 		}
 		if after.Empty() && len(after.ConfigMaps) == 0 {
@@ -109,8 +114,9 @@ func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
 
 func noFleet(names, warnings []string) error {
 	const most = 5
-	lines := append([]string{`found no HostedCluster, NodePool or Windows MachineSet to import; ` +
-		`try "oc get hostedclusters,nodepools,machinesets.machine.openshift.io -A -o yaml"`}, warnings[:min(len(warnings), most)]...)
+	const advice = `found no HostedCluster, NodePool or Windows MachineSet to import; ` +
+		`try "oc get hostedclusters,nodepools,machinesets.machine.openshift.io -A -o yaml"`
+	lines := append([]string{advice}, warnings[:min(len(warnings), most)]...)
 	return fmt.Errorf("%s: %s", labels(names), strings.Join(lines, "\n"))
 }
 
@@ -119,10 +125,12 @@ func (o *Options) read(names []string, redactor *dump.Redactor) (*dump.Dump, err
 	if err != nil {
 		return nil, err
 	}
-	d, total := dump.New(redactor), 0
+	d := dump.New(redactor)
+	total := 0
 	for _, file := range files {
 		data, err := o.readFile(file, dump.MaxBytes)
-		if total += len(data); total > dump.MaxBytes {
+		total += len(data)
+		if total > dump.MaxBytes {
 			err = text.TooLarge(labels(names), dump.MaxBytes)
 		}
 		if err == nil {
@@ -144,6 +152,7 @@ func (o *Options) readFile(file string, limit int) ([]byte, error) {
 
 // dumpFiles replaces each folder by the YAML and JSON files in and below it that are not hidden.
 func dumpFiles(names []string) (files []string, err error) {
+	extensions := []string{".yaml", ".yml", ".json"}
 	for _, name := range names {
 		if info, err := os.Stat(name); err != nil || !info.IsDir() || name == "-" {
 			files = append(files, name)
@@ -158,7 +167,7 @@ func dumpFiles(names []string) (files []string, err error) {
 				if entry.IsDir() {
 					return fs.SkipDir
 				}
-			case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			case !entry.IsDir() && slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
 				files = append(files, file)
 			}
 			return nil

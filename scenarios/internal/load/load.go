@@ -40,8 +40,7 @@ const stdinName = "stdin"
 
 // Load reads a file, a folder, a built-in scenario or standard input.
 func Load(builtin Builtin, arg string, options Options) ([]*result.Scenario, error) {
-	files, _ := filesIn(arg, ".toml")
-	if len(files) > 0 {
+	if files := scenarioFiles(arg); len(files) > 0 {
 		return loadFolder(files, options)
 	}
 	source, err := readScenario(builtin, arg, options.Stdin)
@@ -55,20 +54,20 @@ func Load(builtin Builtin, arg string, options Options) ([]*result.Scenario, err
 	return []*result.Scenario{s}, nil
 }
 
-// filesIn lists a folder's files that have one of the extensions and are not hidden.
-func filesIn(folder string, extensions ...string) ([]string, error) {
+// scenarioFiles lists the *.toml files of a folder that are not hidden.
+func scenarioFiles(folder string) (files []string) {
+	// Opening a named pipe would block, so only a folder is opened.
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() || folder == "-" {
-		return nil, err
+		return nil
 	}
-	entries, err := os.ReadDir(folder)
-	var files []string
+	entries, _ := os.ReadDir(folder) // readScenario reports a folder that cannot be read
 	for _, entry := range entries {
 		name := entry.Name()
-		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) {
+		if !entry.IsDir() && !strings.HasPrefix(name, ".") && strings.EqualFold(filepath.Ext(name), ".toml") {
 			files = append(files, filepath.Join(folder, name))
 		}
 	}
-	return files, err
+	return files
 }
 
 // loadFolder leaves out the scenarios that have none of the wanted variants.
@@ -77,17 +76,7 @@ func loadFolder(files []string, options Options) ([]*result.Scenario, error) {
 	var failures []error
 	var skipped, known []string
 	for _, file := range files {
-		source, err := text.ReadFile(file, document.MaxBytes)
-		if err != nil {
-			failures = append(failures, err)
-			continue
-		}
-		doc, err := document.Parse(file, source)
-		if err != nil {
-			failures = append(failures, err)
-			continue
-		}
-		s, err := compile(file, source, doc, options)
+		s, names, err := loadFile(file, options)
 		switch {
 		case err != nil:
 			failures = append(failures, err)
@@ -97,7 +86,7 @@ func loadFolder(files []string, options Options) ([]*result.Scenario, error) {
 		default:
 			loaded = append(loaded, s)
 		}
-		known = append(known, variantNames(doc, s)...)
+		known = append(known, names...)
 	}
 	if len(failures) > 0 {
 		return nil, errors.Join(failures...)
@@ -107,6 +96,23 @@ func loadFolder(files []string, options Options) ([]*result.Scenario, error) {
 	}
 	loaded[0].Warnings = append(loaded[0].Warnings, skipped...)
 	return loaded, nil
+}
+
+// loadFile returns a scenario that may have none of the wanted variants, and the names that it has.
+func loadFile(file string, options Options) (*result.Scenario, []string, error) {
+	source, err := text.ReadFile(file, document.MaxBytes)
+	if err != nil {
+		return nil, nil, err
+	}
+	doc, err := document.Parse(file, source)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := compile(file, source, doc, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, variantNames(doc, s), nil
 }
 
 func readScenario(builtin Builtin, arg string, stdin io.Reader) ([]byte, error) {
@@ -187,7 +193,8 @@ func variantNames(doc *document.Document, s *result.Scenario) []string {
 func checkWanted(file string, wanted, known []string) error {
 	for _, name := range wanted {
 		if !slices.Contains(known, name) {
-			return fmt.Errorf("%s: --variant: %w", file, text.Unknown("variant", name, slices.Compact(slices.Sorted(slices.Values(known)))))
+			names := slices.Compact(slices.Sorted(slices.Values(known)))
+			return fmt.Errorf("%s: --variant: %w", file, text.Unknown("variant", name, names))
 		}
 	}
 	return nil
@@ -210,7 +217,7 @@ func compile(file string, source []byte, doc *document.Document, options Options
 	}
 	warned := map[string]bool{}
 	for _, run := range runs {
-		v, compiled, err := run.compile(doc, flags, flags.Registry)
+		v, compiled, err := run.compile(doc, flags)
 		if err != nil {
 			if len(s.Variants) > 0 { // the others passed, so the cause lies in this one
 				err = fmt.Errorf("%w (in variant %q)", err, run.name())
@@ -218,19 +225,22 @@ func compile(file string, source []byte, doc *document.Document, options Options
 			return nil, err
 		}
 		if total := compiled.Size * len(runs); total > document.MaxLoaded {
-			return nil, fmt.Errorf("%s: %d variants of %d clusters, pools, changes and faults are more than the limit of %d in all",
+			return nil, fmt.Errorf(
+				"%s: %d variants of %d clusters, pools, changes and faults are more than the limit of %d in all",
 				Label(file), len(runs), compiled.Size, document.MaxLoaded)
 		}
 		s.Variants = append(s.Variants, v)
 		for _, warning := range compiled.Warnings {
 			if !warned[warning] {
-				warned[warning], s.Warnings = true, append(s.Warnings, warning)
+				warned[warning] = true
+				s.Warnings = append(s.Warnings, warning)
 			}
 		}
 	}
 	return s, nil
 }
 
+// registry returns the built-in policies in place of a registry that has none.
 func (o Options) registry() policies.Registry {
 	if o.Registry.Err() != nil {
 		return o.Registry

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/private"
 	"github.com/rollsim/rollsim/scenarios/result"
@@ -27,7 +26,8 @@ func (c combination) name() string {
 // sweep returns the wanted combinations. The last key varies fastest.
 func sweep(file string, variants []string, options Options) ([]combination, error) {
 	if len(variants) > document.MaxVariants {
-		return nil, fmt.Errorf("%s: %d variants are more than the limit of %d", file, len(variants), document.MaxVariants)
+		return nil, fmt.Errorf("%s: %d variants are more than the limit of %d",
+			file, len(variants), document.MaxVariants)
 	}
 	var all []combination
 	for _, base := range variants {
@@ -44,7 +44,8 @@ func sweep(file string, variants []string, options Options) ([]combination, erro
 		}
 		swept = append(swept, values[0].Path)
 		if n := len(all) * len(values); n > document.MaxVariants {
-			return nil, fmt.Errorf("%s: --sweep: %d combinations of variants and values are more than the limit of %d", file, n, document.MaxVariants)
+			return nil, fmt.Errorf("%s: --sweep: %d combinations of variants and values are more than the limit of %d",
+				file, n, document.MaxVariants)
 		}
 		var product []combination
 		for _, c := range all {
@@ -55,11 +56,14 @@ func sweep(file string, variants []string, options Options) ([]combination, erro
 		all = product
 	}
 	return slices.DeleteFunc(all, func(c combination) bool {
-		return len(options.Variants) > 0 && !slices.Contains(options.Variants, c.base) && !slices.Contains(options.Variants, c.name())
+		wanted := options.Variants
+		return len(wanted) > 0 && !slices.Contains(wanted, c.base) && !slices.Contains(wanted, c.name())
 	}), nil
 }
 
-func (c combination) compile(doc *document.Document, flags document.Flags, registry policies.Registry) (result.Variant, *document.Compiled, error) {
+func (c combination) compile(
+	doc *document.Document, flags document.Flags,
+) (result.Variant, *document.Compiled, error) {
 	v := result.Variant{Name: c.name(), Base: c.base}
 	for _, value := range c.values {
 		flags.Set = append(slices.Clip(flags.Set), value.Override)
@@ -69,11 +73,13 @@ func (c combination) compile(doc *document.Document, flags document.Flags, regis
 	if err != nil {
 		return v, nil, err
 	}
-	out, err := resolved.Compile(registry)
+	out, err := resolved.Compile(flags.Registry)
 	if err != nil {
 		return v, nil, err
 	}
-	v.World, v.Model, v.Policies, v.Seeds = out.World, out.Model, out.Policies, out.Seeds
-	private.Set(&v, Origin{Document: resolved, Registry: registry, Compiled: *out})
+	v.World, v.Model = out.World, out.Model
+	v.Policies = out.Policies
+	v.Seeds = out.Seeds
+	private.Set(&v, Origin{Document: resolved, Registry: flags.Registry, Compiled: *out})
 	return v, out, nil
 }

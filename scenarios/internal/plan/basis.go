@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
@@ -41,6 +42,9 @@ func Make(f *forecast.Forecast, s *result.Scenario, r *result.Result) *result.Pl
 	b := &Basis{Assumed: f.Lines(dump.Assumed), Underway: f.Underway}
 	if r == nil || len(r.Scenarios) == 0 { // interrupted before any seed finished
 		return b.Plan(&result.ScenarioResult{})
+	}
+	if s != nil && string(s.Source) != r.Scenarios[0].Source {
+		s = nil // the result is another scenario's
 	}
 	for _, v := range r.Scenarios[0].Variants {
 		b.Variants = append(b.Variants, basisOf(f, s, &v))

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,24 +14,16 @@ import (
 
 // Merge joins the shards of a search.
 func Merge(files []string, shards []*result.Exploration) (*result.Exploration, error) {
-	parts := make([]run.ShardFile, len(shards))
-	for i, s := range shards {
-		parts[i] = run.ShardFile{File: files[i], Shard: s.Shard}
-		switch first := shards[0]; {
-		case s.Version != first.Version || !reflect.DeepEqual(s.Search, first.Search):
-			return nil, fmt.Errorf("%s: it does not match %s: the version, scenario or flags differ", files[i], files[0])
-		case s.Partial || s.Runs+s.Invalid != s.Shard.Len(s.Search.Cases):
-			return nil, fmt.Errorf("%s: shard %s is truncated: it has %d of its %d runs", files[i], s.Shard, s.Runs+s.Invalid, s.Shard.Len(s.Search.Cases))
-		}
-	}
-	if err := run.CheckParts(parts); err != nil {
+	if err := checkShards(files, shards); err != nil {
 		return nil, err
 	}
 	merged := newExploration(shards[0].Search)
 	merged.Version = shards[0].Version
 	for _, s := range shards {
-		merged.Runs, merged.Invalid = merged.Runs+s.Runs, merged.Invalid+s.Invalid
-		merged.Takeovers, merged.Inherited = merged.Takeovers+s.Takeovers, merged.Inherited+s.Inherited
+		merged.Runs += s.Runs
+		merged.Invalid += s.Invalid
+		merged.Takeovers += s.Takeovers
+		merged.Inherited += s.Inherited
 		for _, c := range s.Changes {
 			merged.Changes = cover(merged.Changes, c)
 		}
@@ -44,8 +37,30 @@ func Merge(files []string, shards []*result.Exploration) (*result.Exploration, e
 	return merged, nil
 }
 
+// checkShards fails unless these are all the shards of one search, and each is complete.
+func checkShards(files []string, shards []*result.Exploration) error {
+	if len(files) < len(shards) || slices.Contains(shards, nil) {
+		return errors.New("each shard needs the name of its file, and none may be nil")
+	}
+	parts := make([]run.ShardFile, len(shards))
+	for i, s := range shards {
+		parts[i] = run.ShardFile{File: files[i], Shard: s.Shard}
+		got, want := s.Runs+s.Invalid, s.Shard.Len(s.Search.Cases)
+		switch first := shards[0]; {
+		case s.Version != first.Version || !reflect.DeepEqual(s.Search, first.Search):
+			return fmt.Errorf("%s: it does not match %s: the version, scenario or flags differ", files[i], files[0])
+		case s.Partial || got != want:
+			return fmt.Errorf("%s: shard %s is truncated: it has %d of its %d runs", files[i], s.Shard, got, want)
+		}
+	}
+	return run.CheckParts(parts)
+}
+
 func newExploration(search result.Search) *result.Exploration {
-	e := &result.Exploration{Format: jsonfile.Format, Version: run.Version(), Search: search, Changes: []result.Coverage{}, Faults: []result.Coverage{}, Discoveries: []result.Discovery{}}
+	e := &result.Exploration{
+		Format: jsonfile.Format, Version: run.Version(), Search: search,
+		Changes: []result.Coverage{}, Faults: []result.Coverage{}, Discoveries: []result.Discovery{},
+	}
 	if search.Envelope != nil { // a kind that never came up is worth seeing
 		for _, kind := range search.Envelope.Changes {
 			e.Changes = cover(e.Changes, result.Coverage{Kind: kind})
@@ -59,13 +74,14 @@ func newExploration(search result.Search) *result.Exploration {
 
 // discover counts a discovery, and reports whether it is the simplest of its kind so far.
 func discover(e *result.Exploration, d result.Discovery) bool {
-	i, ok := slices.BinarySearchFunc(e.Discoveries, &d, func(known result.Discovery, d *result.Discovery) int { return compareKind(&known, d) })
+	i, ok := slices.BinarySearchFunc(e.Discoveries, d, compareKind)
 	if !ok {
 		e.Discoveries = slices.Insert(e.Discoveries, i, d)
 		return true
 	}
 	known := &e.Discoveries[i]
-	if d.Runs += known.Runs; !simpler(&d, known) {
+	d.Runs += known.Runs
+	if !simpler(&d, known) {
 		known.Runs = d.Runs
 		return false
 	}
@@ -73,7 +89,7 @@ func discover(e *result.Exploration, d result.Discovery) bool {
 	return true
 }
 
-func compareKind(d, o *result.Discovery) int {
+func compareKind(d, o result.Discovery) int {
 	return cmp.Or(cmp.Compare(d.Metric, o.Metric), cmp.Compare(o.Pools, d.Pools))
 }
 
@@ -82,11 +98,15 @@ func simpler(d, o *result.Discovery) bool {
 	return cmp.Or(cmp.Compare(d.Found, o.Found), cmp.Compare(d.Seed, o.Seed)) < 0
 }
 
+// cover adds to a list that is sorted by kind.
 func cover(list []result.Coverage, add result.Coverage) []result.Coverage {
-	i, ok := slices.BinarySearchFunc(list, add.Kind, func(c result.Coverage, kind string) int { return cmp.Compare(c.Kind, kind) })
+	i, ok := slices.BinarySearchFunc(list, add.Kind, func(c result.Coverage, kind string) int {
+		return cmp.Compare(c.Kind, kind)
+	})
 	if !ok {
 		return slices.Insert(list, i, add)
 	}
-	list[i].Runs, list[i].Times = list[i].Runs+add.Runs, list[i].Times+add.Times
+	list[i].Runs += add.Runs
+	list[i].Times += add.Times
 	return list
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -50,9 +51,10 @@ type searcher struct {
 	options  Options
 	registry policies.Registry
 	history  func(seed uint64) explore.History
-	simplest map[explore.Kind]candidate
+	simplest map[explore.Kind]candidate // it has one for each of Discoveries
 }
 
+// A candidate is a history, and the violation that it is to be shrunk for.
 type candidate struct {
 	explore.Case
 	explore.Violation
@@ -60,6 +62,12 @@ type candidate struct {
 
 // Explore searches, and then shrinks what it found.
 func Explore(ctx context.Context, s *result.Scenario, v *result.Variant, options Options) (*result.Exploration, error) {
+	if s == nil || v == nil {
+		return nil, errors.New("the scenario or the variant is nil")
+	}
+	if err := checkAsLoaded(v); err != nil {
+		return nil, fmt.Errorf("%s, variant %s: %w", s.Name, v.Name, err)
+	}
 	x, err := newSearcher(ctx, s, v, options)
 	if err != nil {
 		return nil, err
@@ -67,31 +75,48 @@ func Explore(ctx context.Context, s *result.Scenario, v *result.Variant, options
 	if err := x.search(ctx); err != nil {
 		return nil, fmt.Errorf("%s, variant %s: %w", s.Name, v.Name, err)
 	}
-	// After an interrupt there is still a moment in which to make the findings readable.
-	shrinking, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(400*time.Millisecond, cancel) })()
-	err = parallel.Ordered(context.WithoutCancel(ctx), len(x.Discoveries), options.Jobs, func(_ context.Context, i int) (candidate, error) {
-		d := &x.Discoveries[i]
-		c := x.simplest[explore.Kind{Metric: d.Metric, Pool: explore.PoolKind(d.Pools)}]
-		c.Case, c.Violation = explore.Shrink(shrinking, x.registry, c.Case, c.Violation)
-		return c, nil
-	}, func(i int, c candidate) error {
-		x.describe(&x.Discoveries[i], c)
-		return nil
-	})
+	err = x.shrink(ctx)
 	x.Partial = ctx.Err() != nil
 	return x.Exploration, err
 }
 
+// checkAsLoaded fails for a variant that Go code has built or changed. Histories are edits of the
+// scenario's text, and discoveries are written as text, so neither could hold such a change.
+func checkAsLoaded(v *result.Variant) error {
+	origin := load.OriginOf(v)
+	if origin.Document == nil {
+		return errors.New("cannot search a variant that was built by hand: get one from Load or Parse")
+	}
+	if !origin.HasPolicies(v) {
+		return errors.New("cannot search with replaced Policies: " +
+			"add yours to LoadOptions.Registry, and choose them by name")
+	}
+	// The loaded world may have been edited in place, so it is compiled again.
+	compiled, err := origin.Document.Compile(origin.Registry)
+	if err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(compiled.World, v.World) || load.CheckVariant(v) != nil {
+		return errors.New("cannot search a changed World or Model: edit the scenario, or use LoadOptions.Set")
+	}
+	return nil
+}
+
 func newSearcher(ctx context.Context, s *result.Scenario, v *result.Variant, options Options) (*searcher, error) {
+	if options.Runs < 0 || options.Time < 0 {
+		return nil, errors.New("the number of runs and the time cannot be negative")
+	}
+	if err := run.CheckShard(options.Shard); err != nil {
+		return nil, err
+	}
 	origin := load.OriginOf(v)
 	base := *origin.Document
 	base.Variants = slices.Clone(base.Variants)
-	base.Variants[0].Expect = nil // they are about the scenario as written, and name pools that shrinking may drop
+	// Expectations are about the scenario as written, and name pools that shrinking may drop.
+	base.Variants[0].Expect = nil
 	search := result.Search{
-		Scenario: s.Name, Variant: v.Name, Digest: fmt.Sprintf("%x", sha256.Sum256(base.TOML()))[:16], FirstSeed: *cmp.Or(options.FirstSeed, new(uint64(1))),
-		Assumptions: run.Assumptions(v.World), Cases: options.Runs,
+		Scenario: s.Name, Variant: v.Name, Digest: fmt.Sprintf("%x", sha256.Sum256(base.TOML()))[:16],
+		Assumptions: run.Assumptions(v.World),
 	}
 	if preset := base.Variants[0].Preset; preset != "" {
 		search.Policies = []string{"preset " + string(preset)}
@@ -99,30 +124,12 @@ func newSearcher(ctx context.Context, s *result.Scenario, v *result.Variant, opt
 	for _, c := range base.Variants[0].Policies {
 		search.Policies = append(search.Policies, string(c.Point)+"="+c.Name)
 	}
+
 	x := &searcher{options: options, registry: origin.Registry, simplest: map[explore.Kind]candidate{}}
-	if options.Systematic {
-		written := explore.Case{Document: base}
-		verdict, err := written.Run(ctx, x.registry)
-		if err != nil {
-			return nil, err
-		}
-		census := explore.NewCensus(written, verdict.Outcome)
-		search.Cases, search.FirstSeed, search.Calls, search.Writes = census.Len(), 0, census.Calls, census.Writes
-		x.history = func(i uint64) explore.History { return explore.History{Case: census.Case(int(i))} }
-	} else {
-		e := explore.EnvelopeOf(&base)
-		search.Envelope = &result.Envelope{
-			Changes: run.Names(e.Changes), Faults: run.Names(e.Faults), MaxChanges: e.MaxChanges, MaxFaults: e.MaxFaults,
-			MaxLagSeconds: run.Seconds(e.MaxLag), MaxMachineLagSeconds: run.Seconds(e.MaxMachineLag),
-			MaxDownSeconds: run.Seconds(e.MaxDown), HorizonSeconds: run.Seconds(e.Horizon), Takeover: e.Takeover,
-		}
-		if options.Time == 0 {
-			search.Cases = cmp.Or(options.Runs, base.Explore.Runs, explore.DefaultRuns)
-		}
-		if stale := string(spec.StaleStatus); slices.Contains(e.Faults, spec.StaleStatus) && !slices.Contains(search.Assumptions, stale) {
-			search.Assumptions = append(search.Assumptions, stale)
-		}
-		x.history = explore.NewGenerator(&base, v.World).History
+	if !options.Systematic {
+		x.prepareRandom(&search, &base, v.World)
+	} else if err := x.prepareSystematic(ctx, &search, explore.Case{Document: base}); err != nil {
+		return nil, err
 	}
 	if search.Cases > maxHistories {
 		return nil, fmt.Errorf("%d runs are more than the limit of %d", search.Cases, maxHistories)
@@ -132,6 +139,38 @@ func newSearcher(ctx context.Context, s *result.Scenario, v *result.Variant, opt
 	return x, nil
 }
 
+// prepareSystematic runs the scenario as written, to count the calls and writes that could fail.
+func (x *searcher) prepareSystematic(ctx context.Context, search *result.Search, written explore.Case) error {
+	verdict, err := written.Run(ctx, x.registry)
+	if err != nil {
+		return err
+	}
+	census := explore.NewCensus(written, verdict.Outcome)
+	search.Cases = census.Len()
+	search.Calls, search.Writes = census.Calls, census.Writes
+	x.history = func(i uint64) explore.History { return explore.History{Case: census.Case(int(i))} }
+	return nil
+}
+
+func (x *searcher) prepareRandom(search *result.Search, base *document.Document, world *spec.World) {
+	e := explore.EnvelopeOf(base)
+	search.Envelope = &result.Envelope{
+		Changes: run.Names(e.Changes), Faults: run.Names(e.Faults), MaxChanges: e.MaxChanges, MaxFaults: e.MaxFaults,
+		MaxLagSeconds: run.Seconds(e.MaxLag), MaxMachineLagSeconds: run.Seconds(e.MaxMachineLag),
+		MaxDownSeconds: run.Seconds(e.MaxDown), HorizonSeconds: run.Seconds(e.Horizon), Takeover: e.Takeover,
+	}
+	search.FirstSeed = *cmp.Or(x.options.FirstSeed, new(uint64(1)))
+	search.Cases = x.options.Runs
+	if x.options.Time == 0 {
+		search.Cases = cmp.Or(search.Cases, base.Explore.Runs, explore.DefaultRuns)
+	}
+	stale := string(spec.StaleStatus)
+	if slices.Contains(e.Faults, spec.StaleStatus) && !slices.Contains(search.Assumptions, stale) {
+		search.Assumptions = append(search.Assumptions, stale)
+	}
+	x.history = explore.NewGenerator(base, world).History
+}
+
 // A trial is one history and its verdict, which is nil if it is no valid scenario.
 type trial struct {
 	seed    uint64
@@ -139,21 +178,16 @@ type trial struct {
 	verdict *explore.Verdict
 }
 
+// search runs this shard's histories. It is no error if ctx or the time limit ends it early.
 func (x *searcher) search(ctx context.Context) error {
-	started, total := time.Now(), x.Shard.Len(cmp.Or(x.Search.Cases, maxHistories))
+	started := time.Now()
+	total := x.Shard.Len(cmp.Or(x.Search.Cases, maxHistories))
 	if x.options.Time > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, x.options.Time)
 		defer cancel()
 	}
-	err := parallel.Ordered(ctx, total, x.options.Jobs, func(ctx context.Context, i int) (t trial, err error) {
-		t.seed = x.Search.FirstSeed + uint64(x.Shard.Item(i))
-		t.history = x.history(t.seed)
-		if t.verdict, err = t.history.Run(ctx, x.registry); err == nil || errors.As(err, &explore.InvalidError{}) {
-			return t, nil
-		}
-		return t, fmt.Errorf("history %d: %w\n\nIt is seed 1 of this scenario:\n\n%s", t.seed, err, t.history.Scenario().TOML())
-	}, func(i int, t trial) error {
+	err := parallel.Ordered(ctx, total, x.options.Jobs, x.try, func(i int, t trial) error {
 		x.count(&t)
 		switch progress := x.options.Progress; {
 		case progress == nil:
@@ -170,6 +204,39 @@ func (x *searcher) search(ctx context.Context) error {
 	return err
 }
 
+// try runs this shard's i-th history.
+func (x *searcher) try(ctx context.Context, i int) (trial, error) {
+	seed := x.Search.FirstSeed + uint64(x.Shard.Item(i))
+	history := x.history(seed)
+	verdict, err := history.Run(ctx, x.registry)
+	if err != nil && !errors.As(err, &explore.InvalidError{}) {
+		const format = "history %d: %w\n\nIt is seed 1 of this scenario:\n\n%s"
+		return trial{}, fmt.Errorf(format, seed, err, history.Scenario().TOML())
+	}
+	return trial{seed, history, verdict}, nil
+}
+
+// shrink gives each discovery its smallest history. After an interrupt it goes on
+// for a moment, since a history that has not been shrunk is hard to read.
+func (x *searcher) shrink(ctx context.Context) error {
+	const grace = 400 * time.Millisecond
+	shrinking, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	defer stop()
+	work := func(_ context.Context, i int) (candidate, error) {
+		d := &x.Discoveries[i]
+		c := x.simplest[explore.Kind{Metric: d.Metric, Pool: explore.PoolKind(d.Pools)}]
+		c.Case, c.Violation = explore.Shrink(shrinking, x.registry, c.Case, c.Violation)
+		return c, nil
+	}
+	collect := func(i int, c candidate) error {
+		x.describe(&x.Discoveries[i], c)
+		return nil
+	}
+	return parallel.Ordered(context.WithoutCancel(ctx), len(x.Discoveries), x.options.Jobs, work, collect)
+}
+
 func (x *searcher) count(t *trial) {
 	if t.verdict == nil {
 		x.Invalid++
@@ -182,6 +249,7 @@ func (x *searcher) count(t *trial) {
 	if t.verdict.Inherited {
 		x.Inherited++
 	}
+	// A kind may come up several times in one history, which still counts as one run.
 	var changes, faults []result.Coverage
 	for _, kind := range t.history.Kinds {
 		changes = cover(changes, result.Coverage{Kind: string(kind), Times: 1})
@@ -196,7 +264,9 @@ func (x *searcher) count(t *trial) {
 		x.Faults = cover(x.Faults, result.Coverage{Kind: c.Kind, Runs: min(1, c.Times), Times: c.Times})
 	}
 	for _, v := range t.verdict.Violations {
-		if discover(x.Exploration, result.Discovery{Metric: v.Metric, Pools: string(v.Pool), Runs: 1, Seed: t.seed, Found: t.history.Size()}) {
+		d := result.Discovery{Metric: v.Metric, Pools: string(v.Pool), Runs: 1, Seed: t.seed, Found: t.history.Size()}
+		simplest := discover(x.Exploration, d)
+		if simplest {
 			x.simplest[v.Kind] = candidate{t.history.Case, v}
 		}
 	}
@@ -209,11 +279,18 @@ func (x *searcher) describe(d *result.Discovery, c candidate) {
 		name += "-" + string(c.Pool)
 	}
 	scenario := c.Scenario()
-	d.File, d.Changes, d.Faults, d.Finding = name+".toml", len(scenario.Changes), len(scenario.Faults), run.FindingOf(1, &c.Finding)
-	scenario.Format, scenario.Name, scenario.Description = document.Format, name, c.Finding.Message
-	scenario.Seeds, scenario.Explore = 1, document.Explore{}
-	scenario.Comment = fmt.Sprintf("Found by \"sim explore\" in history %d of %s, and shrunk.\n%s at %s, %s:\n%s\n\nTo see why: sim explain %s",
-		d.Seed, x.Search.Scenario, d.Metric, text.FormatDuration(c.Finding.At.Round(time.Second)), c.Finding.Object, c.Finding.Message, d.File)
+	d.File = name + ".toml"
+	d.Changes, d.Faults = len(scenario.Changes), len(scenario.Faults)
+	d.Finding = run.FindingOf(1, &c.Finding)
+
+	scenario.Format = document.Format
+	scenario.Name, scenario.Description = name, c.Finding.Message
+	scenario.Seeds = 1
+	scenario.Explore = document.Explore{}
+	at := text.FormatDuration(c.Finding.At.Round(time.Second))
+	scenario.Comment = fmt.Sprintf(
+		"Found by \"sim explore\" in history %d of %s, and shrunk.\n%s at %s, %s:\n%s\n\nTo see why: sim explain %s",
+		d.Seed, x.Search.Scenario, d.Metric, at, c.Finding.Object, c.Finding.Message, d.File)
 	scenario.Variants = slices.Clone(scenario.Variants)
 	scenario.Variants[0].Expect = document.Expect{document.AtLeast(d.Metric, 1)}
 	d.Source = string(scenario.TOML())
