@@ -12,36 +12,31 @@ import (
 )
 
 func writeCSV(w io.Writer, r *result.Result) error {
-	out := csv.NewWriter(w)
-	// The metrics that came after the first release go last, so that no column ever moves.
-	metrics, later := record.Metrics()[:record.Events+1], record.Metrics()[record.Events+1:]
+	// Columns never move, so the metrics that were added after the first release follow all the others.
+	first, added := record.Metrics()[:record.Events+1], record.Metrics()[record.Events+1:]
 	keys := sweptKeys(r)
-	row := []string{"scenario", "variant", "seed", "digest"}
-	for _, m := range metrics {
-		row = append(row, m.String())
-	}
-	row = append(row, "partial")
-	for _, key := range keys {
-		row = append(row, safe.Cell(key))
-	}
-	for _, m := range later {
-		row = append(row, m.String())
-	}
-	if err := out.Write(row); err != nil {
+	out := csv.NewWriter(w)
+	header := slices.Concat([]string{"scenario", "variant", "seed", "digest"},
+		cells(first, record.Metric.String), []string{"partial"}, cells(keys, safe.Cell), cells(added, record.Metric.String))
+	if err := out.Write(header); err != nil {
 		return err
 	}
 	for _, s := range r.Scenarios {
 		for _, v := range s.Variants {
-			head, tail := []string{safe.Cell(s.Name), safe.Cell(v.Name)}, make([]string, 1+len(keys))
-			tail[0] = strconv.FormatBool(r.Partial)
+			swept := make([]string, len(keys))
 			for _, point := range v.Sweep {
-				tail[1+slices.Index(keys, point.Key)] = safe.Cell(point.Value)
+				swept[slices.Index(keys, point.Key)] = safe.Cell(point.Value)
 			}
-			for i := range v.Runs {
-				run := &v.Runs[i]
-				row = append(append(row[:0], head...), strconv.FormatUint(run.Seed, 10), run.Digest)
-				row = append(appendMetrics(row, run, metrics), tail...)
-				if err := out.Write(appendMetrics(row, run, later)); err != nil {
+			for _, run := range v.Runs {
+				value := func(m record.Metric) string {
+					if !v.Measured(m) {
+						return ""
+					}
+					return strconv.FormatFloat(run.Metrics.Float(m), 'f', -1, 64)
+				}
+				head := []string{safe.Cell(s.Name), safe.Cell(v.Name), strconv.FormatUint(run.Seed, 10), run.Digest}
+				partial := []string{strconv.FormatBool(r.Partial)}
+				if err := out.Write(slices.Concat(head, cells(first, value), partial, swept, cells(added, value))); err != nil {
 					return err
 				}
 			}
@@ -51,9 +46,10 @@ func writeCSV(w io.Writer, r *result.Result) error {
 	return out.Error()
 }
 
-func appendMetrics(row []string, run *result.RunResult, metrics []record.Metric) []string {
-	for _, m := range metrics {
-		row = append(row, strconv.FormatFloat(run.Metrics.Float(m), 'f', -1, 64))
+func cells[T any](items []T, cell func(T) string) []string {
+	row := make([]string, len(items))
+	for i, item := range items {
+		row[i] = cell(item)
 	}
 	return row
 }

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -39,6 +40,32 @@ func importOrder(dir string, file *ast.File) (problems []string) {
 	for _, spec := range file.Imports {
 		if imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module+"/"); ours && layerOf(imported) < layerOf(dir) {
 			problems = append(problems, "imports "+imported+", which is above it")
+		}
+	}
+	return problems
+}
+
+// Reports read results, and run nothing. They get the packages model and policies only because
+// a result names their types.
+func TestReportsDependOnNothingThatLoadsOrRuns(t *testing.T) {
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", module+"/reports/...")
+	out, err := list.Output()
+	require.NoError(t, err)
+	var fromScenarios []string
+	for dependency := range strings.FieldsSeq(string(out)) {
+		if name, ok := strings.CutPrefix(dependency, module+"/scenarios"); ok {
+			fromScenarios = append(fromScenarios, name)
+		}
+	}
+	assert.ElementsMatch(t, []string{"/result", "/internal/jsonfile", "/internal/private", "/internal/shard"}, fromScenarios)
+}
+
+// readOnly keeps reports from importing the packages that run a world.
+func readOnly(dir string, file *ast.File) (problems []string) {
+	for _, spec := range file.Imports {
+		imported := strings.TrimPrefix(strings.Trim(spec.Path.Value, `"`), module+"/")
+		if layerOf(dir) == layerOf("reports") && (imported == "model" || imported == "scenarios") {
+			problems = append(problems, "imports "+imported+", which runs things; read scenarios/result")
 		}
 	}
 	return problems
@@ -93,7 +120,7 @@ func TestHouseRules(t *testing.T) {
 	walkRepository(t, func(name string) {
 		if strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !strings.Contains(name, "/testdata/") {
 			checked++
-			for _, r := range []rule{importOrder, determinism} {
+			for _, r := range []rule{importOrder, readOnly, determinism} {
 				assert.Empty(t, apply(t, r, name, readFile(t, repositoryRoot(t), name)), name)
 			}
 		}
@@ -110,6 +137,8 @@ func TestHouseRulesCatchOffenders(t *testing.T) {
 		{importOrder, "model/internal/capi/a.go", `import "` + module + `/policies"`},
 		{importOrder, "model/policy/a.go", `import "` + module + `/model/internal/observe"`},
 		{importOrder, "util/a.go", ``},
+		{readOnly, "reports/a.go", `import "` + module + `/scenarios"`},
+		{readOnly, "reports/internal/a/a.go", `import "` + module + `/model"`},
 		{determinism, "sim/a.go", `import clock "time"; var now = clock.Now`},
 		{determinism, "policies/internal/a/a.go", `import "math/rand/v2"; var n = rand.IntN(3)`},
 		{determinism, "model/a.go", `import "crypto/rand"; var r = rand.Reader`},

@@ -89,7 +89,7 @@ func measure(name string, m record.Metric, variants []*result.VariantResult) cha
 	}
 	for _, v := range variants {
 		e := chart.Estimate{Mean: math.NaN()}
-		if v != nil && v.Measured(m) {
+		if v != nil {
 			sum := v.Metrics[m]
 			e = chart.Estimate{Mean: sum.Mean, Low: sum.Mean, High: sum.Mean}
 			if sum.Interval != nil {

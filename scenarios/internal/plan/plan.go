@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
 	"github.com/rollsim/rollsim/scenarios/result"
 )
