@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/safe"
 	"github.com/rollsim/rollsim/scenarios/result"
 )
@@ -17,7 +18,8 @@ func writeCSV(w io.Writer, r *result.Result) error {
 	keys := sweptKeys(r)
 	out := csv.NewWriter(w)
 	header := slices.Concat([]string{"scenario", "variant", "seed", "digest"},
-		cells(first, record.Metric.String), []string{"partial"}, cells(keys, safe.Cell), cells(added, record.Metric.String))
+		cells(first, record.Metric.String), []string{"partial"},
+		cells(keys, safe.Cell), cells(added, record.Metric.String))
 	if err := out.Write(header); err != nil {
 		return err
 	}
@@ -29,14 +31,15 @@ func writeCSV(w io.Writer, r *result.Result) error {
 			}
 			for _, run := range v.Runs {
 				value := func(m record.Metric) string {
-					if !v.Measured(m) {
+					if !outline.Known(&v, m) {
 						return ""
 					}
 					return strconv.FormatFloat(run.Metrics.Float(m), 'f', -1, 64)
 				}
 				head := []string{safe.Cell(s.Name), safe.Cell(v.Name), strconv.FormatUint(run.Seed, 10), run.Digest}
 				partial := []string{strconv.FormatBool(r.Partial)}
-				if err := out.Write(slices.Concat(head, cells(first, value), partial, swept, cells(added, value))); err != nil {
+				row := slices.Concat(head, cells(first, value), partial, swept, cells(added, value))
+				if err := out.Write(row); err != nil {
 					return err
 				}
 			}

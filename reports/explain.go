@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -17,10 +18,18 @@ import (
 )
 
 // WriteTrace writes a replay in Chrome's trace event format, which Perfetto opens.
-func WriteTrace(w io.Writer, replay result.Replay) error { return perfetto.Write(w, replay.Outcome) }
+func WriteTrace(w io.Writer, replay result.Replay) error {
+	if replay.Outcome == nil || replay.Outcome.Trace == nil {
+		return errors.New("the replay has no trace")
+	}
+	return perfetto.Write(w, replay.Outcome)
+}
 
 // WriteExplanation tells, for a terminal, how each kind of finding of one run came about.
 func WriteExplanation(w io.Writer, e *result.Explanation, options Options) error {
+	if err := checkExplanation(e); err != nil {
+		return err
+	}
 	a := account{newPage(w, options), e}
 	a.Paragraph(text(fmt.Sprintf("%s, variant %s, seed %d: %s", e.Scenario.Name, e.Variant.Name, e.Seed,
 		tally(e.Outcome.Findings)), terminal.Bold))

@@ -14,6 +14,9 @@ import (
 
 // WriteDiscoveries writes each shrunk scenario of a search, and the search's own JSON, to a folder.
 func WriteDiscoveries(dir string, e *result.Exploration) error {
+	if e == nil {
+		return errNoExploration
+	}
 	for _, d := range e.Discoveries {
 		err := WriteFile(filepath.Join(dir, filepath.Base(d.File)), func(w io.Writer) error {
 			_, err := io.WriteString(w, d.Source)
@@ -29,6 +32,9 @@ func WriteDiscoveries(dir string, e *result.Exploration) error {
 // WriteExploration tells, for a terminal, what a search tried and found. If
 // [WriteDiscoveries] has been called, dir is its folder.
 func WriteExploration(w io.Writer, e *result.Exploration, dir string, options Options) error {
+	if e == nil {
+		return errNoExploration
+	}
 	page, s := newPage(w, options), &e.Search
 	title := fmt.Sprintf("%s, variant %s: %s", s.Scenario, s.Variant, human.Plural(e.Runs, "run"))
 	if e.Partial {

@@ -53,10 +53,18 @@ func makeFolder(dir string) error {
 
 // WriteFolder writes result.json, report.html and each plot as SVG and PNG. The plots
 // of several scenarios go into a numbered folder for each. The result must have kept
-// its runs, and the plots of single runs need the replays of [scenarios.Replays].
+// its runs, and the plots of single runs need the replays of scenarios.Replays.
 //
 // Once ctx is cancelled it leaves out all plots but the first, and still writes the rest.
 func WriteFolder(ctx context.Context, dir string, r *result.Result, replays []result.Replay) error {
+	if err := checkResult(r); err != nil {
+		return err
+	}
+	for _, replay := range replays {
+		if err := checkReplay(replay); err != nil {
+			return err
+		}
+	}
 	if err := makeFolder(dir); err != nil {
 		return err
 	}

@@ -55,6 +55,9 @@ type Gate struct {
 
 // Write writes a result in one format. As text, Markdown and CSV, one that has a plan gets a row for each pool.
 func Write(w io.Writer, format Format, r *result.Result, options Options) error {
+	if err := checkResult(r); err != nil {
+		return err
+	}
 	switch {
 	case r.Plan == nil || len(r.Scenarios) != 1:
 	case format == Text:

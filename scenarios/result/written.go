@@ -36,7 +36,10 @@ type (
 )
 
 func newWrittenVariant(v *VariantResult) writtenVariant {
-	metrics := slices.DeleteFunc(record.Metrics(), func(m record.Metric) bool { return !v.Measured(m) })
+	metrics := slices.DeleteFunc(record.Metrics(), func(m record.Metric) bool {
+		// Go code may have given the runs a value and the summary none, and that must not be lost.
+		return !v.Measured(m) && !slices.ContainsFunc(v.Runs, func(run RunResult) bool { return run.Metrics[m] != 0 })
+	})
 	return writtenVariant{v, convert(v.Runs, func(run *RunResult) writtenRun {
 		return writtenRun{run, measured{&run.Metrics, metrics}, run.Findings}
 	})}

@@ -159,6 +159,9 @@ func (g gallery) sweep(axis int) Plot {
 	var curves []chart.Curve
 	dashes := map[string]int{}
 	for _, v := range g.ran {
+		if axis >= len(v.Sweep) { // only Go code can leave a variant out of a sweep
+			continue
+		}
 		name := v.Base
 		for i, point := range v.Sweep {
 			if i != axis {
@@ -171,7 +174,8 @@ func (g gallery) sweep(axis int) Plot {
 			dashes[v.Base]++
 		}
 		value := v.Sweep[axis].Value
-		if points[name][value] = v; !slices.Contains(values, value) {
+		points[name][value] = v
+		if !slices.Contains(values, value) {
 			values = append(values, value)
 		}
 	}

@@ -75,9 +75,15 @@ func Occurs(s *result.ScenarioResult, m record.Metric) bool {
 	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Metrics[m].Max > 0 })
 }
 
-// measured reports whether a metric is known. A result of an earlier release lacks the newer ones.
-func measured(s *result.ScenarioResult, m record.Metric) bool {
-	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Seeds == 0 || v.Measured(m) })
+// Known reports whether a variant has a figure for a metric. A result of an earlier release lacks the newer
+// ones. Those of the first release are always measured, so one that Go code leaves out is zero.
+func Known(v *result.VariantResult, m record.Metric) bool {
+	return v.Seeds > 0 && m <= record.Events || v.Measured(m)
+}
+
+// unmeasured reports whether seeds ran without measuring a metric.
+func unmeasured(s *result.ScenarioResult, m record.Metric) bool {
+	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Seeds > 0 && !Known(&v, m) })
 }
 
 // isHarm tells the violations, their sum and blocked pools from the costs.
@@ -103,7 +109,7 @@ func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, 
 	for _, m := range record.Metrics() {
 		switch {
 		case m == record.Reconciles || m == record.Events:
-		case !measured(s, m): // nothing is known of it, not even that it is zero
+		case unmeasured(s, m): // nothing is known of it, not even that it is zero
 		case m == record.InvariantViolations && !Occurs(s, m): // most programs have no invariant to speak of
 		case m != record.Violations && !Occurs(s, m):
 			zero++
@@ -138,7 +144,7 @@ func Comparison(s *result.ScenarioResult, brief bool) Table {
 	row := func(label Cell, m record.Metric, cell func(record.Metric, result.Summary) Cell) {
 		cells := []Cell{label}
 		for _, v := range s.Variants {
-			if !v.Measured(m) {
+			if !Known(&v, m) {
 				cells = append(cells, quiet("-"))
 			} else {
 				cells = append(cells, cell(m, v.Metrics[m]))
@@ -218,7 +224,7 @@ func ByVariant(s *result.ScenarioResult) Table {
 		}
 		row := []Cell{plain(name)}
 		for _, m := range []record.Metric{record.Violations, record.RolloutSeconds, record.NodesDisrupted, record.PeakSurge} {
-			if !v.Measured(m) {
+			if !Known(&v, m) {
 				row = append(row, quiet("-"))
 			} else {
 				row = append(row, mean(m, v.Metrics[m]))
@@ -249,7 +255,7 @@ func Statistics(s *result.ScenarioResult) Table {
 		}
 		label := m.String()
 		for _, v := range s.Variants {
-			if !v.Measured(m) {
+			if !Known(&v, m) {
 				continue
 			}
 			sum := v.Metrics[m]
