@@ -27,7 +27,8 @@ func checkResult(r *result.Result) error {
 		return nil
 	}
 	for _, p := range r.Plan.Variants {
-		if !slices.ContainsFunc(r.Scenarios[0].Variants, func(v result.VariantResult) bool { return v.Name == p.Name }) {
+		planned := func(v result.VariantResult) bool { return v.Name == p.Name }
+		if !slices.ContainsFunc(r.Scenarios[0].Variants, planned) {
 			return fmt.Errorf("the plan has a variant %q, which the result lacks", p.Name)
 		}
 	}

@@ -31,7 +31,8 @@ func checkComplete(r *result.Result) error {
 		}
 		for v := range s.Variants {
 			if err := checkRuns(&s.Variants[v], stored(r)[i].Runs[v], r.Shard); err != nil {
-				return fmt.Errorf("is truncated or damaged: scenario %q, variant %q: %w", s.Name, s.Variants[v].Name, err)
+				return fmt.Errorf("is truncated or damaged: scenario %q, variant %q: %w",
+					s.Name, s.Variants[v].Name, err)
 			}
 		}
 	}

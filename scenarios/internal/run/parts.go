@@ -38,7 +38,8 @@ func CheckParts(parts []ShardFile) error {
 		case p.Shard.Count == 0:
 			return fmt.Errorf("%s: not a shard: it was written without --shard", p.File)
 		case p.Shard.Count != first.Shard.Count:
-			return fmt.Errorf("%s: shard %s does not match %s, which is shard %s", p.File, p.Shard, first.File, first.Shard)
+			return fmt.Errorf("%s: shard %s does not match %s, which is shard %s",
+				p.File, p.Shard, first.File, first.Shard)
 		case repeated:
 			return fmt.Errorf("%s: shard %s is repeated: %s holds it too", p.File, p.Shard, earlier)
 		}

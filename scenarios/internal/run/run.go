@@ -107,7 +107,9 @@ type runner struct {
 	done, total int
 }
 
-func runWith(ctx context.Context, scenarios []*result.Scenario, options Options, simulate simulator) (*result.Result, error) {
+func runWith(
+	ctx context.Context, scenarios []*result.Scenario, options Options, simulate simulator,
+) (*result.Result, error) {
 	if err := options.check(scenarios); err != nil {
 		return nil, err
 	}

@@ -271,7 +271,8 @@ func idleFaults(variants []result.VariantResult) []string {
 		if names := idleIn[fault]; len(names) < len(variants) {
 			where = " of " + strings.Join(names, ", ")
 		}
-		warnings = append(warnings, fmt.Sprintf("fault %q never struck in any seed%s, so it tests nothing there", fault, where))
+		warning := fmt.Sprintf("fault %q never struck in any seed%s, so it tests nothing there", fault, where)
+		warnings = append(warnings, warning)
 	}
 	return warnings
 }
