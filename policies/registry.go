@@ -1,6 +1,6 @@
 // Package policies is the registry of policies: upstream's, those proposed in
 // its pull requests, and our own. A [Registry] is a value; add to a copy of
-// [Builtin] to run a policy of your own.
+// [Builtin] to run a policy, or check an invariant, of your own.
 package policies
 
 import (
@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/rollsim/rollsim/model/invariant"
 	"github.com/rollsim/rollsim/model/policy"
 )
 
@@ -23,10 +24,11 @@ type Policy struct {
 	Parameters []Parameter
 }
 
-// A Registry holds policies by point and name.
+// A Registry holds policies by point and name, and the invariants that runs are held to.
 type Registry struct {
-	policies []Policy
-	err      error
+	policies   []Policy
+	invariants []invariant.Invariant
+	err        error
 }
 
 // With returns a registry that also holds these policies. One that has the

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollsim/rollsim/model/invariant"
 	"github.com/rollsim/rollsim/model/policy"
 )
 
@@ -42,6 +43,23 @@ func TestMistakesInAPolicy(t *testing.T) {
 		_, err := Builtin().With(p).Source(Selection{})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestMistakesInAnInvariant(t *testing.T) {
+	named := func(name string) invariant.Invariant {
+		return invariant.Invariant{Name: name, New: func() invariant.Check { return nil }}
+	}
+	base := Builtin().WithInvariants(named("one_drain"))
+	require.NoError(t, base.Err())
+	for _, name := range []string{"one_drain", "one-drain", "stuck", "failed-boots", "violations", "share", "pools"} {
+		assert.ErrorContains(t, base.WithInvariants(named(name)).Err(), "the name is taken", name)
+	}
+	for _, name := range []string{"", "One", "a b", "a.b", "../a", "1st"} {
+		assert.ErrorContains(t, base.WithInvariants(named(name)).Err(), "a name is", name)
+	}
+	assert.ErrorContains(t, base.WithInvariants(invariant.Invariant{Name: "a"}).Err(), "it has no New")
+	assert.Len(t, base.With().WithInvariants(named("other")).Invariants(), 2)
+	assert.Len(t, base.Invariants(), 1)
 }
 
 func TestDecodingLeavesCopiesAlone(t *testing.T) {

@@ -16,11 +16,12 @@ func writeCSV(w io.Writer, r *result.Result) error {
 	// Columns never move, so the metrics that were added after the first release follow all the others.
 	first, added := record.Metrics()[:record.Events+1], record.Metrics()[record.Events+1:]
 	keys := sweptKeys(r)
+	invariants := invariantNames(r)
 	out := csv.NewWriter(w)
 	header := slices.Concat([]string{"scenario", "variant", "seed", "digest"},
 		cells(first, record.Metric.String), []string{"partial"},
 		cells(keys, safe.Cell), cells(added, record.Metric.String))
-	if err := out.Write(header); err != nil {
+	if err := out.Write(append(header, cells(invariants, safe.Cell)...)); err != nil {
 		return err
 	}
 	for _, s := range r.Scenarios {
@@ -38,7 +39,8 @@ func writeCSV(w io.Writer, r *result.Result) error {
 				}
 				head := []string{safe.Cell(s.Name), safe.Cell(v.Name), strconv.FormatUint(run.Seed, 10), run.Digest}
 				partial := []string{strconv.FormatBool(r.Partial)}
-				row := slices.Concat(head, cells(first, value), partial, swept, cells(added, value))
+				breaches := cells(invariants, func(name string) string { return countFindings(&run, name) })
+				row := slices.Concat(head, cells(first, value), partial, swept, cells(added, value), breaches)
 				if err := out.Write(row); err != nil {
 					return err
 				}
@@ -55,6 +57,24 @@ func cells[T any](items []T, cell func(T) string) []string {
 		row[i] = cell(item)
 	}
 	return row
+}
+
+func invariantNames(r *result.Result) []string {
+	var variants []result.VariantResult
+	for _, s := range r.Scenarios {
+		variants = append(variants, s.Variants...)
+	}
+	return outline.Invariants(variants)
+}
+
+func countFindings(run *result.RunResult, rule string) string {
+	n := 0
+	for _, f := range run.Findings {
+		if f.Rule() == rule {
+			n++
+		}
+	}
+	return strconv.Itoa(n)
 }
 
 func sweptKeys(r *result.Result) []string {

@@ -80,7 +80,7 @@ func (a account) group(g result.Group) {
 	if !first.Metric.IsViolation() {
 		style = terminal.Wary
 	}
-	title := fmt.Sprintf("%s: %s", first.Metric, outline.Place(first.Pool, first.Object))
+	title := fmt.Sprintf("%s: %s", first.Rule(), outline.Place(first.Pool, first.Object))
 	if more := len(g.Findings) - 1; more > 0 {
 		title += fmt.Sprintf(", and %s more like it", human.Count(more))
 		if pools := countPools(g.Findings); pools > 1 {

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -55,7 +56,9 @@ func WriteExploration(w io.Writer, e *result.Exploration, dir string, options Op
 		return page.Flush()
 	}
 	for _, d := range e.Discoveries {
-		page.Paragraph(text(fmt.Sprintf("%s in %s pools: %s of %s", d.Metric, d.Pools, human.Count(d.Runs), human.Plural(e.Runs, "run")), terminal.Bad))
+		rule := cmp.Or(d.Invariant, d.Metric.String())
+		title := fmt.Sprintf("%s in %s pools: %s of %s", rule, d.Pools, human.Count(d.Runs), human.Plural(e.Runs, "run"))
+		page.Paragraph(text(title, terminal.Bad))
 		page.Paragraph(text(d.Finding.Object+": "+d.Finding.Message, terminal.Plain), terminal.Indent(2))
 		page.Paragraph(text(fmt.Sprintf("Shrunk to %s and %s.", human.Plural(d.Changes, "change"), human.Plural(d.Faults, "fault")), terminal.Faint), terminal.Indent(2))
 		if dir != "" {
@@ -92,6 +95,9 @@ func scope(e *result.Exploration) []string {
 			human.Plural(s.Cases, "case"), human.Plural(s.Calls, "API call"), human.Plural(s.Writes, "write")))
 	}
 	sentences = append(sentences, "Assumptions: "+list(s.Assumptions)+".")
+	if len(s.Invariants) > 0 {
+		sentences = append(sentences, "Invariants checked: "+list(s.Invariants)+".")
+	}
 	if e.Takeovers > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s began under upstream's policies, which did harm in %s before they were replaced.",
 			human.Plural(e.Takeovers, "run"), human.Count(e.Inherited)))

@@ -160,3 +160,28 @@ expect = { orphaned_secrets = 2, nodes_disrupted = 3 }
 `)
 	assert.Contains(t, output(t, exec.Command(filepath.Join(dir, "mysim"), "run", scenario, "--format=json")), `"secrets": "keep-forever"`)
 }
+
+// The example is a module of its own, which "go test ./..." would otherwise pass over.
+func TestTheExample(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds a command")
+	}
+	dir := filepath.Join(repositoryRoot(t), "docs", "example")
+	walkRepository(t, func(string) {}) // so that go test's cache sees an edit to the example or to what it imports
+	run := func(args ...string) (string, error) {
+		out, err := goCommand(dir, nil, args...).CombinedOutput()
+		return string(out), err
+	}
+
+	out, err := run("test", "-count=1", ".")
+	require.NoError(t, err, "%s\nIf a dependency has changed: go -C docs/example mod tidy", out)
+
+	out, err = run("test", "-count=1", ".", "-max-deleting=2")
+	require.Error(t, err)
+	assert.Regexp(t, `(?s)one-drain.toml shows.*max_deleting = 2.*one_drain = \{ min = 1 \}.*2 nodes are draining at once.*Confirmed`, out)
+
+	out, err = run("run", "-buildvcs=false", ".", "run", "drains.toml", "--variant=gentle", "--sweep=policies.planner.max_deleting=1,2")
+	require.Error(t, err)
+	assert.Contains(t, out, "FAILED gentle policies.planner.max_deleting=2: wanted violations = 0")
+	assert.Contains(t, out, "1 of 2 expectations failed")
+}

@@ -17,7 +17,7 @@ import (
 // layers is the import order: a layer imports only itself and those after it.
 // A package belongs to the longest entry that holds it.
 var layers = []string{
-	"cmd/sim", "bench", "cmd/simcmd", "cmd/simtest", "reports", "scenarios", "policies",
+	"docs/example", "cmd/sim", "bench", "cmd/simcmd", "cmd/simtest", "reports", "scenarios", "policies",
 	"model", "model/policy", "model/spec", "model/record", "model/api", "sim/kube", "sim",
 }
 

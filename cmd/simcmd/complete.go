@@ -52,8 +52,29 @@ func completeKeys(cmd *cobra.Command, flag string, registry policies.Registry) {
 				offer(table+"."+name+"."+rest, key.Summary)
 			}
 		}
+		for _, point := range policies.Points() {
+			for _, info := range parametersAt(point, registry) {
+				offer("policies."+string(point)+"."+info.Name, info.Summary)
+			}
+		}
 		return withPrefix(paths, word), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	})
+}
+
+// parametersAt describes the parameters that any policy of a point takes, each name once.
+func parametersAt(point policies.Point, registry policies.Registry) []policies.ParameterInfo {
+	parameters := point.Parameters()
+	for _, p := range registry.Policies(point) {
+		parameters = append(parameters, p.Parameters...)
+	}
+	var infos []policies.ParameterInfo
+	for _, parameter := range parameters {
+		info := parameter.Describe()
+		if !slices.ContainsFunc(infos, func(known policies.ParameterInfo) bool { return known.Name == info.Name }) {
+			infos = append(infos, info)
+		}
+	}
+	return infos
 }
 
 // tableNames returns the names that changes and faults have, under "change" and "fault".

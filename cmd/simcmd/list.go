@@ -42,7 +42,7 @@ func newListCommand(registry policies.Registry) *cobra.Command {
 		case "faults", "fault":
 			return list(cmd, *format, faultRows(), "Each also takes name, at, for, variants, clusters, pools and where.", "KIND", "EFFECT")
 		case "metrics", "metric":
-			return list(cmd, *format, metricRows(), "", "METRIC", "VIOLATION", "SUMMARY")
+			return list(cmd, *format, metricRows(registry), "", "METRIC", "VIOLATION", "SUMMARY")
 		case "pool-keys", "pool-key":
 			return list(cmd, *format, keyRows("pool."), poolKeysFooter, "KEY", "SUMMARY")
 		case "changes", "change":
@@ -192,6 +192,7 @@ func faultRows() []faultRow {
 type metricRow struct {
 	Name      string `json:"name"`
 	Violation bool   `json:"violation"`
+	Invariant bool   `json:"invariant,omitempty"`
 	Summary   string `json:"summary"`
 }
 
@@ -202,10 +203,14 @@ func (r metricRow) cells() []string {
 	return []string{r.Name, "-", r.Summary}
 }
 
-func metricRows() []metricRow {
+// metricRows lists the keys of an expect table: the metrics, and then the invariants.
+func metricRows(registry policies.Registry) []metricRow {
 	var rows []metricRow
 	for _, m := range record.Metrics() {
-		rows = append(rows, metricRow{m.String(), m.IsViolation(), m.Summary()})
+		rows = append(rows, metricRow{Name: m.String(), Violation: m.IsViolation(), Summary: m.Summary()})
+	}
+	for _, own := range registry.Invariants() {
+		rows = append(rows, metricRow{Name: own.Name, Violation: true, Summary: own.Summary, Invariant: true})
 	}
 	return rows
 }

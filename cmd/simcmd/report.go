@@ -122,7 +122,7 @@ func noteFailures(w io.Writer, result *scenarios.Result) {
 			for _, e := range s.Variants[i].Expectations {
 				if !e.Passed {
 					fmt.Fprintln(w, printable(fmt.Sprintf("%s, variant %s: the expectation on %s failed, first in seed %d",
-						s.Name, s.Variants[i].Name, e.Metric, e.Miss.Seed)))
+						s.Name, s.Variants[i].Name, e.Rule(), e.Miss.Seed)))
 				}
 			}
 		}

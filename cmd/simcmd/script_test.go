@@ -16,6 +16,8 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"sim":       func() { Main(policies.Builtin()) },
 		"faultysim": func() { Main(policies.Builtin().With(faultyPolicies()...)) },
+		"mysim":     func() { Main(extendedRegistry()) },
+		"twicesim":  func() { Main(extendedRegistry().WithInvariants(extendedRegistry().Invariants()[0])) },
 	})
 }
 

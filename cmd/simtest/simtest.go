@@ -39,7 +39,8 @@ func Run(t testing.TB, scenario string, load scenarios.LoadOptions, options scen
 		logWarnings(t, s.Warnings)
 		for _, v := range s.Variants {
 			if why, seed := failure(&v); why != "" {
-				fmt.Fprintf(&failures, "\n%s, variant %s %s.\n\n%s", s.Name, v.Name, why, explain(t, loaded[i], v.Name, seed))
+				explanation := explain(t, loaded[i], v.Name, seed)
+				fmt.Fprintf(&failures, "\n%s, variant %s %s.\n\n%s", s.Name, v.Name, why, explanation)
 			}
 		}
 	}
@@ -86,8 +87,9 @@ func Explore(
 				// The other options are already written into the shrunk scenario.
 				shrunk, err := scenarios.Parse(d.File, []byte(d.Source), scenarios.LoadOptions{Registry: load.Registry})
 				check(t, err)
+				explanation := explain(t, shrunk, "", d.Finding.Seed)
 				t.Errorf("%s, variant %s: %d of %d histories have the violation that %s shows:\n\n%s\n%s",
-					s.Name, s.Variants[i].Name, d.Runs, search.Runs, d.File, d.Source, explain(t, shrunk, "", d.Finding.Seed))
+					s.Name, s.Variants[i].Name, d.Runs, search.Runs, d.File, d.Source, explanation)
 			}
 			searches = append(searches, search)
 		}

@@ -36,6 +36,8 @@ type Search struct {
 	Variant  string `json:"variant"`
 	// Policies holds the variant's preset and each POINT=NAME chosen over it, with the flags applied.
 	Policies []string `json:"policies,omitempty"`
+	// Invariants names those that the program added to the built-in rules.
+	Invariants []string `json:"invariants,omitempty"`
 	// Digest identifies the scenario, with the flags applied.
 	Digest      string   `json:"digest"`
 	Assumptions []string `json:"assumptions"`
@@ -72,6 +74,8 @@ type Coverage struct {
 // A Discovery is one kind of violation, with the simplest history found that shows it.
 type Discovery struct {
 	Metric record.Metric `json:"metric"`
+	// Invariant, if set, narrows [record.InvariantViolations] to one invariant's.
+	Invariant string `json:"invariant,omitempty"`
 	// Pools is the sort of pool: "replace", "in-place" or "windows".
 	Pools string `json:"pools"`
 	Runs  int    `json:"runs"` // that showed it

@@ -3,6 +3,7 @@
 package result
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -91,12 +92,14 @@ type VariantResult struct {
 	FirstSeed    uint64 `json:"first_seed"`
 
 	// Metrics holds those that were measured. See [VariantResult.Measured].
-	Metrics      map[record.Metric]Summary `json:"metrics"`
-	Expectations []ExpectationResult       `json:"expectations"`
-	Faults       []FaultResult             `json:"faults,omitempty"`
+	Metrics map[record.Metric]Summary `json:"metrics"`
+	// Invariants holds those that the program added to the built-in rules.
+	Invariants   []InvariantResult   `json:"invariants,omitempty"`
+	Expectations []ExpectationResult `json:"expectations"`
+	Faults       []FaultResult       `json:"faults,omitempty"`
 	// Extra is in order of instance type.
 	Extra []ExtraMachines `json:"extra_machines,omitempty"`
-	// Findings holds the first few of each metric, in order of seed and then of time.
+	// Findings holds the first few of each metric or invariant, in order of seed and then of time.
 	Findings []Finding    `json:"first_findings,omitempty"`
 	Pools    []PoolResult `json:"pools"`
 	// Runs is in order of seed. It is empty unless the option KeepRuns was set.
@@ -183,16 +186,29 @@ type Difference struct {
 // the fleet's or, if Pools is a glob, each matching pool's, in at least Share of the seeds.
 type ExpectationResult struct {
 	Metric record.Metric `json:"metric"`
-	Pools  string        `json:"pools,omitempty"`
-	Min    float64       `json:"min"`
-	Max    *float64      `json:"max,omitempty"` // nil for no bound
-	Share  float64       `json:"share"`
+	// Invariant, if set, narrows [record.InvariantViolations] to one invariant's.
+	Invariant string   `json:"invariant,omitempty"`
+	Pools     string   `json:"pools,omitempty"`
+	Min       float64  `json:"min"`
+	Max       *float64 `json:"max,omitempty"` // nil for no bound
+	Share     float64  `json:"share"`
 	// Passed is true unless too many seeds missed. Seeds that did not run count for it.
 	Passed bool `json:"passed"`
 	// Met is how many seeds met it: in the pool of Miss, if it is about pools.
 	Met int `json:"seeds_met"`
 	// Miss is the first run that did not. It is never nil if the expectation failed.
 	Miss *Miss `json:"first_miss,omitempty"`
+}
+
+// Rule names what is bounded: the invariant, or else the metric.
+func (e *ExpectationResult) Rule() string { return cmp.Or(e.Invariant, e.Metric.String()) }
+
+// An InvariantResult says how often one invariant was broken in a variant's runs.
+type InvariantResult struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+	// Violations is its part of [record.InvariantViolations]. It is zero if no seed ran.
+	Violations Summary `json:"violations"`
 }
 
 // A Miss is a value outside an expectation's range.
@@ -253,4 +269,10 @@ type Finding struct {
 	Message   string        `json:"message"`
 	// Reason is what programs should decide on, since messages may be reworded. The first release stored none.
 	Reason record.Reason `json:"reason,omitempty"`
+}
+
+// Rule names what the finding is counted under: its invariant, or else its metric.
+func (f *Finding) Rule() string {
+	recorded := record.Finding{Metric: f.Metric, Reason: f.Reason}
+	return recorded.Rule()
 }

@@ -96,19 +96,20 @@ func (h History) keys() []key {
 	return keys
 }
 
-// notes names the marks, and then the first finding of each metric.
+// notes names the marks, and then the first finding of each rule.
 func (h History) notes() []note {
-	notes, counts := marks(h.Marks).notes(), map[record.Metric]int{}
+	notes, counts := marks(h.Marks).notes(), map[string]int{}
 	for _, f := range h.Findings {
-		counts[f.Metric]++
+		counts[f.Rule()]++
 	}
 	for _, f := range h.Findings {
-		if n := counts[f.Metric]; n > 0 {
-			text := fmt.Sprintf("At %s, %s: %s", human.Duration(f.At), f.Metric, f.Object)
+		if n := counts[f.Rule()]; n > 0 {
+			text := fmt.Sprintf("At %s, %s: %s", human.Duration(f.At), f.Rule(), f.Object)
 			if n > 1 {
 				text += fmt.Sprintf(", the first of %s", human.Count(n))
 			}
-			notes, counts[f.Metric] = append(notes, note{cross, text}), 0
+			notes = append(notes, note{cross, text})
+			counts[f.Rule()] = 0
 		}
 	}
 	return notes

@@ -91,6 +91,9 @@ func measure(name string, m record.Metric, variants []*result.VariantResult) cha
 		e := chart.Estimate{Mean: math.NaN()}
 		if v != nil {
 			sum := v.Metrics[m]
+			if m == record.InvariantViolations {
+				sum = outline.SummaryOf(v, name)
+			}
 			e = chart.Estimate{Mean: sum.Mean, Low: sum.Mean, High: sum.Mean}
 			if sum.Interval != nil {
 				e.Low, e.High = sum.Interval.Low, sum.Interval.High
@@ -104,10 +107,12 @@ func measure(name string, m record.Metric, variants []*result.VariantResult) cha
 func (g gallery) violations() Plot {
 	shown, variants, remark := g.rows()
 	var measures []chart.Measure
-	for _, m := range record.Metrics() {
-		if m.IsViolation() && outline.Occurs(g.s, m) {
-			measures = append(measures, measure(m.String(), m, shown))
+	for _, rule := range outline.Broken(g.s.Variants...) {
+		m, builtIn := record.ParseMetric(rule)
+		if !builtIn {
+			m = record.InvariantViolations
 		}
+		measures = append(measures, measure(rule, m, shown))
 	}
 	caption := "Means over " + g.seeds + ", with 95% intervals where seeds differ. Every other kind of violation is zero."
 	if len(measures) == 0 {

@@ -130,18 +130,19 @@ func inSeeds(v *result.VariantResult, n int) string {
 
 // tally names the commonest kinds of violation first, each with its own number of seeds.
 func tally(v *result.VariantResult, kinds int) string {
-	seeds := func(m record.Metric) int { return v.Metrics[m].Affected.Seeds }
-	found := slices.DeleteFunc(record.Metrics(), func(m record.Metric) bool { return !m.IsViolation() || seeds(m) == 0 })
-	slices.SortStableFunc(found, func(a, b record.Metric) int { return seeds(b) - seeds(a) })
+	seeds := func(rule string) int { return SummaryOf(v, rule).Affected.Seeds }
+	found := Broken(*v)
+	slices.SortStableFunc(found, func(a, b string) int { return seeds(b) - seeds(a) })
 	named := found[:min(kinds, len(found))]
 	var clauses, alike []string
-	for i, m := range named {
-		if alike = append(alike, m.String()); i+1 < len(named) && seeds(named[i+1]) == seeds(m) {
+	for i, rule := range named {
+		alike = append(alike, rule)
+		if i+1 < len(named) && seeds(named[i+1]) == seeds(rule) {
 			continue
 		}
-		where := "in " + human.Count(seeds(m))
+		where := "in " + human.Count(seeds(rule))
 		if clauses == nil {
-			where = inSeeds(v, seeds(m))
+			where = inSeeds(v, seeds(rule))
 		}
 		clauses, alike = append(clauses, human.List(alike, kinds)+" "+where), nil
 	}
@@ -168,13 +169,13 @@ func Wanted(e *result.ExpectationResult) string {
 	var text string
 	switch {
 	case e.Max == nil:
-		text = fmt.Sprintf("%s at least %s", e.Metric, exact(e.Metric, e.Min))
+		text = fmt.Sprintf("%s at least %s", e.Rule(), exact(e.Metric, e.Min))
 	case *e.Max == e.Min:
-		text = fmt.Sprintf("%s = %s", e.Metric, exact(e.Metric, e.Min))
+		text = fmt.Sprintf("%s = %s", e.Rule(), exact(e.Metric, e.Min))
 	case e.Min <= 0:
-		text = fmt.Sprintf("%s at most %s", e.Metric, exact(e.Metric, *e.Max))
+		text = fmt.Sprintf("%s at most %s", e.Rule(), exact(e.Metric, *e.Max))
 	default:
-		text = fmt.Sprintf("%s from %s to %s", e.Metric, exact(e.Metric, e.Min), exact(e.Metric, *e.Max))
+		text = fmt.Sprintf("%s from %s to %s", e.Rule(), exact(e.Metric, e.Min), exact(e.Metric, *e.Max))
 	}
 	if e.Pools != "" {
 		text += " in each pool of " + e.Pools
@@ -220,28 +221,29 @@ func Failures(s *result.ScenarioResult) []Item {
 	return items
 }
 
-// Findings returns at most limit findings, each the first of its metric in its variant, and how
-// many such are left. Metrics that have not been seen come first, then variants that have not.
+// Findings returns at most limit findings, each the first of its rule in its variant, and how
+// many such are left. Rules that have not been seen come first, then variants that have not.
 func Findings(s *result.ScenarioResult, limit int) (items []Item, rest int) {
 	type candidate struct {
 		Item
 		order, staleness int
 	}
 	var all []candidate
-	byMetric, byVariant := map[record.Metric]int{}, map[string]int{}
+	byRule, byVariant := map[string]int{}, map[string]int{}
 	seen := map[[2]string]bool{} // the points of a sweep count as one variant
 	for i := range s.Variants {
 		v := &s.Variants[i]
 		for _, f := range v.Findings {
-			kind := [2]string{v.Base, f.Metric.String()}
+			kind := [2]string{v.Base, f.Rule()}
 			if seen[kind] {
 				continue
 			}
 			at := human.Clock(time.Duration(f.AtSeconds * float64(time.Second)))
-			item := Item{fmt.Sprintf("%s: %s at %s, %s", v.Name, f.Metric, at, Place(f.Pool, f.Object)), f.Message, command("explain", s, v, f.Seed)}
-			all = append(all, candidate{item, len(all), 2*byMetric[f.Metric] + byVariant[v.Base]})
+			title := fmt.Sprintf("%s: %s at %s, %s", v.Name, f.Rule(), at, Place(f.Pool, f.Object))
+			item := Item{title, f.Message, command("explain", s, v, f.Seed)}
+			all = append(all, candidate{item, len(all), 2*byRule[f.Rule()] + byVariant[v.Base]})
 			seen[kind] = true
-			byMetric[f.Metric]++
+			byRule[f.Rule()]++
 			byVariant[v.Base]++
 		}
 	}
@@ -267,6 +269,9 @@ func Notes(s *result.ScenarioResult) []string {
 	var notes []string
 	if len(s.Assumptions) > 0 {
 		notes = append(notes, "Assumes "+strings.Join(s.Assumptions, ", ")+", which upstream's source does not bear out.")
+	}
+	if names := Invariants(s.Variants); len(names) > 0 {
+		notes = append(notes, "Invariants checked: "+strings.Join(names, ", ")+".")
 	}
 	if len(s.GuessedTiming) > 0 {
 		notes = append(notes, "Guessed durations, which [timing] can set: "+strings.Join(s.GuessedTiming, ", ")+".")

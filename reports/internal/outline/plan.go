@@ -242,12 +242,12 @@ func (r *reasons) items() (items []string) {
 // harms gives the first finding of each violation that the table does not show.
 func harms(v *result.VariantResult) List {
 	list := List{Title: "Other violations", Tone: Bad}
-	seen := map[record.Metric]bool{record.SpuriousRollouts: true, record.Blocked: true}
+	seen := map[string]bool{record.SpuriousRollouts.String(): true, record.Blocked.String(): true}
 	for _, f := range v.Findings {
-		if !seen[f.Metric] {
-			seen[f.Metric] = true
+		if !seen[f.Rule()] {
+			seen[f.Rule()] = true
 			list.Items = append(list.Items, fmt.Sprintf("%s %s, first in %s: %s",
-				f.Metric, inSeeds(v, v.Metrics[f.Metric].Affected.Seeds), f.Pool, f.Message))
+				f.Rule(), inSeeds(v, SummaryOf(v, f.Rule()).Affected.Seeds), f.Pool, f.Message))
 		}
 	}
 	return list

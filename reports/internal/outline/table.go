@@ -141,25 +141,27 @@ func Comparison(s *result.ScenarioResult, brief bool) Table {
 	for _, v := range s.Variants {
 		t.Header = append(t.Header, v.Name)
 	}
-	row := func(label Cell, m record.Metric, cell func(record.Metric, result.Summary) Cell) {
+	row := func(label Cell, m record.Metric, rule string, cell func(record.Metric, result.Summary) Cell) {
 		cells := []Cell{label}
 		for _, v := range s.Variants {
 			if !Known(&v, m) {
 				cells = append(cells, quiet("-"))
 			} else {
-				cells = append(cells, cell(m, v.Metrics[m]))
+				cells = append(cells, cell(m, SummaryOf(&v, rule)))
 			}
 		}
 		t.Rows = append(t.Rows, cells)
 	}
 	shown, zero, lesser := choose(s, brief)
 	for _, m := range shown {
-		row(plain(m.String()), m, mean)
+		for _, rule := range rowsOf(s, m) {
+			row(plain(rule), m, rule, mean)
+		}
 		if m == record.RolloutSeconds && s.Variants[0].Seeds > 1 {
-			row(quiet("  p95"), m, func(m record.Metric, sum result.Summary) Cell { return quiet(value(m, sum.P95)) })
+			row(quiet("  p95"), m, m.String(), p95)
 		}
 		if (m == record.Violations || m == record.RolloutSeconds) && len(s.Variants) > 1 && Occurs(s, m) {
-			row(quiet("  against the first"), m, difference)
+			row(quiet("  against the first"), m, m.String(), difference)
 		}
 	}
 	t.Caption = folded(zero, lesser)
@@ -201,6 +203,8 @@ func mean(m record.Metric, sum result.Summary) Cell {
 	}
 	return cell
 }
+
+func p95(m record.Metric, sum result.Summary) Cell { return quiet(value(m, sum.P95)) }
 
 func difference(m record.Metric, sum result.Summary) Cell {
 	d := sum.Difference
@@ -253,25 +257,34 @@ func Statistics(s *result.ScenarioResult) Table {
 		if m != record.Violations && !Occurs(s, m) {
 			continue
 		}
-		label := m.String()
-		for _, v := range s.Variants {
-			if !Known(&v, m) {
-				continue
-			}
-			sum := v.Metrics[m]
-			format := func(x float64) string { return value(m, x) }
-			against := plain("")
-			if d := sum.Difference; d != nil {
-				against = estimate(d.Mean, d.Interval, func(x float64) string { return signed(m, x) })
-			}
-			t.Rows = append(t.Rows, []Cell{
-				plain(label), plain(v.Name), estimate(sum.Mean, sum.Interval, format), plain(format(sum.P50)), plain(format(sum.P95)),
-				plain(format(sum.Min) + " to " + format(sum.Max)), estimate(sum.Affected.Share, &sum.Affected.Interval, human.Percent), against,
-			})
-			label = ""
+		for _, rule := range rowsOf(s, m) {
+			t.Rows = append(t.Rows, statisticsRows(s, m, rule)...)
 		}
 	}
 	return t
+}
+
+func statisticsRows(s *result.ScenarioResult, m record.Metric, rule string) (rows [][]Cell) {
+	label := rule
+	for _, v := range s.Variants {
+		if !Known(&v, m) {
+			continue
+		}
+		sum := SummaryOf(&v, rule)
+		format := func(x float64) string { return value(m, x) }
+		against := plain("")
+		if d := sum.Difference; d != nil {
+			against = estimate(d.Mean, d.Interval, func(x float64) string { return signed(m, x) })
+		}
+		rows = append(rows, []Cell{
+			plain(label), plain(v.Name), estimate(sum.Mean, sum.Interval, format),
+			plain(format(sum.P50)), plain(format(sum.P95)),
+			plain(format(sum.Min) + " to " + format(sum.Max)),
+			estimate(sum.Affected.Share, &sum.Affected.Interval, human.Percent), against,
+		})
+		label = ""
+	}
+	return rows
 }
 
 func estimate(x float64, interval *result.Interval, format func(float64) string) Cell {

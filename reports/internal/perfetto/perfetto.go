@@ -67,7 +67,7 @@ func Write(to io.Writer, outcome *record.Outcome) error {
 		w.span(event{Name: m.Label, Category: "scenario", track: w.track("scenario", m.Label)}, m.From, min(m.To, outcome.End))
 	}
 	for _, f := range outcome.Findings {
-		w.emit(event{Name: f.Metric.String(), Category: "finding", Phase: instant, At: f.At.Microseconds(),
+		w.emit(event{Name: f.Rule(), Category: "finding", Phase: instant, At: f.At.Microseconds(),
 			track: w.track("scenario", "findings"), Arguments: arguments{Name: f.Object, Detail: f.Message, Cause: f.Cause}})
 	}
 	for _, s := range trace.Spans {

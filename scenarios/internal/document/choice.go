@@ -25,7 +25,8 @@ type Choice struct {
 
 // At returns the choices at these points.
 func (c Choices) At(points []policies.Point) Choices {
-	return slices.DeleteFunc(slices.Clone(c), func(choice Choice) bool { return !slices.Contains(points, choice.Point) })
+	elsewhere := func(choice Choice) bool { return !slices.Contains(points, choice.Point) }
+	return slices.DeleteFunc(slices.Clone(c), elsewhere)
 }
 
 func (c Choices) index(point policies.Point) int {

@@ -180,6 +180,10 @@ func (c *compiler) expectations() {
 	c.out.Expect = c.doc.Variants[0].Expect
 	var names []string
 	for _, b := range c.out.Expect {
+		if err := b.checkInvariant(c.registry); err != nil {
+			c.err = err
+			return
+		}
 		if b.Pools == "" {
 			continue
 		}

@@ -1,10 +1,14 @@
 package document
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -14,11 +18,16 @@ type Expect []Bound
 
 // A Bound is a range in which a metric must lie, in at least a share of seeds.
 type Bound struct {
-	Metric   record.Metric
-	Pools    string // empty for the fleet
-	Min, Max float64
-	Share    float64
-	place    tree.Place
+	Metric record.Metric
+	// Invariant, if set, narrows [record.InvariantViolations] to one invariant's.
+	Invariant string
+	Pools     string // empty for the fleet
+	Min, Max  float64
+	Share     float64
+	place     tree.Place
+	// unreadable is what is wrong with the range of a key that is no metric. It waits for the
+	// registry, since the likelier mistake is in the key itself.
+	unreadable error
 }
 
 // AtLeast expects a least value of the fleet in every seed.
@@ -26,8 +35,10 @@ func AtLeast(metric record.Metric, value float64) Bound {
 	return Bound{Metric: metric, Min: value, Max: math.Inf(1), Share: 1}
 }
 
+func (b Bound) key() string { return cmp.Or(b.Invariant, b.Metric.String()) }
+
 func (b Bound) sameSubject(other Bound) bool {
-	return b.Metric == other.Metric && b.Pools == other.Pools
+	return b.key() == other.key() && b.Pools == other.Pools
 }
 
 func (e *Expect) read(n *tree.Node) error { return e.readTable(n, "", 1) }
@@ -46,7 +57,7 @@ func (e *Expect) readTable(n *tree.Node, pools string, share float64) error {
 			continue
 		}
 		bound := Bound{Pools: pools, Share: share, place: item.Place}
-		if err := bound.readRange(item); err != nil {
+		if err := bound.readEntry(item); err != nil {
 			return err
 		}
 		*e = append(*e, bound)
@@ -84,15 +95,50 @@ func readSeedShare(n *tree.Node) (float64, error) {
 	return share, err
 }
 
-func (b *Bound) readRange(n *tree.Node) (err error) {
-	var known bool
-	if b.Metric, known = record.ParseMetric(n.Name); !known {
-		var names []string
-		for _, m := range record.Metrics() {
-			names = append(names, m.String())
-		}
-		return n.Wrap(text.Unknown("metric", n.Name, names))
+// readEntry takes a key that is no metric for an invariant, which [Bound.checkInvariant] later confirms.
+func (b *Bound) readEntry(n *tree.Node) error {
+	if metric, known := record.ParseMetric(n.Name); known {
+		b.Metric = metric
+		return b.readRange(n)
 	}
+	if n.Name == "" {
+		return n.Wrap(unknownMetric(n.Name, nil))
+	}
+	b.Metric = record.InvariantViolations
+	b.Invariant = n.Name
+	b.unreadable = b.readRange(n)
+	return nil
+}
+
+// checkInvariant fails if the bound is on an invariant that the registry lacks, or could not be read.
+func (b Bound) checkInvariant(registry policies.Registry) error {
+	if b.Invariant == "" {
+		return nil
+	}
+	var names []string
+	for _, own := range registry.Invariants() {
+		names = append(names, own.Name)
+	}
+	if !slices.Contains(names, b.Invariant) {
+		return b.place.Wrap(unknownMetric(b.Invariant, names))
+	}
+	return b.unreadable
+}
+
+func unknownMetric(name string, invariants []string) error {
+	names := slices.Clone(invariants)
+	for _, m := range record.Metrics() {
+		names = append(names, m.String())
+	}
+	err := text.Unknown("metric", name, names)
+	if text.Nearest(name, names) != "" {
+		return err
+	}
+	return fmt.Errorf("%w; if it is an invariant, use the program that registers it", err)
+}
+
+// readRange reads one value, or a table of min, max and share.
+func (b *Bound) readRange(n *tree.Node) (err error) {
 	if n.Kind != tree.Table {
 		b.Min, err = b.readLevel(n)
 		b.Max = b.Min
@@ -133,13 +179,14 @@ func (b *Bound) readLevel(n *tree.Node) (float64, error) {
 		return value, nil
 	case b.Metric.IsSeconds() && n.Kind == tree.String:
 		d, err := readDuration(n, nil)
-		return float64(d) / 1e9, err
+		return float64(d) / float64(time.Second), err
 	}
 	return 0, wrongType(n, "a number, or a range such as { min = 1, max = 3 }")
 }
 
 func (e Expect) write() *tree.Node {
-	n, pools := newTable(), newTable()
+	n := newTable()
+	pools := newTable()
 	for _, b := range e {
 		table := n
 		if b.Pools != "" {
@@ -148,10 +195,11 @@ func (e Expect) write() *tree.Node {
 			}
 			table = pools.Get(b.Pools)
 		}
-		table.Put(b.Metric.String(), b.writeRange())
+		table.Put(b.key(), b.writeRange())
 	}
 	if len(pools.Items) > 0 {
-		n.Style, pools.Style = tree.Dotted, tree.Dotted
+		n.Style = tree.Dotted
+		pools.Style = tree.Dotted
 		n.Put("pools", pools)
 	}
 	return n

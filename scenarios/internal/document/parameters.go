@@ -125,20 +125,20 @@ func (e parameterEdit) choicesIn(v Variant) Choices {
 	return choices
 }
 
-// parameters names those of a choice's policy. A policy that does not exist has none.
-func (e parameterEdit) parameters(choice Choice) []string {
+// parameters returns those of a choice's policy. A policy that does not exist has none.
+func (e parameterEdit) parameters(choice Choice) []policies.Parameter {
 	p, err := choice.policy(e.registry)
 	if err != nil {
 		return nil
 	}
-	return parameterNames(parametersOf(p))
+	return parametersOf(p)
 }
 
 // takenBy names the parameters of all of a variant's policies at the point.
 func (e parameterEdit) takenBy(v Variant) []string {
 	var names []string
 	for _, choice := range e.choicesIn(v) {
-		names = append(names, e.parameters(choice)...)
+		names = append(names, parameterNames(e.parameters(choice))...)
 	}
 	return names
 }
@@ -146,10 +146,18 @@ func (e parameterEdit) takenBy(v Variant) []string {
 func (e parameterEdit) apply(v *Variant) error {
 	var failed error
 	e.eachChoice(v, func(l *Layer, choice Choice) {
-		if !slices.Contains(e.parameters(choice), e.name) {
+		declared := e.parameters(choice)
+		i := indexOfParameter(declared, e.name)
+		if i < 0 || failed != nil {
 			return
 		}
-		failed = cmp.Or(failed, choice.put(e.name, e.value))
+		// A flag's value is a string. A scenario that is written from this one should have its real type.
+		typed, err := decodeParameter(declared[i], e.value, &policies.Params{})
+		if err != nil {
+			failed = err
+			return
+		}
+		failed = choice.put(e.name, typed)
 		l.Policies = append(l.Policies.without(Choices{choice}), choice)
 	})
 	return failed

@@ -16,8 +16,9 @@ var (
 )
 
 func pointsOf(processes ...spec.Process) []policies.Point {
+	replaced := func(p spec.Process) bool { return slices.Contains(processes, p) }
 	return slices.DeleteFunc(policies.Points(), func(point policies.Point) bool {
-		return !slices.ContainsFunc(point.Processes(), func(p spec.Process) bool { return slices.Contains(processes, p) })
+		return !slices.ContainsFunc(point.Processes(), replaced)
 	})
 }
 
@@ -69,7 +70,8 @@ func (c *compiler) layer(l Layer, key string, points []policies.Point) policies.
 	for _, written := range l.Policies {
 		t := Table{origin: written.origin}
 		if !slices.Contains(points, written.Point) {
-			c.fail(t, "", "%s does not decide %s; under %[1]s, choose from %[3]s", key, written.Point, text.Join(points))
+			c.fail(t, "", "%s does not decide %s; under %[1]s, choose from %[3]s",
+				key, written.Point, text.Join(points))
 		}
 		choice, err := written.compile(c.registry)
 		if c.err == nil {

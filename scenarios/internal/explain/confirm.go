@@ -9,6 +9,7 @@ import (
 
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/scenarios/result"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -112,7 +113,7 @@ func (x *experiment) without(ctx context.Context, mark record.Mark) (*record.Out
 	if err != nil {
 		return nil, err
 	}
-	return m.Run(ctx, model.Options{Seed: x.Seed, Policies: x.Variant.Policies})
+	return m.Run(ctx, load.RunOptions(x.Variant, x.Seed))
 }
 
 // conclude explains some findings of one group, in the light of the other runs.

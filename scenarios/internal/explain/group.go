@@ -40,7 +40,7 @@ func Group(findings []record.Finding) [][]record.Finding {
 }
 
 // Left counts, for each group, the findings of another run that are like it. A
-// finding that is like none counts for every group of its metric: a harm that only
+// finding that is like none counts for every group of its metric or invariant: a harm that only
 // changed its form has not gone.
 func Left(groups [][]record.Finding, findings []record.Finding) []int {
 	index := map[kind]int{}
@@ -54,7 +54,7 @@ func Left(groups [][]record.Finding, findings []record.Finding) []int {
 			continue
 		}
 		for i, group := range groups {
-			if group[0].Metric == f.Metric {
+			if group[0].Rule() == f.Rule() {
 				left[i]++
 			}
 		}
@@ -67,7 +67,7 @@ func Left(groups [][]record.Finding, findings []record.Finding) []int {
 // metric in the pool is taken for the one that began nearest to it, and a tie for this one.
 func Recurs(this record.Finding, group, others []record.Finding) bool {
 	return slices.ContainsFunc(others, func(other record.Finding) bool {
-		if other.Metric != this.Metric || other.Pool != this.Pool {
+		if other.Rule() != this.Rule() || other.Pool != this.Pool {
 			return false
 		}
 		return !slices.ContainsFunc(group, func(sibling record.Finding) bool {

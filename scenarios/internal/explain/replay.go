@@ -19,7 +19,9 @@ import (
 )
 
 func trace(ctx context.Context, r *result.Replay) error {
-	outcome, err := r.Variant.Model.Run(ctx, model.Options{Seed: r.Seed, Policies: r.Variant.Policies, Trace: true})
+	options := load.RunOptions(r.Variant, r.Seed)
+	options.Trace = true
+	outcome, err := r.Variant.Model.Run(ctx, options)
 	if err != nil {
 		return fmt.Errorf("variant %q, seed %d: %w", r.Variant.Name, r.Seed, err)
 	}

@@ -30,10 +30,11 @@ type Case struct {
 // Size counts the changes and faults.
 func (c *Case) Size() int { return len(c.Changes) + len(c.Faults) }
 
-// A Kind is a metric, and the sort of pool in which it was violated.
+// A Kind is a metric or an invariant, and the sort of pool in which it was violated.
 type Kind struct {
-	Metric record.Metric
-	Pool   PoolKind
+	Metric    record.Metric
+	Invariant string // empty for a built-in rule
+	Pool      PoolKind
 }
 
 // A PoolKind is a sort of pool that has controllers of its own.
@@ -77,7 +78,8 @@ func (c *Case) Run(ctx context.Context, registry policies.Registry) (*Verdict, e
 	if err != nil {
 		return nil, InvalidError{err}
 	}
-	outcome, err := compiled.Model.Run(ctx, model.Options{Seed: runSeed, Policies: compiled.Policies})
+	options := model.Options{Seed: runSeed, Policies: compiled.Policies, Invariants: registry.Invariants()}
+	outcome, err := compiled.Model.Run(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +88,7 @@ func (c *Case) Run(ctx context.Context, registry policies.Registry) (*Verdict, e
 		if !f.Metric.IsViolation() {
 			continue
 		}
-		kind := Kind{f.Metric, poolKind(compiled.World, f.Pool)}
+		kind := Kind{Metric: f.Metric, Invariant: f.Invariant(), Pool: poolKind(compiled.World, f.Pool)}
 		if c.inherited(kind, &f, compiled.World.Patience) {
 			verdict.Inherited = true
 		} else if verdict.find(kind) == nil {

@@ -117,6 +117,8 @@ func (k Kind) dependsOnConfigOperator() bool {
 		return true
 	case record.ParallelUpgradeViolations, record.PrematureCompletions:
 		return k.Pool == InPlace
+	case record.InvariantViolations: // which may be about anything in the cluster
+		return k.Pool != Windows
 	default:
 		return false
 	}

@@ -250,5 +250,5 @@ func (o Options) registry() policies.Registry {
 			return o.Registry
 		}
 	}
-	return policies.Builtin()
+	return policies.Builtin().WithInvariants(o.Registry.Invariants()...)
 }

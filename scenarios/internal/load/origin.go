@@ -26,6 +26,11 @@ type Origin struct {
 // OriginOf returns the zero value for a variant that was built by hand.
 func OriginOf(v *result.Variant) Origin { return private.Get[Origin](v) }
 
+// RunOptions returns what every run of a variant is given, so that none goes without the invariants.
+func RunOptions(v *result.Variant, seed uint64) model.Options {
+	return model.Options{Seed: seed, Policies: v.Policies, Invariants: OriginOf(v).Registry.Invariants()}
+}
+
 // HasPolicies reports whether a variant still has the policies that the loader gave it.
 func (o *Origin) HasPolicies(v *result.Variant) bool {
 	// Go has no == for functions, and reflect compares only their code, which all compiled sources share.

@@ -83,6 +83,7 @@ func compareVariant(was, now *result.VariantResult) []string {
 			outcomes = append(outcomes, rangeChange(m, before.Range, after.Range))
 		}
 	}
+	outcomes = append(outcomes, compareInvariants(was.Invariants, now.Invariants)...)
 	if len(outcomes) == 0 && len(was.Pools) > 0 {
 		outcomes = comparePools(metrics, was.Pools, now.Pools)
 	}
@@ -90,6 +91,22 @@ func compareVariant(was, now *result.VariantResult) []string {
 		outcomes = compareRuns(metrics, was, now)
 	}
 	return append(outcomes, work...)
+}
+
+// compareInvariants goes by those that the baseline has, as with metrics. One that is no longer
+// checked is a difference, or else a program without it would pass for free.
+func compareInvariants(was, now []result.InvariantResult) (lines []string) {
+	for _, before := range was {
+		i := slices.IndexFunc(now, func(after result.InvariantResult) bool { return after.Name == before.Name })
+		switch {
+		case i < 0:
+			lines = append(lines, fmt.Sprintf("invariant %s is in the baseline, but was not checked", before.Name))
+		case before.Violations.Range != now[i].Violations.Range:
+			change := rangeChange(record.InvariantViolations, before.Violations.Range, now[i].Violations.Range)
+			lines = append(lines, fmt.Sprintf("invariant %s: %s", before.Name, change))
+		}
+	}
+	return lines
 }
 
 func comparePools(metrics []record.Metric, was, now []result.PoolResult) (lines []string) {

@@ -42,6 +42,9 @@ func (c *check) add(seed uint64, o *record.Outcome) {
 			values = &o.Pools[s.pool].Metrics
 		}
 		got := values.Float(c.wanted.Metric)
+		if c.wanted.Invariant != "" {
+			got = float64(countBreaches(o, c.wanted.Invariant, s.name))
+		}
 		if got < c.wanted.Min || c.wanted.Max != nil && got > *c.wanted.Max {
 			s.misses++
 			if s.first == nil {
@@ -49,6 +52,17 @@ func (c *check) add(seed uint64, o *record.Outcome) {
 			}
 		}
 	}
+}
+
+// countBreaches counts the findings of one invariant in a pool, or in the fleet if pool is empty.
+func countBreaches(o *record.Outcome, invariant, pool string) int64 {
+	var n int64
+	for i := range o.Findings {
+		if f := &o.Findings[i]; f.Invariant() == invariant && (pool == "" || f.Pool == pool) {
+			n++
+		}
+	}
+	return n
 }
 
 // finish judges the seeds that ran. Those that did not count as met, so that a

@@ -54,11 +54,16 @@ func describeVariant(v *result.Variant, options *Options) result.VariantResult {
 		described.Layers = describeLayers(&origin.Selection)
 	}
 	for _, e := range origin.Expect {
-		expectation := result.ExpectationResult{Metric: e.Metric, Pools: e.Pools, Min: max(e.Min, 0), Share: e.Share}
+		expectation := result.ExpectationResult{
+			Metric: e.Metric, Invariant: e.Invariant, Pools: e.Pools, Min: max(e.Min, 0), Share: e.Share,
+		}
 		if !math.IsInf(e.Max, 1) {
 			expectation.Max = &e.Max
 		}
 		described.Expectations = append(described.Expectations, expectation)
+	}
+	for _, own := range origin.Registry.Invariants() {
+		described.Invariants = append(described.Invariants, result.InvariantResult{Name: own.Name, Summary: own.Summary})
 	}
 	for _, f := range v.World.Faults {
 		name := cmp.Or(f.Name, fmt.Sprintf("%s at %s", f.Kind, f.At))

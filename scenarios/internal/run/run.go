@@ -95,7 +95,7 @@ func Run(ctx context.Context, scenarios []*result.Scenario, options Options) (*r
 
 // Once runs one seed of a variant, with no trace.
 func Once(ctx context.Context, v *result.Variant, seed uint64) (*record.Outcome, error) {
-	return v.Model.Run(ctx, model.Options{Seed: seed, Policies: v.Policies})
+	return v.Model.Run(ctx, load.RunOptions(v, seed))
 }
 
 // A simulator is [Once], or a test's stand-in.

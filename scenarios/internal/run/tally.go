@@ -15,7 +15,7 @@ import (
 	"github.com/rollsim/rollsim/scenarios/result"
 )
 
-// keptFindings is how many findings of each metric a variant keeps beside its runs.
+// keptFindings is how many findings of each metric or invariant a variant keeps beside its runs.
 const keptFindings = 3
 
 const metricCount = len(record.Values{})
@@ -30,21 +30,22 @@ type tally struct {
 }
 
 type variantTally struct {
-	result   result.VariantResult
-	keepRuns bool
-	metrics  [metricCount]metricTally
-	pools    []poolTally
-	checks   []check
-	extra    map[string]*stats.Range   // by instance type
-	blocked  map[string]result.Finding // by pool: the first that it was blocked or stuck
-	extras   []shard.Run
+	result     result.VariantResult
+	keepRuns   bool
+	metrics    [metricCount]metricTally
+	invariants []metricTally  // as in result
+	kept       map[string]int // how many findings the result has, by rule
+	pools      []poolTally
+	checks     []check
+	extra      map[string]*stats.Range   // by instance type
+	blocked    map[string]result.Finding // by pool: the first that it was blocked or stuck
+	extras     []shard.Run
 }
 
 type metricTally struct {
 	values      stats.Moments
 	differences stats.Moments // from the first variant, seed by seed
 	histogram   stats.Histogram
-	findings    int // how many of them the result keeps
 }
 
 type poolTally struct {
@@ -60,6 +61,8 @@ func newTally(described result.ScenarioResult, keepRuns, sharded bool) *tally {
 		v := &t.variants[i]
 		v.result = blank(&described.Variants[i])
 		v.keepRuns = keepRuns || sharded
+		v.invariants = make([]metricTally, len(v.result.Invariants))
+		v.kept = map[string]int{}
 		v.pools = make([]poolTally, len(v.result.Pools))
 		v.extra = map[string]*stats.Range{}
 		v.blocked = map[string]result.Finding{}
@@ -85,6 +88,10 @@ func blank(v *result.VariantResult) result.VariantResult {
 		e.Passed, e.Met, e.Miss = false, 0, nil
 		b.Expectations = append(b.Expectations, e)
 	}
+	b.Invariants = slices.Clone(v.Invariants)
+	for i := range b.Invariants {
+		b.Invariants[i].Violations = result.Summary{}
+	}
 	for _, f := range v.Faults {
 		b.Faults = append(b.Faults, result.FaultResult{Name: f.Name})
 	}
@@ -107,6 +114,10 @@ func (t *tally) add(seed uint64, row []*record.Outcome) {
 			for m, value := range &outcome.Metrics {
 				v.metrics[m].differences.Add(value - row[0].Metrics[m])
 			}
+			for j, own := range v.result.Invariants {
+				difference := countBreaches(outcome, own.Name, "") - countBreaches(row[0], own.Name, "")
+				v.invariants[j].differences.Add(difference)
+			}
 		}
 		if t.sharded {
 			v.extras = append(v.extras, extrasOf(outcome))
@@ -119,6 +130,11 @@ func (v *variantTally) add(seed uint64, o *record.Outcome) {
 	for m, value := range &o.Metrics {
 		v.metrics[m].values.Add(value)
 		v.metrics[m].histogram.Add(value)
+	}
+	for i, own := range v.result.Invariants {
+		breaches := countBreaches(o, own.Name, "")
+		v.invariants[i].values.Add(breaches)
+		v.invariants[i].histogram.Add(breaches)
 	}
 	for i := range o.Pools {
 		v.pools[i].add(&o.Pools[i])
@@ -149,8 +165,8 @@ func (v *variantTally) add(seed uint64, o *record.Outcome) {
 func (v *variantTally) addFindings(seed uint64, findings []record.Finding) {
 	for i := range findings {
 		f := &findings[i]
-		if kept := &v.metrics[f.Metric].findings; *kept < keptFindings {
-			*kept++
+		if v.kept[f.Rule()] < keptFindings {
+			v.kept[f.Rule()]++
 			v.result.Findings = append(v.result.Findings, FindingOf(seed, f))
 		}
 		if _, known := v.blocked[f.Pool]; !known && (f.Metric == record.Blocked || f.Metric == record.Stuck) {
@@ -227,6 +243,9 @@ func (v *variantTally) finish() result.VariantResult {
 	}
 	for _, m := range record.Metrics() {
 		r.Metrics[m] = v.metrics[m].summary(unitOf(m))
+	}
+	for i := range v.invariants {
+		r.Invariants[i].Violations = v.invariants[i].summary(1)
 	}
 	for _, instanceType := range slices.Sorted(maps.Keys(v.extra)) {
 		machines := v.extra[instanceType]

@@ -90,7 +90,7 @@ func discover(e *result.Exploration, d result.Discovery) bool {
 }
 
 func compareKind(d, o result.Discovery) int {
-	return cmp.Or(cmp.Compare(d.Metric, o.Metric), cmp.Compare(o.Pools, d.Pools))
+	return cmp.Or(cmp.Compare(d.Metric, o.Metric), cmp.Compare(d.Invariant, o.Invariant), cmp.Compare(o.Pools, d.Pools))
 }
 
 // simpler orders the histories of one kind the same way in every shard.

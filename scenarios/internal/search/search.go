@@ -124,6 +124,9 @@ func newSearcher(ctx context.Context, s *result.Scenario, v *result.Variant, opt
 	for _, c := range base.Variants[0].Policies {
 		search.Policies = append(search.Policies, string(c.Point)+"="+c.Name)
 	}
+	for _, own := range origin.Registry.Invariants() {
+		search.Invariants = append(search.Invariants, own.Name)
+	}
 
 	x := &searcher{options: options, registry: origin.Registry, simplest: map[explore.Kind]candidate{}}
 	if !options.Systematic {
@@ -226,7 +229,7 @@ func (x *searcher) shrink(ctx context.Context) error {
 	defer stop()
 	work := func(_ context.Context, i int) (candidate, error) {
 		d := &x.Discoveries[i]
-		c := x.simplest[explore.Kind{Metric: d.Metric, Pool: explore.PoolKind(d.Pools)}]
+		c := x.simplest[explore.Kind{Metric: d.Metric, Invariant: d.Invariant, Pool: explore.PoolKind(d.Pools)}]
 		c.Case, c.Violation = explore.Shrink(shrinking, x.registry, c.Case, c.Violation)
 		return c, nil
 	}
@@ -264,7 +267,10 @@ func (x *searcher) count(t *trial) {
 		x.Faults = cover(x.Faults, result.Coverage{Kind: c.Kind, Runs: min(1, c.Times), Times: c.Times})
 	}
 	for _, v := range t.verdict.Violations {
-		d := result.Discovery{Metric: v.Metric, Pools: string(v.Pool), Runs: 1, Seed: t.seed, Found: t.history.Size()}
+		d := result.Discovery{
+			Metric: v.Metric, Invariant: v.Invariant, Pools: string(v.Pool),
+			Runs: 1, Seed: t.seed, Found: t.history.Size(),
+		}
 		simplest := discover(x.Exploration, d)
 		if simplest {
 			x.simplest[v.Kind] = candidate{t.history.Case, v}
@@ -274,7 +280,7 @@ func (x *searcher) count(t *trial) {
 
 // describe writes a shrunk case as a scenario that states what it shows.
 func (x *searcher) describe(d *result.Discovery, c candidate) {
-	name := strings.ReplaceAll(d.Metric.String(), "_", "-")
+	name := strings.ReplaceAll(c.Finding.Rule(), "_", "-")
 	if c.Pool != explore.Replace {
 		name += "-" + string(c.Pool)
 	}
@@ -290,8 +296,10 @@ func (x *searcher) describe(d *result.Discovery, c candidate) {
 	at := text.FormatDuration(c.Finding.At.Round(time.Second))
 	scenario.Comment = fmt.Sprintf(
 		"Found by \"sim explore\" in history %d of %s, and shrunk.\n%s at %s, %s:\n%s\n\nTo see why: sim explain %s",
-		d.Seed, x.Search.Scenario, d.Metric, at, c.Finding.Object, c.Finding.Message, d.File)
+		d.Seed, x.Search.Scenario, c.Finding.Rule(), at, c.Finding.Object, c.Finding.Message, d.File)
 	scenario.Variants = slices.Clone(scenario.Variants)
-	scenario.Variants[0].Expect = document.Expect{document.AtLeast(d.Metric, 1)}
+	shown := document.AtLeast(d.Metric, 1)
+	shown.Invariant = d.Invariant
+	scenario.Variants[0].Expect = document.Expect{shown}
 	d.Source = string(scenario.TOML())
 }
