@@ -25,20 +25,30 @@ func (*Kind[M, S, T]) storable(object *Object[M, S, T]) *Object[M, S, T] {
 	return &version.object
 }
 
-// checksum hashes an object's memory. Strings are immutable and never move, so their addresses stand for them.
-// The multiplier is odd, so a change to a single word always changes the sum.
-func (k *kind) checksum(version *Meta) uintptr {
+// words returns an object's memory. Strings are immutable and never move, so their addresses can stand for them.
+func (k *kind) words(version *Meta) []uintptr {
+	return unsafe.Slice((*uintptr)(unsafe.Pointer(version)), k.size/unsafe.Sizeof(uintptr(0)))
+}
+
+// checksum multiplies by odd numbers only, so a change to a single word always changes it.
+func checksum(words []uintptr) uintptr {
 	var sum uintptr
-	for _, word := range unsafe.Slice((*uintptr)(unsafe.Pointer(version)), k.size/unsafe.Sizeof(sum)) {
-		sum = sum*0x9e3779b1 + word
+	for ; len(words) > 8; words = words[8:] { // eight at a time take half the instructions
+		sum = (sum+words[0])*0x1e3779b1 + words[1]*0x05ebca6b + words[2]*0x42b2ae35 + words[3]*0x27d4eb2f +
+			words[4]*0x165667b1 + words[5]*0x7feb352d + words[6]*0x2c1b3c6d + words[7]*0x297a2d39
+	}
+	for _, word := range words {
+		sum = (sum + word) * 0x1e3779b1
 	}
 	return sum
 }
 
-func (k *kind) seal(version *Meta) { *(*uintptr)(address(version, k.size)) = k.checksum(version) }
+func (k *kind) seal(version *Meta) {
+	*(*uintptr)(address(version, k.size)) = checksum(k.words(version))
+}
 
 func (k *kind) edited(version *Meta) bool {
-	return *(*uintptr)(address(version, k.size)) != k.checksum(version)
+	return *(*uintptr)(address(version, k.size)) != checksum(k.words(version))
 }
 
 // An editCheck finds edits to stored versions and to list snapshots.
@@ -70,8 +80,8 @@ func (e *editCheck) checkVersion(k *kind, version *Meta) {
 }
 
 // checkSent names the controller in the commonest mistake: to edit what a read returned, and then to write it.
-func (c *client) checkSent(k *kind, object *Meta) {
-	if slot := k.find(object.Key); c.process != nil && slot != nil && slot.holds(object) && k.edited(object) {
+func (c *client) checkSent(k *kind, slot *slot, object *Meta) {
+	if c.process != nil && slot != nil && slot.seenBy(c.view) == object && k.edited(object) {
 		c.server.edits.failVersion(k, object, fmt.Sprintf(", and then written by controller %q", c.name))
 	}
 }
@@ -83,30 +93,21 @@ func (e *editCheck) failVersion(k *kind, version *Meta, detail string) {
 	}
 }
 
-// checkList compares a view's snapshot with the table. They agree until the view changes, which drops the snapshot.
-func (e *editCheck) checkList(t *table, view int) {
-	rest := *t.lists.at(view)
-	if len(rest) == 0 || e.err != nil {
-		return
-	}
-	for _, slot := range t.slots {
-		object := slot.seenBy(view)
-		if object == nil {
-			continue
-		}
-		if object != rest[0] {
-			e.err = fmt.Errorf("the %s list of %s was %w: reads share it, so sort or filter a copy",
-				t.kind.Resource, t.scope, ErrEdited)
-			return
-		}
-		rest = rest[1:]
-	}
+func listChecksum(list []*Meta) uintptr {
+	return checksum(unsafe.Slice((*uintptr)(unsafe.Pointer(unsafe.SliceData(list))), len(list)))
 }
 
 func (e *editCheck) checkTable(t *table) {
 	views := t.scope.ns.views
+	balance := t.listBalance
 	for view := range views {
-		e.checkList(t, view)
+		if list := *t.lists.at(view); list != nil {
+			balance -= listChecksum(list)
+		}
+	}
+	if balance != 0 && e.err == nil {
+		e.err = fmt.Errorf("the %s list of %s was %w: reads share it, so sort or filter a copy",
+			t.kind.Resource, t.scope, ErrEdited)
 	}
 	for _, slot := range t.slots {
 		e.checkVersion(t.kind, slot.stored())

@@ -90,6 +90,9 @@ type table struct {
 	slots []namedSlot
 	first [2]namedSlot     // most tables hold no more
 	lists perView[[]*Meta] // snapshots; nil when out of date
+	// listBalance gains a snapshot's checksum when it is made, and loses it when it is dropped.
+	// So it is the sum for the present snapshots, unless one has ever been edited.
+	listBalance uintptr
 }
 
 // A namedSlot lets a search compare names without visiting their slots.
@@ -193,15 +196,16 @@ func (s *slot) holds(object *Meta) bool {
 }
 
 func (s *slot) set(view int, object *Meta) {
-	t, edits := s.table, s.table.scope.ns.edits
+	t := s.table
 	if list := t.lists.at(view); *list != nil {
-		edits.checkList(t, view)
+		t.listBalance -= listChecksum(*list)
 		*list = nil
 	}
-	old := s.seenBy(view)
-	*s.views.at(view) = object
+	place := s.views.at(view)
+	old := *place
+	*place = object
 	if old != nil && !s.holds(old) {
-		edits.retire(t.kind, old)
+		t.scope.ns.edits.retire(t.kind, old)
 	}
 }
 
@@ -231,6 +235,7 @@ func (k *kind) list(scope *Scope, view int) []*Meta {
 				}
 			}
 			*snapshot = slices.Clip(objects)
+			t.listBalance += listChecksum(objects)
 		}
 		objects = *snapshot
 	}

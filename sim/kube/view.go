@@ -16,7 +16,7 @@ type perView[T any] struct {
 }
 
 func (v *perView[T]) at(view int) *T {
-	for ; view >= inlineViews; view -= inlineViews {
+	for ; uint(view) >= inlineViews; view -= inlineViews { // as a uint, it needs no bounds check below
 		if v.more == nil {
 			v.more = new(perView[T])
 		}

@@ -54,12 +54,12 @@ func (k *Kind[M, S, T]) UpdateStatus(ctx context.Context, object *Object[M, S, T
 }
 
 func (k *Kind[M, S, T]) update(c *client, object *Object[M, S, T], status bool) error {
-	c.checkSent(&k.kind, &object.Meta)
 	call, err := c.send(&k.kind, Update, object.Key)
 	if err != nil {
 		return err
 	}
 	slot := k.find(object.Key)
+	c.checkSent(&k.kind, slot, &object.Meta)
 	if err = check(slot, Preconditions{object.UID, object.ResourceVersion}); err != nil {
 		return call.finish(err)
 	}
@@ -92,12 +92,12 @@ func (k *Kind[M, S, T]) PatchStatus(ctx context.Context, base, changed *Object[M
 }
 
 func (k *Kind[M, S, T]) patch(c *client, base, changed *Object[M, S, T], status bool, only []Preconditions) error {
-	c.checkSent(&k.kind, &changed.Meta)
 	call, err := c.send(&k.kind, Patch, base.Key)
 	if err != nil {
 		return err
 	}
 	slot := k.find(base.Key)
+	c.checkSent(&k.kind, slot, &changed.Meta)
 	if err = check(slot, only...); err != nil {
 		return call.finish(err)
 	}
