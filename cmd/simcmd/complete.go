@@ -27,13 +27,14 @@ func completeLoadFlags(cmd *cobra.Command, registry policies.Registry) {
 	completeFlag(cmd, "policy", choices...)
 	completeFlag(cmd, "preset", string(policies.Upstream), string(policies.Recommended))
 	completeKeys(cmd, "set", registry)
-	_ = cmd.RegisterFlagCompletionFunc("variant", func(_ *cobra.Command, args []string, word string) ([]string, directive) {
+	variants := func(_ *cobra.Command, args []string, word string) ([]string, directive) {
 		var names []string
 		for _, v := range variantsOf(args, registry) {
 			names = append(names, v.Name)
 		}
 		return withPrefix(distinct(names), word), cobra.ShellCompDirectiveNoFileComp
-	})
+	}
+	_ = cmd.RegisterFlagCompletionFunc("variant", variants)
 }
 
 // completeKeys offers "KEY=" for --set or --sweep.

@@ -140,7 +140,8 @@ func (r *resolver) addFleet() error {
 	for i := range r.World.Clusters {
 		c := &r.World.Clusters[i]
 		r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Hosted: c})
-		r.clusters = append(r.clusters, api.HostedClusterSpec{Platform: c.Platform, Release: c.Release, Inputs: c.Inputs})
+		state := api.HostedClusterSpec{Platform: c.Platform, Release: c.Release, Inputs: c.Inputs}
+		r.clusters = append(r.clusters, state)
 		for j := range c.Pools {
 			p := &c.Pools[j]
 			refusal := inputs.Refusal(cmp.Or(p.Release, c.Release), api.Release{}, c.Release)

@@ -31,7 +31,8 @@ func (r *resolver) holds(w *spec.Where, cluster int, pool *poolState) bool {
 
 func (r *resolver) selects(s *spec.Selector, pool int) bool {
 	p := &r.Pools[pool]
-	return matches(s.Clusters, r.Clusters[p.Cluster].Name) && matches(s.Pools, p.Name) && r.holds(&s.Where, p.Cluster, &r.pools[pool])
+	return matches(s.Clusters, r.Clusters[p.Cluster].Name) && matches(s.Pools, p.Name) &&
+		r.holds(&s.Where, p.Cluster, &r.pools[pool])
 }
 
 func (r *resolver) selectPools(s *spec.Selector) []int {
@@ -54,7 +55,8 @@ func (r *resolver) selectPools(s *spec.Selector) []int {
 // selectClusters goes by the clusters themselves, unless the selector speaks of pools.
 func (r *resolver) selectClusters(s *spec.Selector) []int {
 	var clusters []int
-	if s.Pools != "" || slices.ContainsFunc(s.Where.Inputs, func(v spec.Value) bool { return r.scopeOf(v.Name) == spec.PoolScope }) {
+	ofPools := func(v spec.Value) bool { return r.scopeOf(v.Name) == spec.PoolScope }
+	if s.Pools != "" || slices.ContainsFunc(s.Where.Inputs, ofPools) {
 		for _, p := range r.selectPools(s) {
 			clusters = append(clusters, r.Pools[p].Cluster)
 		}
@@ -114,7 +116,8 @@ func (r *resolver) nothing(section spec.Section, index int, s *spec.Selector, ke
 	switch {
 	case s.Pools != "":
 		if matched := r.selectPools(s); len(matched) > 0 && key != "" {
-			return &spec.Error{Section: section, Index: index, Key: key, Cause: fmt.Sprintf("%q matches no %s; %s is none", s.Pools, thing, r.Pools[matched[0]].Name)}
+			cause := fmt.Sprintf("%q matches no %s; %s is none", s.Pools, thing, r.Pools[matched[0]].Name)
+			return &spec.Error{Section: section, Index: index, Key: key, Cause: cause}
 		}
 		key, what = "pools", fmt.Sprintf("%q matches", s.Pools)
 		for _, p := range r.Pools[:min(3, len(r.Pools))] {

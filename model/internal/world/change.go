@@ -20,9 +20,11 @@ func (w *World) apply(step *script.Step) {
 		w.marks = append(w.marks, record.Mark{Index: step.Index, Label: label, From: step.At, To: step.At})
 	}
 	o := &w.operator
-	redeployed := step.First && o.process != nil && (step.Operator != "" || w.script.Sets(step.Change, spec.OperatorScope))
+	touchesOperator := step.Operator != "" || w.script.Sets(step.Change, spec.OperatorScope)
+	redeployed := touchesOperator && step.First && o.process != nil
 	if redeployed {
-		if o.inputs = w.script.Apply(step.Change, spec.OperatorScope, o.inputs); step.Operator != "" {
+		o.inputs = w.script.Apply(step.Change, spec.OperatorScope, o.inputs)
+		if step.Operator != "" {
 			o.start(step.Operator)
 		}
 		w.restart(o.process, handOver)
@@ -36,7 +38,10 @@ func (w *World) apply(step *script.Step) {
 	}
 	for _, i := range step.Created {
 		cluster := api.HostedClusters.Get(w.Outside, w.pools[i].Parent().Key())
-		w.createPool(&api.NodePool{Meta: kube.Meta{Key: w.pools[i].Key()}, Spec: script.NodePoolSpec(step.Create, cluster.Spec.Release)})
+		w.createPool(&api.NodePool{
+			Meta: kube.Meta{Key: w.pools[i].Key()},
+			Spec: script.NodePoolSpec(step.Create, cluster.Spec.Release),
+		})
 		if step.Create.Autoscale.Enabled() {
 			w.setDemand(w.pools[i], step.Create.Replicas)
 		}
@@ -121,7 +126,9 @@ func (w *World) setDemand(scope *kube.Scope, nodes int32) {
 
 // deleteSome deletes n Machines in the order that a user would pick them: by the
 // first of the preferences that each meets, and then the rest.
-func deleteSome[M, S, T comparable](w *World, kind *kube.Kind[M, S, T], scope *kube.Scope, n int, prefer ...func(*kube.Object[M, S, T]) bool) {
+func deleteSome[M, S, T comparable](
+	w *World, kind *kube.Kind[M, S, T], scope *kube.Scope, n int, prefer ...func(*kube.Object[M, S, T]) bool,
+) {
 	for i := 0; i <= len(prefer) && n > 0; i++ {
 		machines, _ := kind.List(w.Outside, scope)
 		for _, m := range machines {
@@ -138,7 +145,9 @@ func (w *World) changeWindows(c *cluster, change *spec.Change) {
 		c.start(change.WMCO)
 		w.restart(c.wmco, handOver)
 	}
-	objects.Edit(w.Outside, api.WindowsKeys, c.scope.Key(), func(s *api.WindowsSecret) { s.Spec = w.script.Apply(change, spec.WindowsScope, s.Spec) })
+	objects.Edit(w.Outside, api.WindowsKeys, c.scope.Key(), func(s *api.WindowsSecret) {
+		s.Spec = w.script.Apply(change, spec.WindowsScope, s.Spec)
+	})
 	w.wantWindows(c)
 }
 
@@ -153,13 +162,16 @@ func (w *World) changeWindowsSet(scope *kube.Scope, change *spec.Change) {
 			s.Spec.Replicas = *change.Edit.Replicas
 		}
 	})
-	deleteSome(w, api.WindowsMachines, scope, change.DeleteMachines, func(m *api.WindowsMachine) bool { return m.Status.Phase == api.Failed })
+	deleteSome(w, api.WindowsMachines, scope, change.DeleteMachines,
+		func(m *api.WindowsMachine) bool { return m.Status.Phase == api.Failed })
 	nodes, _ := api.WindowsNodes.List(w.Outside, scope)
 	n := change.Reboot
 	for _, node := range nodes {
 		if n > 0 && !node.Marks.RebootRequired && !node.Spec.Unschedulable {
 			n--
-			objects.Edit(w.Outside, api.WindowsNodes, node.Key, func(node *api.WindowsNode) { node.Marks.RebootRequired = true })
+			objects.Edit(w.Outside, api.WindowsNodes, node.Key, func(node *api.WindowsNode) {
+				node.Marks.RebootRequired = true
+			})
 		}
 	}
 }

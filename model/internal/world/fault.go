@@ -38,7 +38,8 @@ func (w *World) prepareFaults() {
 		f, reach := &w.script.Faults[i], &w.script.Reach[i]
 		seed := w.seed.Key("fault").Key(f.Name)
 		if f.Name == "" {
-			seed = seed.Key(string(f.Kind)).Index(uint64(f.At)).Key(f.Pools).Key(f.Clusters).Key(string(f.Controller)).Key(string(f.Phase))
+			seed = seed.Key(string(f.Kind)).Index(uint64(f.At))
+			seed = seed.Key(f.Pools).Key(f.Clusters).Key(string(f.Controller)).Key(string(f.Phase))
 		}
 		t := &kube.Trigger{From: f.At, To: reach.To, Rate: f.Rate, Count: f.Count, Skip: f.Skip, Random: seed.Stream()}
 		if !reach.All {
@@ -84,10 +85,14 @@ func (f fault) afterWrites() bool {
 }
 
 func (w *World) begin(f fault) {
-	filter := kube.Filter{Process: string(f.Process), Controller: string(f.Controller), Resource: string(f.Resource), Verb: f.Verb}
+	filter := kube.Filter{
+		Process: string(f.Process), Controller: string(f.Controller), Resource: string(f.Resource), Verb: f.Verb,
+	}
 	switch f.Kind {
 	case spec.APIErrors:
-		w.Server.FailCalls(kube.CallFault{Trigger: f.Trigger, Filter: filter, Err: apiErrors[f.Error], Applied: f.Applied})
+		w.Server.FailCalls(kube.CallFault{
+			Trigger: f.Trigger, Filter: filter, Err: apiErrors[f.Error], Applied: f.Applied,
+		})
 	case spec.CacheLag:
 		w.Server.DelayEvents(kube.LagFault{Trigger: f.Trigger, Filter: filter, Lag: f.Lag})
 	case spec.APIOutage:
@@ -147,7 +152,8 @@ func (w *World) beginRestart(f fault, filter kube.Filter) {
 			if f.Process != "" && p.Name() != string(f.Process) {
 				continue
 			}
-			if f.Trigger.Strikes++; f.Down == 0 && f.For > 0 {
+			f.Trigger.Strikes++
+			if f.Down == 0 && f.For > 0 {
 				w.restart(p, f.Trigger.To-f.At)
 			} else {
 				w.restart(p, down(p))
@@ -155,7 +161,8 @@ func (w *World) beginRestart(f fault, filter kube.Filter) {
 		}
 		return
 	}
-	if f.Trigger.Skip += max(0, f.AfterWrites-1); f.Rate == 0 {
+	f.Trigger.Skip += max(0, f.AfterWrites-1) // the writes before the fatal one pass
+	if f.Rate == 0 {                          // with no rate or count, it crashes once
 		f.Trigger.Count = max(1, f.Count)
 	}
 	w.Server.CrashAfterWrites(kube.CrashFault{Trigger: f.Trigger, Filter: filter, Crash: func(crashed *kube.Process) {
@@ -225,7 +232,8 @@ func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, 
 func (w *World) lastingFault(scope *kube.Scope) facts.Fault {
 	for i := range w.script.Faults {
 		f := w.fault(i)
-		lasts := f.For == sim.Never && f.Trigger.Strikes > 0 && (f.Trigger.Count == 0 || f.Trigger.Strikes < f.Trigger.Count)
+		usedUp := f.Trigger.Count > 0 && f.Trigger.Strikes >= f.Trigger.Count
+		lasts := f.For == sim.Never && f.Trigger.Strikes > 0 && !usedUp
 		switch f.Kind {
 		case spec.APIErrors, spec.CacheLag:
 			lasts = lasts && f.Trigger.Covers(scope, w.Kernel.Now())

@@ -138,7 +138,8 @@ func (c *compiler) localTiming(own, inherited Timing) Timing {
 		c.fail(own.Table, "api_latency", "only the top-level [timing] takes this key")
 	}
 	if own.CacheLag != nil {
-		c.fail(own.Table, "cache_lag", "only the top-level [timing] takes this key; a cache-lag fault can select clusters")
+		c.fail(own.Table, "cache_lag",
+			"only the top-level [timing] takes this key; a cache-lag fault can select clusters")
 	}
 	return own.Over(inherited)
 }

@@ -83,7 +83,8 @@ func (o Override) targets(root *tree.Node) (tables []*tree.Node, path string, er
 	case "change", "fault", "input":
 		return o.named(section, itemsOf(root, section), path)
 	case "variant", "expect":
-		return nil, "", o.value.Errorf("variants and expectations cannot be overridden; --preset and --policy choose policies")
+		return nil, "", o.value.Errorf(
+			"variants and expectations cannot be overridden; --preset and --policy choose policies")
 	default:
 		if keys := append(keysOf(reflect.TypeFor[Document]()), "pool"); !slices.Contains(keys, section) {
 			if slices.Contains(keysOf(reflect.TypeFor[Pool]()), section) {

@@ -145,7 +145,8 @@ func (s *Span) read(n *tree.Node) (err error) {
 	}
 	low, high, isRange := strings.Cut(n.Text, "..")
 	if !isRange {
-		if s.Low, err = readDuration(n, nil); err != nil && strings.ContainsAny(strings.TrimLeft(n.Text, " -"), "-–") {
+		s.Low, err = readDuration(n, nil)
+		if err != nil && strings.ContainsAny(strings.TrimLeft(n.Text, " -"), "-–") {
 			return wrongType(n, `a range with two dots, such as "4m..10m"`)
 		}
 		s.High = s.Low
