@@ -7,8 +7,13 @@ import (
 	"strconv"
 )
 
-// MarshalText returns the metric's name.
-func (m Metric) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+// MarshalText returns the metric's name. It fails for a number that is no metric, which could not be read back.
+func (m Metric) MarshalText() ([]byte, error) {
+	if m >= metricCount {
+		return nil, fmt.Errorf("%d is no metric", uint8(m))
+	}
+	return []byte(m.String()), nil
+}
 
 // UnmarshalText reads a metric's name.
 func (m *Metric) UnmarshalText(name []byte) error {

@@ -20,3 +20,12 @@ func TestValuesSurviveJSON(t *testing.T) {
 	assert.Equal(t, values, read)
 	assert.ErrorContains(t, json.Unmarshal([]byte(`{"stuk":1}`), &read), `unknown metric "stuk"`)
 }
+
+func TestANumberThatIsNoMetricIsShownAndNotStored(t *testing.T) {
+	m := Metric(200)
+	assert.Equal(t, "Metric(200)", m.String())
+	assert.Empty(t, m.Summary())
+	assert.False(t, m.IsViolation() || m.IsSeconds())
+	_, err := json.Marshal(m)
+	assert.ErrorContains(t, err, "200 is no metric")
+}

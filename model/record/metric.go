@@ -2,6 +2,8 @@
 // asked for, a trace. It is plain data; later releases may add fields.
 package record
 
+import "fmt"
+
 // A Metric is something measured in every run. Store its name, not its number.
 type Metric uint8
 
@@ -143,17 +145,25 @@ func ParseMetric(name string) (Metric, bool) {
 	return 0, false
 }
 
+// definition makes up one for a number that is no metric, which Go code may put in a result.
+func (m Metric) definition() definition {
+	if m >= metricCount {
+		return definition{name: fmt.Sprintf("Metric(%d)", uint8(m))}
+	}
+	return definitions[m]
+}
+
 // String returns the name that scenarios and results use.
-func (m Metric) String() string { return definitions[m].name }
+func (m Metric) String() string { return m.definition().name }
 
 // Summary says in one line what the metric counts.
-func (m Metric) Summary() string { return definitions[m].summary }
+func (m Metric) Summary() string { return m.definition().summary }
 
 // IsViolation reports whether the metric is a term of [Violations].
-func (m Metric) IsViolation() bool { return definitions[m].traits&violation != 0 }
+func (m Metric) IsViolation() bool { return m.definition().traits&violation != 0 }
 
 // IsSeconds reports whether the metric is a time, which [Values] holds in milliseconds.
-func (m Metric) IsSeconds() bool { return definitions[m].traits&seconds != 0 }
+func (m Metric) IsSeconds() bool { return m.definition().traits&seconds != 0 }
 
 // Values holds every metric as an integer, so that sums are exact in any order.
 // Times are in milliseconds. Its length grows when a release adds a metric.
