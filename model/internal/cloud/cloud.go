@@ -60,7 +60,8 @@ const (
 
 // AddGroup registers a scope, whose ID must be the next.
 func (s *Cloud) AddGroup(scope *kube.Scope, seed sim.Seed, timing *spec.Timing, windows bool) {
-	s.groups = append(s.groups, &Group{Timing: timing, Windows: windows, seed: seed.Key(scope.Parent().Name()).Key(scope.Name())})
+	own := seed.Key(scope.Parent().Name()).Key(scope.Name())
+	s.groups = append(s.groups, &Group{Timing: timing, Windows: windows, seed: own})
 }
 
 // Group returns a scope's group.

@@ -61,31 +61,18 @@ const (
 // Begin starts a phase. Its whole course is drawn now, retries included, so that
 // nobody has to poll an instance that will not move.
 func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
-	p := s.Group(i.Scope)
-	var usual time.Duration
-	switch phase {
-	case spec.Provision:
-		usual = p.Draw(provision, p.Timing.Provision)
-	case spec.Boot:
-		usual = p.Draw(boot, p.Timing.Boot)
-	case spec.Drain:
-		usual = p.Draw(drain, p.Timing.Drain)
-	case spec.Terminate:
-		usual = p.Draw(terminate, p.Timing.Terminate)
-	case spec.Update:
-		usual = p.Draw(update, p.Timing.Update)
-	case spec.Configure:
-		usual = p.Draw(configure, p.Timing.Configure)
-	}
-	start, task := s.Kernel.Now(), Task{Started: true}
+	usual := s.Group(i.Scope).durationOf(phase)
+	start := s.Kernel.Now()
+	task := Task{Started: true}
+	lacks := func(v spec.Value) bool { return i.Inputs.Get(v.Name) != v.Value }
 	var struck *Fault
 	for n := range s.Machines {
 		f := &s.Machines[n]
-		if f.Phase != phase || slices.ContainsFunc(f.With, func(v spec.Value) bool { return i.Inputs.Get(v.Name) != v.Value }) ||
-			!f.Trigger.Strike(i.Scope, s.Kernel.Now()) {
+		if f.Phase != phase || slices.ContainsFunc(f.With, lacks) || !f.Trigger.Strike(i.Scope, s.Kernel.Now()) {
 			continue
 		}
-		switch struck = f; f.Effect {
+		struck = f
+		switch f.Effect {
 		case spec.Retry:
 			start = max(start, f.retries(i.Scope, s.Kernel.Now()))
 		case spec.Fail:
@@ -107,8 +94,10 @@ func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
 		if task.Failed {
 			until, reason = sim.Never, record.PhaseFailed
 		}
-		s.Facts.Obstruct(i.Key, until, facts.Hindrance{Reason: reason, Fault: facts.FaultOf(struck.Fault), Phase: phase})
-		s.Server.NoteOn("machine", i.Key, struck.Trigger.Step, fmt.Sprintf("its %s was struck: %s", phase, struck.Effect))
+		fault := facts.FaultOf(struck.Fault)
+		s.Facts.Obstruct(i.Key, until, facts.Hindrance{Reason: reason, Fault: fault, Phase: phase})
+		detail := fmt.Sprintf("its %s was struck: %s", phase, struck.Effect)
+		s.Server.NoteOn("machine", i.Key, struck.Trigger.Step, detail)
 	}
 	if task.Failed && phase != spec.Provision && phase != spec.Update && phase != spec.Configure {
 		task.End = sim.Never // these phases have no way to report failure
@@ -116,11 +105,31 @@ func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
 	return task
 }
 
+// durationOf draws how long a phase takes when no fault strikes it.
+func (g *Group) durationOf(phase spec.Phase) time.Duration {
+	switch phase {
+	case spec.Provision:
+		return g.Draw(provision, g.Timing.Provision)
+	case spec.Boot:
+		return g.Draw(boot, g.Timing.Boot)
+	case spec.Drain:
+		return g.Draw(drain, g.Timing.Drain)
+	case spec.Terminate:
+		return g.Draw(terminate, g.Timing.Terminate)
+	case spec.Update:
+		return g.Draw(update, g.Timing.Update)
+	case spec.Configure:
+		return g.Draw(configure, g.Timing.Configure)
+	}
+	return 0
+}
+
 // retries returns when the first attempt that is not struck begins.
 func (f *Fault) retries(scope *kube.Scope, at time.Duration) time.Duration {
 	wait := firstRetry
 	for range maxAttempts {
-		if at += wait; !f.Trigger.Strike(scope, at) {
+		at += wait
+		if !f.Trigger.Strike(scope, at) {
 			return at
 		}
 		wait = min(2*wait, longestWait)
@@ -136,11 +145,12 @@ func (s *Cloud) Launch(key kube.Key, inputs kube.Map) (*Instance, error) {
 		if c.inUse < c.MaxMachines || !c.Trigger.Strike(key.Scope, now) {
 			continue
 		}
+		fault := facts.FaultOf(c.Fault.Fault)
 		if c.Final {
-			s.Facts.Obstruct(key, sim.Never, facts.Hindrance{Reason: record.MachineRefused, Fault: facts.FaultOf(c.Fault.Fault)})
+			s.Facts.Obstruct(key, sim.Never, facts.Hindrance{Reason: record.MachineRefused, Fault: fault})
 			return &Instance{Key: key, Provision: Task{Started: true, Failed: true, End: now}}, nil
 		}
-		s.Facts.Obstruct(key, c.Trigger.To, facts.Hindrance{Reason: record.NoCapacity, Fault: facts.FaultOf(c.Fault.Fault)})
+		s.Facts.Obstruct(key, c.Trigger.To, facts.Hindrance{Reason: record.NoCapacity, Fault: fault})
 		return nil, ErrNoCapacity
 	}
 	s.Facts.Launched(key)
@@ -206,7 +216,8 @@ func (s *Cloud) StaleStatus(scope *kube.Scope) bool {
 	defer s.Server.SetCause(cause)
 	s.Server.Note(kube.Step{
 		Kind: kube.StepPhysical, Cause: cause, Fault: s.Stale[i].Trigger.Step, Scope: scope.String(),
-		Resource: api.MachineDeployments.Resource, Name: scope.Name(), Detail: "shows its new generation beside old counters",
+		Resource: api.MachineDeployments.Resource, Name: scope.Name(),
+		Detail: "shows its new generation beside old counters",
 	})
 	return true
 }
