@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -41,6 +42,9 @@ func (c *compiler) fleet() {
 	}
 	for _, windows := range c.doc.Windows {
 		one := c.windows(windows)
+		if times(windows.Count) == 0 {
+			c.checkLeftOut(windows.Table, nil, []spec.WindowsCluster{one})
+		}
 		for _, name := range expand(windows.Name, windows.Count) {
 			one.Name = name
 			world.Windows = append(world.Windows, one)
@@ -83,12 +87,26 @@ func (c *compiler) pool(p *Pool, inherited Timing) spec.Pool {
 		phases = []string{"drain", "update", "reboot"}
 	}
 	out.Timing = c.timing(c.localTiming(p.Timing, inherited), phases)
+	if times(p.Count) == 0 {
+		home := spec.Cluster{Name: "any", Platform: api.AWS, Release: DefaultRelease, Pools: []spec.Pool{out}}
+		c.checkLeftOut(p.Table, []spec.Cluster{home}, nil)
+	}
 	return out
+}
+
+// checkLeftOut checks a table whose count is 0. The model never sees it, so it gets a world of its own.
+func (c *compiler) checkLeftOut(t Table, clusters []spec.Cluster, windows []spec.WindowsCluster) {
+	alone := spec.World{Inputs: c.out.World.Inputs, Clusters: clusters, Windows: windows}
+	bad, refused := errors.AsType[*spec.Error](alone.Check())
+	if refused && bad.Section != spec.InInputs { // the real world has the same inputs, and knows their lines
+		c.fail(t, bad.Key, "%s", bad.Cause)
+	}
 }
 
 func (c *compiler) windows(w Windows) spec.WindowsCluster {
 	phases := []string{"provision", "boot", "drain", "terminate", "reboot", "configure"}
 	return spec.WindowsCluster{
+		Name:   w.Name,
 		Sets:   append([]spec.WindowsSet(nil), w.Sets...),
 		BYOH:   w.BYOH,
 		Inputs: c.inputMap(w.Table, w.Inputs, spec.WindowsScope),
