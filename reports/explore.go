@@ -43,7 +43,11 @@ func WriteExploration(w io.Writer, e *result.Exploration, dir string, options Op
 	}
 	page.Paragraph(text(title, terminal.Bold))
 	if len(s.Policies) > 0 {
-		page.Paragraph(text("Policies: "+strings.Join(s.Policies, ", ")+".", terminal.Plain))
+		chosen := strings.Join(s.Policies, ", ")
+		if len(s.Parameters) > 0 {
+			chosen += "; with " + strings.Join(s.Parameters, ", ")
+		}
+		page.Paragraph(text("Policies: "+chosen+".", terminal.Plain))
 	}
 	for _, sentence := range scope(e) {
 		page.Paragraph(text(sentence, terminal.Plain))

@@ -36,6 +36,8 @@ type Search struct {
 	Variant  string `json:"variant"`
 	// Policies holds the variant's preset and each POINT=NAME chosen over it, with the flags applied.
 	Policies []string `json:"policies,omitempty"`
+	// Parameters holds POINT.PARAMETER=VALUE for each parameter of those policies that was set.
+	Parameters []string `json:"parameters,omitempty"`
 	// Invariants names those that the program added to the built-in rules.
 	Invariants []string `json:"invariants,omitempty"`
 	// Digest identifies the scenario, with the flags applied.

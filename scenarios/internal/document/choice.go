@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -91,6 +92,15 @@ func readChoice(point policies.Point, n *tree.Node) (Choice, error) {
 		}
 	}
 	return choice, nil
+}
+
+// Settings returns POINT.PARAMETER=VALUE for each parameter that was given, with the value as TOML.
+func (c Choice) Settings() []string {
+	var settings []string
+	for _, value := range c.parameters {
+		settings = append(settings, fmt.Sprintf("%s.%s=%s", c.Point, value.Name, value))
+	}
+	return settings
 }
 
 // table returns the choice in its long form, in which each value has the place that gave it.

@@ -123,6 +123,7 @@ func newSearcher(ctx context.Context, s *result.Scenario, v *result.Variant, opt
 	}
 	for _, c := range base.Variants[0].Policies {
 		search.Policies = append(search.Policies, string(c.Point)+"="+c.Name)
+		search.Parameters = append(search.Parameters, c.Settings()...)
 	}
 	for _, own := range origin.Registry.Invariants() {
 		search.Invariants = append(search.Invariants, own.Name)
