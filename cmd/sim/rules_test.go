@@ -57,7 +57,7 @@ func TestReportsDependOnNothingThatLoadsOrRuns(t *testing.T) {
 			fromScenarios = append(fromScenarios, name)
 		}
 	}
-	assert.ElementsMatch(t, []string{"/result", "/internal/jsonfile", "/internal/private", "/internal/shard"}, fromScenarios)
+	assert.ElementsMatch(t, []string{"/result", "/internal/jsonfile", "/internal/text", "/internal/private", "/internal/shard"}, fromScenarios)
 }
 
 // readOnly keeps reports from importing the packages that run a world.
