@@ -3,6 +3,7 @@ package reports
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/rollsim/rollsim/scenarios/result"
@@ -21,6 +22,9 @@ func checkResult(r *result.Result) error {
 			if slices.ContainsFunc(v.Expectations, unexplained) {
 				return fmt.Errorf("scenario %q, variant %q: a failed expectation has no first miss", s.Name, v.Name)
 			}
+			if !allFinite(&v) {
+				return fmt.Errorf("scenario %q, variant %q: a figure is NaN or infinite", s.Name, v.Name)
+			}
 		}
 	}
 	if r.Plan == nil || len(r.Scenarios) != 1 {
@@ -33,6 +37,24 @@ func checkResult(r *result.Result) error {
 		}
 	}
 	return nil
+}
+
+// allFinite covers the figures that plots draw. A PNG with any other would never be finished.
+func allFinite(v *result.VariantResult) bool {
+	var total float64
+	add := func(s result.Summary) {
+		total += s.Mean + s.P50 + s.P95
+		if s.Interval != nil {
+			total += s.Interval.Low + s.Interval.High
+		}
+	}
+	for _, s := range v.Metrics {
+		add(s)
+	}
+	for _, own := range v.Invariants {
+		add(own.Violations)
+	}
+	return !math.IsNaN(total) && !math.IsInf(total, 0)
 }
 
 func checkReplay(r result.Replay) error {

@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"io"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -63,4 +64,33 @@ func TestWhatNoRunCouldProduceIsRefused(t *testing.T) {
 	} {
 		assert.Error(t, err, i)
 	}
+}
+
+func TestAFigureThatIsNoNumberIsRefused(t *testing.T) {
+	for _, x := range []float64{math.NaN(), math.Inf(1)} {
+		for _, edit := range []func(*scenarios.Summary){
+			func(s *scenarios.Summary) { s.Mean = x },
+			func(s *scenarios.Summary) { s.P50 = x },
+			func(s *scenarios.Summary) { s.Interval = &scenarios.Interval{High: x} },
+		} {
+			r := result("s", "a")
+			v := &r.Scenarios[0].Variants[0]
+			for m, sum := range v.Metrics {
+				edit(&sum)
+				v.Metrics[m] = sum
+			}
+			assert.ErrorContains(t, reports.WriteFolder(t.Context(), t.TempDir(), r, nil), `variant "a"`)
+		}
+	}
+}
+
+func TestANumberThatIsNoMetricIsNamed(t *testing.T) {
+	r := result("s", "a")
+	v := &r.Scenarios[0].Variants[0]
+	v.Expectations[0].Metric = 200
+	v.Findings = append(v.Findings, scenarios.Finding{Metric: 200})
+	for _, format := range []reports.Format{reports.Text, reports.Markdown, reports.JUnit} {
+		assert.Contains(t, write(t, format, r, reports.Options{}), "Metric(200)", format)
+	}
+	assert.ErrorContains(t, reports.WriteFolder(t.Context(), t.TempDir(), r, nil), "200 is no metric")
 }
