@@ -17,8 +17,8 @@ import (
 )
 
 func newListCommand(registry policies.Registry) *cobra.Command {
-	names := []string{"policies", "inputs", "faults", "metrics"}
-	topics := slices.Concat([]string{"scenarios"}, names, []string{"pool-keys", "changes"})
+	names := []string{"policies", "inputs", "faults", "metrics", "pool-keys", "changes"}
+	topics := append([]string{"scenarios"}, names...)
 	cmd := &cobra.Command{
 		Use:       "list [" + strings.Join(topics, "|") + "]",
 		Short:     "List the built-in scenarios, or the names that a scenario can use",
