@@ -26,6 +26,8 @@ type Invariant struct {
 // A Check is called at the start, and after every change to a pool of its cluster. It returns
 // nil while the invariant holds, and else an error whose text is the finding's message.
 // It must depend on nothing but its events.
+//
+// The last pod's leaving a node is no event: the next one shows that [Machine.Draining] is false.
 type Check func(Event) error
 
 // An Event is a change to one pool. Its sequences are valid only during the call.
