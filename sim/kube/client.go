@@ -82,6 +82,9 @@ func (c *client) sleep(d time.Duration) {
 	running, cause := s.running, s.cause
 	if running != nil {
 		running.called = true
+		if until := sim.Add(s.kernel.Now(), d); until-running.started > slowReconcile && until != sim.Never {
+			running.heldUntil(until, nil)
+		}
 	}
 	s.running = nil
 	s.kernel.Sleep(d)
@@ -116,7 +119,7 @@ func (c *client) list(k *kind, scope *Scope) ([]*Meta, error) {
 		if s.config.CachedListsFail {
 			c.process.stirred = true // even an idle pass can now be struck
 			if f := s.faults.strikeCall(c, k, List, scope); f != nil {
-				return nil, call{client: c, kind: k, verb: List, key: Key{Scope: scope}}.fail(f.Err, f.Step)
+				return nil, call{client: c, kind: k, verb: List, key: Key{Scope: scope}}.fail(f.Err, f.Trigger)
 			}
 		}
 		if s.tracer != nil {
@@ -169,11 +172,11 @@ func (c *client) send(k *kind, verb Verb, key Key) (call, error) {
 			scope.work.Reads++
 		}
 		if outage = cmp.Or(outage, scope.ns.outage(k.API)); outage != nil {
-			return request, request.fail(ErrUnavailable, outage.Step)
+			return request, request.fail(ErrUnavailable, outage)
 		}
 		if f := s.faults.strikeCall(c, k, verb, scope); f != nil {
 			if !f.Applied || !verb.writes() {
-				return request, request.fail(f.Err, f.Step)
+				return request, request.fail(f.Err, f.Trigger)
 			}
 			request.fault = f
 		}
@@ -194,21 +197,30 @@ func (r call) finish(err error) error {
 	c.server.faults.crashAfterWrite(c, r.key.Scope)
 	switch {
 	case r.fault != nil:
-		return r.fail(r.fault.Err, r.fault.Step)
+		return r.fail(r.fault.Err, r.fault.Trigger)
 	case err != nil:
-		return r.fail(err, 0)
+		return r.fail(err, nil)
 	}
 	return nil
 }
 
-func (r call) fail(err error, fault StepID) error {
+// fail ends a call with an error. fault is nil if that is the server's own answer.
+func (r call) fail(err error, fault *Trigger) error {
 	s := r.client.server
 	if s.tracer != nil {
-		s.tracer.failure(r, err, fault)
+		s.tracer.failure(r, err, fault.step())
 	}
+	var wait time.Duration
 	if errors.Is(err, ErrTimeout) {
-		s.hinder(r.key.Scope, s.kernel.Now()+requestDeadline)
-		r.client.sleep(requestDeadline)
+		wait = requestDeadline
+	}
+	if it := s.running; it != nil && fault != nil {
+		it.failedBy = fault
+		it.heldUntil(s.kernel.Now()+wait, fault)
+	}
+	if wait > 0 {
+		s.hinder(r.key.Scope, s.kernel.Now()+wait)
+		r.client.sleep(wait)
 	}
 	return err
 }

@@ -39,6 +39,14 @@ func (t *Trigger) Strike(scope *Scope, at time.Duration) bool {
 	return true
 }
 
+// step returns the step of a fault that may be nil.
+func (t *Trigger) step() StepID {
+	if t == nil {
+		return 0
+	}
+	return t.Step
+}
+
 // A Filter narrows a fault to some calls or events. Empty fields match all.
 type Filter struct {
 	Process, Controller, Resource string
@@ -93,6 +101,7 @@ func (s *Server) Interrupt(ns *Scope, api API, t *Trigger) {
 	n := ns.ns
 	n.outages[api] = append(n.outages[api], t)
 	s.hinder(ns, t.To)
+	s.report(Delay{Cause: Outage, Scope: ns, From: s.kernel.Now(), Until: t.To, Trigger: t, API: api})
 	s.kernel.At(t.To, func() {
 		n.outages[api] = slices.DeleteFunc(n.outages[api], func(o *Trigger) bool { return o == t })
 		if n.outage(api) == nil {
@@ -127,17 +136,17 @@ func (fs *faults) strikeCall(c *client, k *kind, verb Verb, scope *Scope) *CallF
 	return nil
 }
 
-func (fs *faults) strikeEvent(p *Process, k *kind, scope *Scope) (lag time.Duration, step StepID) {
+func (fs *faults) strikeEvent(p *Process, k *kind, scope *Scope) (lag time.Duration, fault *Trigger) {
 	now := p.server.kernel.Now()
 	for _, f := range fs.lags {
-		if f.Covers(scope, now) && f.matches(p.name, "", k.Resource, "") && f.Strike(scope, now) {
-			lag, step = max(lag, f.Lag), f.Step
+		if f.Covers(scope, now) && f.matches(p.name, "", k.Resource, "") && f.Strike(scope, now) && f.Lag >= lag {
+			lag, fault = f.Lag, f.Trigger
 		}
 	}
 	if lag > 0 {
 		p.server.hinder(scope.Parent(), now+lag) // it holds up the namespace's whole watch
 	}
-	return lag, step
+	return lag, fault
 }
 
 func (fs *faults) crashAfterWrite(c *client, scope *Scope) {

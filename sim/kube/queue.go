@@ -47,6 +47,8 @@ type item struct {
 	failures  int32
 	cause     StepID
 	notBefore time.Duration
+	started   time.Duration // its latest reconcile
+	failedBy  *Trigger      // the fault that has failed a call of that reconcile, if one has
 	again     time.Duration // from RequeueAfter
 	timer     sim.Timer
 }
@@ -202,6 +204,7 @@ func (q *Queue) reconcile(it *item) {
 		}
 	}
 	it.state, it.dirty, it.called, it.again = running, false, false, sim.Never
+	it.started, it.failedBy = s.kernel.Now(), nil
 	it.key.Scope.work.Reconciles++
 	s.running = it
 	var step StepID
@@ -218,6 +221,9 @@ func (q *Queue) reconcile(it *item) {
 	if err != nil {
 		it.again = s.kernel.Now() + q.controller.BackOff.after(int(it.failures))
 		it.failures++
+		if !it.dirty { // otherwise it runs again at once
+			it.heldUntil(it.again, it.failedBy)
+		}
 	} else {
 		it.failures = 0
 	}

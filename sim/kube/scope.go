@@ -81,6 +81,8 @@ type watcher struct {
 	arrival []time.Duration  // by stream: when its last event arrives
 	drawnAt time.Duration    // writes of one instant share a lag, so that an atomic change stays so
 	lag     time.Duration
+	// laggedBy is the last fault to have delayed an event, and so those behind it.
+	laggedBy *Trigger
 }
 
 // A table holds the objects of one kind in one scope, in order of name.

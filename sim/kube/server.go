@@ -51,6 +51,8 @@ type Config struct {
 	EveryResync bool
 	// OnStrike, if set, hears that a fault hinders a scope's controllers until some time.
 	OnStrike func(scope *Scope, until time.Duration)
+	// OnDelay, if set, hears exactly who is behind, on what, and for how long.
+	OnDelay func(Delay)
 }
 
 // A Server is the API servers of one world. Until Begin is called it is being

@@ -58,7 +58,16 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 		}
 		extra, fault := s.faults.strikeEvent(w.process, k, scope)
 		arrival := w.lastArrival(k)
+		if extra > 0 && now+w.lag+extra >= *arrival {
+			w.laggedBy = fault
+		}
 		*arrival = max(*arrival, now+w.lag+extra)
+		if *arrival-now > s.config.Lag.High() {
+			s.report(Delay{
+				Cause: LateEvent, Scope: scope, From: now, Until: *arrival, Trigger: w.laggedBy,
+				Process: w.process.name, Resource: k.Resource,
+			})
+		}
 
 		var d *delivery
 		if n := len(s.spare); n > 0 {
@@ -68,7 +77,7 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 			d.timer.Init(s.kernel, d.arrive)
 		}
 		d.watcher, d.scope, d.slot, d.object = w, scope, slot, object
-		d.version, d.cause, d.fault = s.version, s.cause, fault
+		d.version, d.cause, d.fault = s.version, s.cause, fault.step()
 		slot.inFlight++
 		d.timer.Set(*arrival)
 	}
