@@ -44,6 +44,7 @@ func WriteExplanation(w io.Writer, e *result.Explanation, options Options) error
 	for _, g := range e.Groups {
 		a.group(g)
 	}
+	a.excused()
 	return a.Flush()
 }
 
@@ -95,6 +96,18 @@ func (a account) group(g result.Group) {
 	a.Paragraph(text(sentences[0], terminal.Plain), terminal.Indent(2))
 	if len(sentences) > 1 {
 		a.Paragraph(text(strings.Join(sentences[1:], " "), terminal.Faint), terminal.Indent(2))
+	}
+}
+
+func (a account) excused() {
+	if len(a.Excused) == 0 {
+		return
+	}
+	a.Line()
+	a.Paragraph(text("excused_acts: "+human.Plural(len(a.Excused), "act")+" past a limit, let pass for staleness", terminal.Bold))
+	for _, act := range a.Excused {
+		words := fmt.Sprintf("%s, %s: %s", act.Reason, outline.Place(act.Pool, act.Object), act.Message)
+		a.Paragraph(text(words, terminal.Plain), a.time(human.Instant(act.At)))
 	}
 }
 

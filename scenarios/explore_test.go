@@ -123,6 +123,13 @@ func TestWhatTheSearchHasFound(t *testing.T) {
 	}
 }
 
+// Each file's expectations come from upstream's source, or from the definition of a metric.
+func TestTheModelAgreesWithTheSource(t *testing.T) {
+	loaded, err := scenarios.Load("testdata/model", scenarios.LoadOptions{})
+	require.NoError(t, err)
+	passes(t, loaded...)
+}
+
 func TestRecommendedCostsLittleMoreThanUpstream(t *testing.T) {
 	for _, fleet := range []string{plainAWS, plainKubeVirt, plainAzure, plainMirror, plainInPlace} {
 		s, err := scenarios.Parse("cost.toml", []byte(fleet+`

@@ -41,6 +41,11 @@ const (
 	Reconciles
 	Events
 	InvariantViolations
+	NodesLost
+	UndrainedNodes
+	OrphanedNodes
+	PeakClusterUnavailable
+	ExcusedActs
 	metricCount
 )
 
@@ -57,6 +62,7 @@ type traits uint8
 const (
 	count     traits = 0
 	violation traits = 1 << iota // it is a term of Violations, and each one is a finding
+	finding                      // each one is a finding, though no violation
 	seconds                      // it is a time
 	worst                        // the fleet's value is the largest of the pools', not their sum
 )
@@ -86,7 +92,7 @@ var definitions = [metricCount]definition{
 		"Pools that end with work pending and wait on a controller"},
 	Violations: {"violations", count,
 		"The sum of all violations"},
-	Blocked: {"blocked", count,
+	Blocked: {"blocked", finding,
 		"Pools that end waiting on a lasting fault or on their user; no violation"},
 	Rollouts: {"rollouts", count,
 		"New targets"},
@@ -124,6 +130,16 @@ var definitions = [metricCount]definition{
 		"Events that the simulator ran; zero for a single pool"},
 	InvariantViolations: {"invariant_violations", violation,
 		"Episodes in which an invariant of your own did not hold"},
+	NodesLost: {"nodes_lost", finding,
+		"Healthy machines that a controller deleted though no rollout, scale-down or user called for it"},
+	UndrainedNodes: {"undrained_nodes", finding,
+		"Live nodes terminated, rebooted or updated before a drain had finished"},
+	OrphanedNodes: {"orphaned_nodes", finding,
+		"Nodes left at the end with no Machine"},
+	PeakClusterUnavailable: {"peak_cluster_unavailable", worst,
+		"Most nodes unavailable at once over all pools of a cluster, in the worst cluster"},
+	ExcusedActs: {"excused_acts", count,
+		"Acts past a limit that were let pass, since the controller could not have known better"},
 }
 
 // Metrics lists every metric, in the order of the constants.
@@ -161,6 +177,10 @@ func (m Metric) Summary() string { return m.definition().summary }
 
 // IsViolation reports whether the metric is a term of [Violations].
 func (m Metric) IsViolation() bool { return m.definition().traits&violation != 0 }
+
+// HasFindings reports whether each one that the metric counts is a [Finding]. That is so of the
+// violations, of [Blocked], and of the harms that are no violation.
+func (m Metric) HasFindings() bool { return definitions[m].traits&(violation|finding) != 0 }
 
 // IsSeconds reports whether the metric is a time, which [Values] holds in milliseconds.
 func (m Metric) IsSeconds() bool { return m.definition().traits&seconds != 0 }

@@ -15,6 +15,8 @@ type Outcome struct {
 	// Pools holds every pool and Windows set, in the same order in each run of a world.
 	Pools    []Pool
 	Findings []Finding // in order of time
+	// Excused holds what [ExcusedActs] counts, in order of time.
+	Excused []Finding
 	// Strikes counts how often each of the world's faults struck.
 	Strikes []int
 	// Extra is the most machines above replicas at once, by instance type.
@@ -43,7 +45,7 @@ type Extra struct {
 	Machines     int
 }
 
-// A Finding is one violation, or a pool that ends blocked.
+// A Finding is one violation, one other harm, or a pool that ends blocked.
 type Finding struct {
 	Metric  Metric
 	At      time.Duration

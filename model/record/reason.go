@@ -45,6 +45,30 @@ const (
 	ControllerIdle Reason = "controller-idle"
 )
 
+// The reasons for harms that are no violation.
+const (
+	// Of [NodesLost].
+	RepairedHealthy   Reason = "repaired-healthy"
+	RepairedRebooting Reason = "repaired-rebooting" // it was down only for an update
+	ScaledBelowNeed   Reason = "scaled-below-need"  // its set took it, though the pool then had too few nodes
+	ReplacedOnTarget  Reason = "replaced-on-target"
+
+	// Of [UndrainedNodes].
+	DrainCutShort Reason = "drain-cut-short"
+	NeverDrained  Reason = "never-drained"
+
+	// Of [OrphanedNodes].
+	NodeLeft Reason = "node-left"
+)
+
+// What a controller could not have known, in one of the [ExcusedActs].
+const (
+	UnseenLoss     Reason = "unseen-loss"     // that a node had gone down
+	UnseenRecovery Reason = "unseen-recovery" // that a node had come up
+	UnseenMachine  Reason = "unseen-machine"  // that another MachineSet had created one
+	UnseenEdit     Reason = "unseen-edit"     // that a limit, a size, an input or the target had changed
+)
+
 // What a pool that ends [Blocked] waits on.
 const (
 	// Its user.
@@ -53,6 +77,7 @@ const (
 	ConfigMissing  Reason = "config-missing"
 	OnDelete       Reason = "on-delete"
 	NodeDeleted    Reason = "node-deleted"
+	RepairHeldBack Reason = "repair-held-back" // more machines are unhealthy than the health check will repair
 	RepairLoop     Reason = "repair-loop"
 
 	// A fault that holds up one of its machines.

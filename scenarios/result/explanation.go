@@ -23,6 +23,8 @@ type Explanation struct {
 	Assumptions []string
 	// Groups holds the findings, like with like, violations first.
 	Groups []Group
+	// Excused holds the acts past a limit that were let pass: all, or those of the object asked for.
+	Excused []record.Finding
 	// Story is nil unless an object was asked for.
 	Story *Story
 }

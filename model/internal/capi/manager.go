@@ -73,7 +73,7 @@ func (m *Manager) Controllers() []kube.Controller {
 	}
 	if m.Autoscaler {
 		controllers = append(controllers,
-			kube.Controller{Name: "autoscaler", Watches: autoscalerWatches, Reconcile: autoscale, MinInterval: 10 * time.Second})
+			kube.Controller{Name: string(objects.AutoscalerController), Watches: autoscalerWatches, Reconcile: autoscale, MinInterval: 10 * time.Second})
 	}
 	for i := range controllers {
 		c := &controllers[i]

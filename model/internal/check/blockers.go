@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -24,24 +23,38 @@ type blocker struct {
 
 // blockerOf returns the first that holds: its user, a fault on a machine, a fault on its
 // controllers, auto-repair, its strategy, or too short a run. Otherwise it is a controller.
-func (j *Judge) blockerOf(p *facts.Pool) blocker {
+func (j *Judge) blockerOf(p *facts.Pool, left workKind) blocker {
 	switch {
 	case p.Live() && p.Paused():
 		return blocker{reason: record.Paused, words: "its user, who has paused it", cause: p.WantedSince}
 	case p.Live() && p.Refused():
 		return refusal(p)
 	}
-	if b, found := j.machineBlocker(p); found {
-		return b
+	heldBack := heldBackRepair(p)
+	if left == unrepaired {
+		return blocker{reason: record.RepairHeldBack, words: "its user: " + heldBack, cause: p.LastChange}
 	}
+	b, found := j.machineBlocker(p)
+	if !found {
+		b = j.poolBlocker(p, left)
+	}
+	if heldBack != "" { // that is not why its machines fail, but it is why they stay
+		b.words += "; " + heldBack
+		b.signature = b.signature.Key(string(record.RepairHeldBack))
+	}
+	return b
+}
+
+func (j *Judge) poolBlocker(p *facts.Pool, left workKind) blocker {
 	var repairs string
 	var repairing sim.Seed
 	if p.LastRepair.At > p.Progress && j.fleet.Now()-p.LastRepair.At < loopPeriod(p) {
 		repairs = ": auto-repair is in a loop, and has deleted " + plural(p.Repairs, "machine")
 		repairing = signature(string(record.RepairLoop))
 	}
-	switch fault := p.LastingFault; {
-	case fault != facts.Fault{}:
+	controllers, idleSince := concerned(p, left), idleSince(p)
+	switch fault, lasts := p.LastingFault(idleSince, controllers...); {
+	case lasts:
 		words := fmt.Sprintf("the end of %s%s", fault, repairs)
 		return blocker{record.LastingFault, words, p.LastChange, faultSignature(fault) + repairing}
 	case repairs != "":
@@ -49,7 +62,7 @@ func (j *Judge) blockerOf(p *facts.Pool) blocker {
 	case p.Strategy == api.OnDelete && p.Live() && p.Counts.OutdatedNodes > 0 && p.Counts.Total == p.Replicas.Now:
 		const words = "its user, since on-delete replaces only machines that are deleted"
 		return blocker{reason: record.OnDelete, words: words, cause: p.Target.Set}
-	case slices.ContainsFunc(p.Budget.Pools, j.cutShort):
+	case p.Deadline(idleSince, controllers...) > j.fleet.Now():
 		return blocker{reason: record.SettleTooShort, words: "more time than settle gives it", cause: p.LastChange}
 	}
 	return blocker{reason: record.ControllerIdle, words: "a controller", cause: p.LastChange}
@@ -68,10 +81,14 @@ func refusal(p *facts.Pool) blocker {
 func (j *Judge) machineBlocker(p *facts.Pool) (blocker, bool) {
 	now := j.fleet.Now()
 	for _, sibling := range p.Budget.Pools {
+		longest := facts.Obstacle{Until: now} // the pool would wait for it, whatever became of the others
 		for _, o := range sibling.Obstacles {
-			if o.Until > now && sibling.Machines[o.Machine] != nil {
-				return obstacleBlocker(o), true
+			if o.Until > longest.Until && sibling.Machines[o.Machine] != nil {
+				longest = o
 			}
+		}
+		if longest.Until > now {
+			return obstacleBlocker(longest), true
 		}
 		// The run may have ended between two turns of a loop.
 		if o := sibling.LastObstacle; o.Until > now && now-o.Since.At < loopPeriod(p) && o.Since.At > j.fleet.Progress {
@@ -93,9 +110,22 @@ func loopPeriod(p *facts.Pool) time.Duration {
 	return period
 }
 
-// cutShort reports whether the run has ended before the pool's controllers were due to act.
-func (j *Judge) cutShort(p *facts.Pool) bool {
-	return j.fleet.Now()-max(p.Progress, p.WorkingUntil) < j.fleet.Patience
+// idleSince returns since when it has been the turn of the pool's controllers. A Windows set also waits for its siblings.
+func idleSince(p *facts.Pool) (since time.Duration) {
+	for _, sibling := range p.Budget.Pools {
+		since = max(since, sibling.Progress, sibling.WorkingUntil)
+	}
+	return since
+}
+
+// heldBackRepair says that the health check has stopped repairing, if it has.
+func heldBackRepair(p *facts.Pool) string {
+	unhealthy, check := p.RepairsHeldBack()
+	if unhealthy == 0 {
+		return ""
+	}
+	return fmt.Sprintf("auto-repair is held back, since more machines are unhealthy than its max_unhealthy of %v",
+		check.Spec.MaxUnhealthy)
 }
 
 // obstacleWords takes a machine's name, a fault and a phase.

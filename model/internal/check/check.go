@@ -2,12 +2,14 @@
 // that listens to package facts and reports what breaks the rule.
 //
 // A checker judges a controller's act by what the controller could have known, so it
-// allows any value that was true within the controller's oldest view. That covers what
-// others did, such as a user's edit or a node's failure. It never covers the
-// controller's own earlier acts.
+// allows any value that was true within that controller's view, and counts the act as
+// excused. That covers what others did, such as a user's edit or a node's failure. It
+// never covers the controller's own earlier acts. Likewise a checker that waits for a
+// controller allows only for the faults that hold up that controller.
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -20,7 +22,7 @@ import (
 
 // A Judge collects what the checkers of one run find.
 type Judge struct {
-	Findings []Finding // in order of time
+	Findings, Excused []Finding // each in order of time
 
 	fleet  *facts.Fleet
 	kernel *sim.Kernel
@@ -46,6 +48,9 @@ func New(kernel *sim.Kernel, fleet *facts.Fleet, invariants []invariant.Invarian
 	checkSurge(j)
 	checkPrematureCompletions(j)
 	checkFailedBoots(j, missing)
+	checkLostNodes(j)
+	checkUndrainedNodes(j)
+	checkOrphanedNodes(j)
 	checkUnfinishedWork(j, missed)
 	for _, own := range invariants {
 		checkInvariant(j, own)
@@ -64,14 +69,27 @@ type verdict struct {
 	message   string
 }
 
-func (j *Judge) report(p *facts.Pool, v verdict) {
-	if v.object == "" {
-		v.object = p.Name
-	}
-	j.Findings = append(j.Findings, Finding{Of: p, Finding: record.Finding{
+func (j *Judge) report(p *facts.Pool, v verdict) { j.Findings = append(j.Findings, j.finding(p, v)) }
+
+// An excuse is why an act past a limit is let pass. The zero value is none.
+type excuse struct {
+	reason record.Reason
+	unseen string // completes "The controller may not have seen"
+}
+
+// excuse counts the act that a verdict would have blamed.
+func (j *Judge) excuse(p *facts.Pool, v verdict, e excuse) {
+	v.signature = signature(v.metric.String())
+	v.metric, v.reason = record.ExcusedActs, e.reason
+	v.message += " The controller may not have seen " + e.unseen + "."
+	j.Excused = append(j.Excused, j.finding(p, v))
+}
+
+func (j *Judge) finding(p *facts.Pool, v verdict) Finding {
+	return Finding{Of: p, Finding: record.Finding{
 		Metric: v.metric, Reason: v.reason, Signature: uint64(v.signature), Message: v.message,
-		At: j.fleet.Now(), Pool: p.Name, Object: v.object, Since: v.cause.At, Cause: v.cause.Step,
-	}})
+		At: j.fleet.Now(), Pool: p.Name, Object: cmp.Or(v.object, p.Name), Since: v.cause.At, Cause: v.cause.Step,
+	}}
 }
 
 // signature combines names of inputs, faults and kinds.

@@ -9,6 +9,9 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 )
 
+// A copy comes from its source, which the operator writes.
+var mirrorsDeadline = owedBy(facts.Operator, facts.Mirror)
+
 // checkConfigGaps: no controller deletes a guest copy that is wanted, and one that is
 // absent or stale is put right within patience.
 func checkConfigGaps(j *Judge) {
@@ -25,27 +28,29 @@ func checkConfigGaps(j *Judge) {
 		})
 	}
 	j.fleet.On.CopiesChanged.Add(func(p *facts.Pool) {
-		j.track(&gaps[p.Index], p, p.CopyLacking && !p.Refused(), overdue)
+		j.track(&gaps[p.Index], p, p.CopyLacking && !p.Refused(), duty{mirrorsDeadline, overdue})
 	})
 	j.fleet.On.CopyDeleted.Add(func(d facts.CopyDeletion) {
-		if !d.Copy.Marks.Kubelet || !wantedThroughout(d) {
+		p := d.Pool
+		if !d.Copy.Marks.Kubelet || !wants(p.WantedCopy.Now, d.Copy) {
 			return
 		}
-		j.report(d.Pool, verdict{
-			metric: record.ConfigGaps, reason: record.CopyDeleted, object: d.Copy.Name, cause: j.fleet.Moment(),
-			message: "This guest ConfigMap was deleted although its KubeletConfig was wanted throughout.",
-		})
-		gaps[d.Pool.Index].overdue = true // it is one gap, however long it lasts
+		v := verdict{metric: record.ConfigGaps, reason: record.CopyDeleted, object: d.Copy.Name, cause: j.fleet.Moment()}
+		for earlier := range p.WantedCopy.Since(p.MirrorsView()) {
+			if !wants(earlier, d.Copy) {
+				v.message = "This guest ConfigMap was deleted although its KubeletConfig is wanted."
+				j.excuse(p, v, excuse{record.UnseenEdit, "the edit that asked for it"})
+				return
+			}
+		}
+		v.message = "This guest ConfigMap was deleted although its KubeletConfig was wanted throughout."
+		j.report(p, v)
+		gaps[p.Index].overdue = true // it is one gap, however long it lasts
 	})
 }
 
-// wantedThroughout is false if the controller could have seen a reason to delete the
-// copy: that it was not wanted, or that it is immutable and its data had to change.
-func wantedThroughout(d facts.CopyDeletion) bool {
-	for wanted := range d.Pool.WantedCopy.Since(d.Pool.Cluster.OldestView()) {
-		if wanted.Name != d.Copy.Name || d.Copy.Immutable && wanted.Data != d.Copy.Spec {
-			return false
-		}
-	}
-	return true
+// wants is false if there is a reason to delete the copy: that another is wanted, or
+// none, or that it is immutable and its data has to change.
+func wants(wanted facts.Copy, guest *api.MirroredConfig) bool {
+	return wanted.Name == guest.Name && (!guest.Immutable || wanted.Data == guest.Spec)
 }

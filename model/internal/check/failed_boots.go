@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/record"
@@ -40,12 +41,23 @@ func (c *failedBoots) denied(d facts.Denial) {
 		c.waits[m] = &bootWait{}
 	}
 	c.waits[m].need = d.Need
-	c.track(&c.waits[m].episode, m.Pool, true, func(*facts.Pool) { c.overdue(m) })
+	c.track(&c.waits[m].episode, m.Pool, true, duty{
+		deadline: func(p *facts.Pool, since time.Duration) time.Duration { return p.Deadline(since, c.awaitedBy(m)...) },
+		overdue:  func(*facts.Pool) { c.overdue(m) },
+	})
+}
+
+// awaitedBy returns the controllers for which a machine that has been denied is waiting.
+func (c *failedBoots) awaitedBy(m *facts.Machine) []facts.Controller {
+	if c.waits[m].need == facts.ToCreate {
+		return []facts.Controller{facts.Operator, facts.Provider}
+	}
+	return []facts.Controller{facts.Operator, facts.IgnitionServer}
 }
 
 func (c *failedBoots) stopWaiting(m *facts.Machine) {
 	if wait := c.waits[m]; wait != nil {
-		c.track(&wait.episode, m.Pool, false, nil)
+		c.track(&wait.episode, m.Pool, false, duty{})
 	}
 }
 

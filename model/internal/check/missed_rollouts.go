@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/facts"
@@ -18,16 +19,16 @@ type missedRollouts struct {
 
 func checkMissedRollouts(j *Judge) *missedRollouts {
 	c := &missedRollouts{j, make([]episode, len(j.fleet.Pools))}
-	overdue := c.overdue
+	rollOut := duty{rolloutDeadline, c.overdue}
 	j.fleet.On.PoolChanged.Add(func(changed *facts.Pool) {
 		// A Windows set's turn may have come because a sibling is done.
 		for _, p := range changed.Budget.Pools {
-			j.track(&c.episodes[p.Index], p, neglected(p), overdue)
+			j.track(&c.episodes[p.Index], p, neglected(p), rollOut)
 		}
 	})
 	j.fleet.On.WantChanged.Add(func(p *facts.Pool) {
 		if !c.reported(p) { // a new wish gets patience of its own
-			j.track(&c.episodes[p.Index], p, false, overdue)
+			j.track(&c.episodes[p.Index], p, false, rollOut)
 		}
 	})
 	return c
@@ -50,6 +51,17 @@ func neglected(p *facts.Pool) bool {
 		return c.Unwanted > 0 && !p.Upgrading && c.Updating == 0 && p.Budget.Quiet()
 	}
 	return c.Unwanted > 0 && c.Outdated == 0
+}
+
+// rolloutDeadline goes by whose turn it is. Cluster API is never concerned: with a new template, it is working on it.
+func rolloutDeadline(p *facts.Pool, since time.Duration) time.Duration {
+	switch {
+	case p.Windows:
+		return p.Deadline(since, facts.WMCO)
+	case p.Strategy == api.InPlace && p.AimedRight():
+		return p.Deadline(max(since, p.Target.Set.At), facts.Upgrader)
+	}
+	return p.Deadline(since, facts.Operator)
 }
 
 func (c *missedRollouts) overdue(p *facts.Pool) {

@@ -16,6 +16,8 @@ type missingSecrets struct {
 	reportedIn map[*facts.Secret]int32
 }
 
+var operatorsDeadline = owedBy(facts.Operator)
+
 func checkMissingSecrets(j *Judge) *missingSecrets {
 	c := &missingSecrets{Judge: j, reportedIn: map[*facts.Secret]int32{}}
 	c.unusable = make([]struct{ token, userData episode }, len(j.fleet.Pools))
@@ -34,8 +36,8 @@ func checkMissingSecrets(j *Judge) *missingSecrets {
 	}
 	j.fleet.On.SecretsChanged.Add(func(p *facts.Pool) {
 		token, userData := unusableSecrets(p)
-		j.track(&c.unusable[p.Index].token, p, token, tokenOverdue)
-		j.track(&c.unusable[p.Index].userData, p, userData, userDataOverdue)
+		j.track(&c.unusable[p.Index].token, p, token, duty{operatorsDeadline, tokenOverdue})
+		j.track(&c.unusable[p.Index].userData, p, userData, duty{operatorsDeadline, userDataOverdue})
 	})
 	return c
 }

@@ -17,46 +17,69 @@ func checkParallelUpgrades(j *Judge) {
 			delete(exceeded, b)
 		}
 	})
-	j.fleet.On.TakenDown.Add(func(t facts.Takedown) {
-		b := t.Pool.Budget
+	j.fleet.On.TakenDown.Add(func(m *facts.Machine) {
+		b := m.Pool.Budget
 		if exceeded[b] || b.Unavailable <= b.Limit.Now {
 			return
 		}
-		if t.CameUp > 0 && t.CameUp >= t.OldestView {
-			return // the controller may have taken the node for unavailable, and so for free
+		v := verdict{
+			metric: record.ParallelUpgradeViolations, reason: record.TooManyUnavailable,
+			object: m.Name, cause: j.fleet.Moment(),
+			message: fmt.Sprintf("Taking this node out of service left %s unavailable, with a limit of %d.",
+				plural(b.Unavailable, "node"), b.Limit.Now),
 		}
-		if b.Unavailable <= mostBelievable(b, t.OldestView) {
+		if e := excuseForTakingDown(m); e != (excuse{}) {
+			j.excuse(m.Pool, v, e)
 			return
 		}
 		exceeded[b] = true
-		j.report(t.Pool, verdict{
-			metric: record.ParallelUpgradeViolations, reason: record.TooManyUnavailable,
-			object: t.Name, cause: j.fleet.Moment(),
-			message: fmt.Sprintf("Taking this node out of service left %s unavailable, with a limit of %d.",
-				plural(b.Unavailable, "node"), b.Limit.Now),
-		})
+		j.report(m.Pool, v)
 	})
 }
 
-// mostBelievable returns how many nodes can be unavailable while a controller, on a view
-// no older than oldestView, believes that it has kept to the limit.
-func mostBelievable(b *facts.Budget, oldestView time.Duration) int32 {
-	// It may have seen a limit that has since been lowered.
-	var most int32
-	for limit := range b.Limit.Since(oldestView) {
-		most = max(most, limit)
+// excuseForTakingDown says how the controller could have believed that it kept to the limit, if it could.
+// Each thing that it may not have seen accounts for just so many nodes, and together they must cover all.
+func excuseForTakingDown(m *facts.Machine) excuse {
+	b, view := m.Pool.Budget, m.PickersView()
+	if m.CameUp > 0 && m.CameUp >= view {
+		return excuse{record.UnseenRecovery, "that the node had become Ready, and so taken it for no loss"}
 	}
-	// It may not have seen the nodes that failed, or that somebody deleted.
-	for i := len(b.Losses) - 1; i >= 0 && b.Losses[i] >= oldestView; i-- {
-		most++
+	lost := unseenLosses(b, view)
+	switch limit := highestLimit(b, view); {
+	case b.Unavailable <= b.Limit.Now+lost:
+		return excuse{record.UnseenLoss, "that " + plural(lost, "other node") + " had gone down"}
+	case b.Unavailable <= limit+lost+unseenGrowth(b, view):
+		return excuse{record.UnseenEdit, "the latest limit or size"}
 	}
-	// It may have seen a pool as smaller, and so as short of fewer nodes.
+	return excuse{}
+}
+
+func highestLimit(b *facts.Budget, view time.Duration) (highest int32) {
+	for limit := range b.Limit.Since(view) {
+		highest = max(highest, limit)
+	}
+	return highest
+}
+
+// unseenLosses counts the nodes that have failed, or that somebody has deleted, and that are still down.
+func unseenLosses(b *facts.Budget, view time.Duration) int32 {
+	lost := map[*facts.Machine]bool{}
+	for i := len(b.Losses) - 1; i >= 0 && b.Losses[i].At >= view; i-- {
+		if m := b.Losses[i].Machine; !m.Available() {
+			lost[m] = true
+		}
+	}
+	return int32(len(lost))
+}
+
+// unseenGrowth counts the unavailable nodes that would not be missed at a size which a pool has had.
+func unseenGrowth(b *facts.Budget, view time.Duration) (nodes int32) {
 	for _, p := range b.Pools {
 		smallest := p.Delivered
-		for replicas := range p.Replicas.Since(oldestView) {
+		for replicas := range p.Replicas.Since(view) {
 			smallest = min(smallest, replicas)
 		}
-		most += min(p.Unavailable, p.Delivered-smallest)
+		nodes += min(p.Unavailable, p.Delivered-smallest)
 	}
-	return most
+	return nodes
 }

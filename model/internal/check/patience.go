@@ -16,9 +16,21 @@ type episode struct {
 	timer   *sim.Timer // nil until the first episode, which most pools never have
 }
 
-// track opens or closes an episode. It calls overdue if the episode outlasts patience.
-// Every call for one episode must give the same pool and function.
-func (j *Judge) track(e *episode, p *facts.Pool, wrong bool, overdue func(*facts.Pool)) {
+// A duty is something that controllers must put right within patience.
+type duty struct {
+	// deadline returns by when, for something that has been wrong since some time. It is asked again
+	// when that time comes, since a fault may have held up the controllers concerned meanwhile.
+	deadline func(p *facts.Pool, since time.Duration) time.Duration
+	overdue  func(*facts.Pool)
+}
+
+// owedBy returns the deadline of a duty that always falls to the same controllers.
+func owedBy(concerned ...facts.Controller) func(*facts.Pool, time.Duration) time.Duration {
+	return func(p *facts.Pool, since time.Duration) time.Duration { return p.Deadline(since, concerned...) }
+}
+
+// track opens or closes an episode. Every call that opens one must give the same pool and duty.
+func (j *Judge) track(e *episode, p *facts.Pool, wrong bool, d duty) {
 	if wrong == e.open {
 		return
 	}
@@ -29,25 +41,22 @@ func (j *Judge) track(e *episode, p *facts.Pool, wrong bool, overdue func(*facts
 	}
 	if e.timer == nil {
 		e.timer = &sim.Timer{}
-		e.timer.Init(j.kernel, func() { j.expire(e, p, overdue) })
+		e.timer.Init(j.kernel, func() { j.expire(e, p, d) })
 	}
-	// A deadline only ever moves later, so a timer that is set can stay so.
-	if e.timer.When() == sim.Never {
-		e.timer.Set(j.deadline(e, p))
+	// No deadline is earlier than this, so a timer that is set for an earlier episode can stay so.
+	if earliest := sim.Add(e.since.At, j.fleet.Patience); earliest < e.timer.When() {
+		e.timer.Set(earliest)
 	}
 }
 
-func (j *Judge) expire(e *episode, p *facts.Pool, overdue func(*facts.Pool)) {
-	switch deadline := j.deadline(e, p); {
-	case !e.open || e.overdue:
-	case deadline > j.fleet.Now():
+func (j *Judge) expire(e *episode, p *facts.Pool, d duty) {
+	if !e.open || e.overdue {
+		return
+	}
+	if deadline := d.deadline(p, e.since.At); deadline > j.fleet.Now() {
 		e.timer.Set(deadline)
-	default:
-		e.overdue = true
-		overdue(p)
+		return
 	}
-}
-
-func (j *Judge) deadline(e *episode, p *facts.Pool) time.Duration {
-	return sim.Add(max(e.since.At, p.Cluster.HeldUntil()), j.fleet.Patience)
+	e.overdue = true
+	d.overdue(p)
 }

@@ -10,6 +10,11 @@ import (
 
 // checkPrematureCompletions: a NodePool records its target as reached only once it is.
 func checkPrematureCompletions(j *Judge) {
+	j.fleet.On.EarlierTargetRecorded.Add(func(p *facts.Pool) {
+		v := verdict{metric: record.PrematureCompletions, cause: j.fleet.Moment()}
+		v.message = "The pool recorded an earlier target as reached, which it had been."
+		j.excuse(p, v, excuse{record.UnseenEdit, "that it has a new one"})
+	})
 	j.fleet.On.TargetRecorded.Add(func(p *facts.Pool) {
 		v := verdict{metric: record.PrematureCompletions, cause: j.fleet.Moment()}
 		switch c := &p.Counts; {

@@ -2,9 +2,11 @@ package check
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/sim/kube"
 )
 
 // checkSurge: no Machine is created above replicas plus surge. An episode counts once,
@@ -18,36 +20,55 @@ func checkSurge(j *Judge) {
 	})
 	j.fleet.On.MachineCreated.Add(func(m *facts.Machine) {
 		p := m.Pool
-		if exceeded[p] || p.Counts.Total <= p.Replicas.Now+p.MaxSurge.Now || p.Counts.Total <= mostMachinesBelievable(m) {
+		if exceeded[p] || p.Counts.Total <= max(p.Replicas.Now+p.MaxSurge.Now, p.MachineLimit) {
 			return
 		}
-		exceeded[p] = true
-		j.report(p, verdict{
+		v := verdict{
 			metric: record.SurgeViolations, reason: record.TooManyMachines, object: m.Name, cause: j.fleet.Moment(),
 			message: fmt.Sprintf("Creating this machine brought the pool to %d machines, with %s and a surge of %d allowed.",
 				p.Counts.Total, plural(p.Replicas.Now, "replica"), p.MaxSurge.Now),
-		})
+		}
+		if e := excuseForCreating(m); e != (excuse{}) {
+			j.excuse(p, v, e)
+			return
+		}
+		exceeded[p] = true
+		j.report(p, v)
 	})
 }
 
-// mostMachinesBelievable returns how many machines the pool can have while the
-// controllers that created one believe that they have kept to the limit.
-func mostMachinesBelievable(created *facts.Machine) int32 {
-	p, oldestView := created.Pool, created.Pool.Cluster.OldestView()
-	// They may have seen numbers that have since been lowered.
+// excuseForCreating says how the controllers could have believed that they kept to the limit, if they could.
+func excuseForCreating(created *facts.Machine) excuse {
+	p, view := created.Pool, created.Pool.SetsView()
 	var replicas, surge int32
-	for n := range p.Replicas.Since(oldestView) {
+	for n := range p.Replicas.Since(view) {
 		replicas = max(replicas, n)
 	}
-	for n := range p.MaxSurge.Since(oldestView) {
+	for n := range p.MaxSurge.Since(view) {
 		surge = max(surge, n)
 	}
-	most := max(replicas+surge, p.MachineLimit)
-	// The planner learns of another set's machines only from that set's status.
-	for _, m := range p.Machines {
-		if m.Set != created.Set && m.CreatedAt > 0 && m.CreatedAt >= oldestView {
-			most++
+	limit := max(replicas+surge, p.MachineLimit)
+	switch unseen := unseenMachines(created, view); {
+	case p.Counts.Total <= limit:
+		return excuse{record.UnseenEdit, "the latest size or surge"}
+	case p.Counts.Total <= limit+unseen:
+		return excuse{record.UnseenMachine, plural(unseen, "new machine") + " of another MachineSet"}
+	}
+	return excuse{}
+}
+
+// unseenMachines counts the other sets' machines that the planner may not know of. It knows each set's
+// replicas, and learns of any machine beyond those only from the set's status.
+func unseenMachines(created *facts.Machine, view time.Duration) (unseen int32) {
+	all, young := map[kube.UID]int32{}, map[kube.UID]int32{}
+	for _, m := range created.Pool.Machines {
+		all[m.Set]++
+		if m.Set != created.Set && m.CreatedAt > 0 && m.CreatedAt >= view {
+			young[m.Set]++
 		}
 	}
-	return most
+	for set, n := range young {
+		unseen += max(0, min(n, all[set]-created.Pool.FewestReplicas(set, view)))
+	}
+	return unseen
 }

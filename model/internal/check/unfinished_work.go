@@ -22,7 +22,7 @@ func checkUnfinishedWork(j *Judge, missed *missedRollouts) {
 		if left.kind == noWork {
 			return
 		}
-		b := j.blockerOf(p)
+		b := j.blockerOf(p, left.kind)
 		metric := record.Blocked
 		if b.reason == record.ControllerIdle {
 			metric = record.Stuck
@@ -59,15 +59,54 @@ const (
 	unmirrored
 	leftCordoned
 	leftLabelled
+	unrepaired
 )
 
 func workOf(kind workKind, words string) work { return work{kind: kind, words: words} }
+
+// concerned returns the controllers that have a part in some work. A fault on any other explains nothing.
+func concerned(p *facts.Pool, kind workKind) []facts.Controller {
+	switch {
+	case p.Windows && (kind == leftCordoned || kind == leftLabelled || p.Budget.Quiet()):
+		return []facts.Controller{facts.WMCO}
+	case p.Windows:
+		return []facts.Controller{facts.WMCO, facts.MachineAPI}
+	case kind == noWorkload, kind == scaling, kind == change, kind == refusedSpec:
+		return []facts.Controller{facts.Operator}
+	case kind == unmirrored:
+		return []facts.Controller{facts.Operator, facts.Mirror}
+	}
+	all := []facts.Controller{facts.DeploymentController, facts.SetController, facts.MachineController}
+	booting := p.Counts.Nodes < p.Counts.Staying
+	if booting || p.Counts.Staying < p.Counts.Total {
+		all = append(all, facts.Provider)
+	}
+	if booting || p.Strategy == api.InPlace { // which waits for its payload to be rendered
+		all = append(all, facts.IgnitionServer)
+	}
+	if p.Strategy == api.InPlace {
+		all = append(all, facts.Upgrader, facts.Drainer)
+	}
+	if p.Counts.Available < p.Counts.Staying {
+		all = append(all, facts.HealthChecker)
+	}
+	// Once the operator has handed a workload over, it has a part only in its Secrets and in the pool's status.
+	handedOver := p.Live() && !p.WorkloadGone && !p.WorkloadPaused && p.AimedRight()
+	if token, userData := unusableSecrets(p); token || userData || !handedOver || kind == staleStatus {
+		all = append(all, facts.Operator)
+	}
+	return all
+}
 
 // pendingInPool leaves out what is a missed rollout and no more: a change that no
 // controller has taken up, though nothing kept them from it.
 func pendingInPool(p *facts.Pool, missedRollout bool) work {
 	c, pool := &p.Counts, p.NodePool
-	faulted := p.LastingFault != facts.Fault{}
+	heldUp := func(since facts.Moment, kind workKind) bool {
+		_, found := p.LastingFault(since.At, concerned(p, kind)...)
+		return found
+	}
+	unhealthy, _ := p.RepairsHeldBack()
 	switch {
 	case pool == nil && c.Total == 0:
 		return work{}
@@ -83,15 +122,17 @@ func pendingInPool(p *facts.Pool, missedRollout bool) work {
 		return workOf(updating, plural(c.Updating, "node")+" being updated")
 	case !pool.Spec.Autoscale.Enabled() && pool.Spec.Replicas != p.Replicas.Now:
 		return workOf(scaling, fmt.Sprintf("a scaling from %d to %d replicas not begun", p.Replicas.Now, pool.Spec.Replicas))
-	case !p.AimedRight() && (faulted || p.Halted()):
+	case !p.AimedRight() && (p.Halted() || heldUp(p.WantedSince, change)):
 		inputs := p.Unaimed()
 		return work{change, "a change of " + strings.Join(inputs, ", ") + " not begun", signature(inputs...)}
 	case p.Refused():
 		return workOf(refusedSpec, "a spec that the operator refuses")
 	case pool.Status.Updating():
 		return workOf(staleStatus, "its status still reporting an update")
-	case p.CopyLacking && faulted: // with no fault, that is a config gap
+	case p.CopyLacking && heldUp(p.CopiesChanged, unmirrored): // with no fault, that is a config gap
 		return workOf(unmirrored, "its KubeletConfig not mirrored")
+	case unhealthy > 0:
+		return workOf(unrepaired, plural(unhealthy, "unhealthy machine"))
 	}
 	return work{}
 }

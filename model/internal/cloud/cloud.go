@@ -152,6 +152,8 @@ func (s *Cloud) SetDown(i *Instance, down bool) {
 func (s *Cloud) Reboot(i *Instance, up func()) time.Duration {
 	p := s.Group(i.Scope)
 	d := p.Draw(Reboot, p.Timing.Reboot)
+	s.Facts.Interrupts(i.Key)
+	s.Facts.Working(i.Key, s.Kernel.Now()+d)
 	s.SetDown(i, true)
 	s.After(d, i, "finished rebooting", func() {
 		s.SetDown(i, false)

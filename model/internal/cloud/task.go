@@ -62,42 +62,21 @@ const (
 // nobody has to poll an instance that will not move.
 func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
 	usual := s.Group(i.Scope).durationOf(phase)
-	start := s.Kernel.Now()
-	task := Task{Started: true}
-	lacks := func(v spec.Value) bool { return i.Inputs.Get(v.Name) != v.Value }
-	var struck *Fault
-	for n := range s.Machines {
-		f := &s.Machines[n]
-		if f.Phase != phase || slices.ContainsFunc(f.With, lacks) || !f.Trigger.Strike(i.Scope, s.Kernel.Now()) {
-			continue
-		}
-		struck = f
-		switch f.Effect {
-		case spec.Retry:
-			start = max(start, f.retries(i.Scope, s.Kernel.Now()))
-		case spec.Fail:
-			task.Failed = true
-		case spec.Hang:
-			start = max(start, f.Trigger.To)
-		case spec.Slow:
-			if f.Factor > 0 {
-				usual = time.Duration(min(float64(usual)*f.Factor, float64(sim.Never/4)))
-			}
-			usual = sim.Add(usual, f.By)
-		}
+	if phase == spec.Terminate || phase == spec.Update || phase == spec.Configure {
+		s.Facts.Interrupts(i.Key)
 	}
-	task.End = sim.Add(start, usual)
-	if struck == nil {
+	task, worst := s.underFaults(i, phase, usual)
+	if worst == nil {
 		s.Facts.Working(i.Key, task.End)
 	} else {
 		until, reason := task.End, record.PhaseHeldUp
 		if task.Failed {
 			until, reason = sim.Never, record.PhaseFailed
 		}
-		fault := facts.FaultOf(struck.Fault)
+		fault := facts.FaultOf(worst.Fault)
 		s.Facts.Obstruct(i.Key, until, facts.Hindrance{Reason: reason, Fault: fault, Phase: phase})
-		detail := fmt.Sprintf("its %s was struck: %s", phase, struck.Effect)
-		s.Server.NoteOn("machine", i.Key, struck.Trigger.Step, detail)
+		detail := fmt.Sprintf("its %s was struck: %s", phase, worst.Effect)
+		s.Server.NoteOn("machine", i.Key, worst.Trigger.Step, detail)
 	}
 	if task.Failed && phase != spec.Provision && phase != spec.Update && phase != spec.Configure {
 		task.End = sim.Never // these phases have no way to report failure
@@ -122,6 +101,48 @@ func (g *Group) durationOf(phase spec.Phase) time.Duration {
 		return g.Draw(configure, g.Timing.Configure)
 	}
 	return 0
+}
+
+// underFaults returns the course of a phase that usually takes so long. Of the faults that
+// strike it, it also returns the one that makes it fail or else that delays it most.
+func (s *Cloud) underFaults(i *Instance, phase spec.Phase, usual time.Duration) (task Task, worst *Fault) {
+	now := s.Kernel.Now()
+	start, length := now, usual
+	var worstDelay time.Duration
+	builtOtherwise := func(v spec.Value) bool { return i.Inputs.Get(v.Name) != v.Value }
+	for n := range s.Machines {
+		f := &s.Machines[n]
+		if f.Phase != phase || slices.ContainsFunc(f.With, builtOtherwise) || !f.Trigger.Strike(i.Scope, now) {
+			continue
+		}
+		var delay time.Duration
+		switch f.Effect {
+		case spec.Retry:
+			delay = f.retries(i.Scope, now) - now
+			start = max(start, now+delay)
+		case spec.Hang:
+			delay = f.Trigger.To - now
+			start = max(start, f.Trigger.To)
+		case spec.Fail:
+			delay, task.Failed = sim.Never, true
+		case spec.Slow:
+			delay = f.slow(length) - length
+			length += delay
+		}
+		if worst == nil || delay > worstDelay {
+			worst, worstDelay = f, delay
+		}
+	}
+	task.Started, task.End = true, sim.Add(start, length)
+	return task, worst
+}
+
+// slow returns how long the fault makes a phase take.
+func (f *Fault) slow(d time.Duration) time.Duration {
+	if f.Factor > 0 {
+		d = time.Duration(min(float64(d)*f.Factor, float64(sim.Never/4)))
+	}
+	return sim.Add(d, f.By)
 }
 
 // retries returns when the first attempt that is not struck begins.
@@ -176,7 +197,6 @@ func (s *Cloud) Shutdown(ctx context.Context, key kube.Key) bool {
 	}
 	if !i.Terminate.Started {
 		i.Terminate = s.Begin(i, spec.Terminate)
-		s.Facts.StopsDraining(key)
 	}
 	if i.Terminate.Wait(ctx) {
 		return false
@@ -202,7 +222,7 @@ func (s *Cloud) Evict(ctx context.Context, key kube.Key) time.Duration {
 func (s *Cloud) Uncordon(key kube.Key) {
 	if i := s.Instance(key); i != nil {
 		i.Drain = Task{}
-		s.Facts.StopsDraining(key)
+		s.Facts.Uncordoned(key)
 	}
 }
 

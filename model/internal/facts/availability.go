@@ -1,6 +1,13 @@
 package facts
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/sim/kube"
+)
 
 // A Budget is a limit on unavailable nodes: a pool's own, or one that a Windows cluster's sets share.
 type Budget struct {
@@ -10,8 +17,14 @@ type Budget struct {
 	Unavailable, Surge int32
 	// Labels counts the nodes that have WMCO's upgrade label.
 	Labels int32
-	// Losses holds when available nodes went down by no rollout's doing, oldest first.
-	Losses []time.Duration
+	// Losses is oldest first.
+	Losses []Loss
+}
+
+// A Loss is an available node going down by no rollout's doing.
+type Loss struct {
+	*Machine
+	At time.Duration
 }
 
 // Quiet reports whether every node under the budget is serving, and there are no others.
@@ -37,13 +50,43 @@ type availability struct {
 	// MachineLimit is replicas plus max surge. When either is lowered, it falls only as the surplus goes.
 	MachineLimit int32
 
+	// Needed is how many nodes the user or the pods ask for, as far as that has reached the workload.
+	// It is above replicas when the autoscaler has lowered those only to be rid of some machines.
+	Needed History[int32]
+
 	ownBudget Budget
+	demand    History[int32] // the autoscaler's
+	// scaleUps holds each raise of a MachineSet's replicas, oldest first.
+	scaleUps []scaleUp
+	// surplus counts the machines that a scale-down has taken, and that have yet to go.
+	surplus int32
 	// unsurged is replicas, and the machines that a scale-down has yet to take.
 	unsurged int32
 	// setReplicas is the sum of its MachineSets' replicas.
 	setReplicas int32
 	// leaving is how many more nodes a scale-down may take. Machines that have not joined go besides.
 	leaving int32
+}
+
+type scaleUp struct {
+	set  kube.UID
+	from int32
+	at   time.Duration
+}
+
+// FewestReplicas returns the least that a MachineSet's replicas have been since some time.
+func (p *Pool) FewestReplicas(set kube.UID, since time.Duration) int32 {
+	var fewest int32
+	sets, _ := api.MachineSets.List(p.fleet.server.Outside(), p.Scope) // a list from outside cannot fail
+	if i := slices.IndexFunc(sets, func(s *api.MachineSet) bool { return s.UID == set }); i >= 0 {
+		fewest = sets[i].Spec.Replicas
+	}
+	for i := len(p.scaleUps) - 1; i >= 0 && p.scaleUps[i].at >= since; i-- {
+		if p.scaleUps[i].set == set {
+			fewest = min(fewest, p.scaleUps[i].from)
+		}
+	}
+	return fewest
 }
 
 // LiveReplicas is the workload's replicas, or zero for a pool that is being deleted.
@@ -58,8 +101,38 @@ func (p *Pool) scale(replicas int32) {
 	before := p.Replicas.Now
 	if p.Replicas.set(p.fleet, replicas) {
 		p.setLeaving(p.leaving + before - replicas)
+		p.Needed.set(p.fleet, p.needed(replicas))
 		p.restartProgress()
 	}
+}
+
+// needed takes new replicas at their word, unless the autoscaler has gone below any demand that it could have seen.
+func (p *Pool) needed(replicas int32) int32 {
+	if p.fleet.writer != objects.AutoscalerController || p.NodePool == nil {
+		return replicas
+	}
+	needed := p.Needed.Now
+	for demand := range p.demand.Since(p.viewOf(autoscaler, p.fleet.server.ReconcileStart())) {
+		needed = min(needed, demand)
+	}
+	if limits := p.NodePool.Spec.Autoscale; limits.Enabled() {
+		needed = min(needed, limits.Max)
+	}
+	return max(replicas, needed)
+}
+
+// takeAsSurplus books the deletion of a machine to a scale-down, if one has yet to take as many.
+func (m *Machine) takeAsSurplus() {
+	if p := m.Pool; p.unsurged-p.surplus > p.LiveReplicas() {
+		m.surplus = true
+		p.surplus++
+	}
+}
+
+// surplusGone keeps the place that a scale-down has freed from hiding a surge machine.
+func (p *Pool) surplusGone() {
+	p.surplus--
+	p.unsurged--
 }
 
 // setLeaving keeps the count within the nodes that are above replicas.
@@ -74,6 +147,7 @@ func (p *Pool) updateAvailability() {
 
 	unavailable := max(0, p.Delivered-c.Available)
 	p.Budget.Unavailable += unavailable - p.Unavailable
+	p.Cluster.Unavailable += unavailable - p.Unavailable
 	p.Unavailable = unavailable
 
 	surge := max(0, c.Total-p.unsurged)
@@ -84,6 +158,6 @@ func (p *Pool) updateAvailability() {
 // lose notes that a node is about to go down by no rollout's doing.
 func (m *Machine) lose() {
 	if b := m.Pool.Budget; m.Available() {
-		b.Losses = append(b.Losses, m.Pool.fleet.Now())
+		b.Losses = append(b.Losses, Loss{m, m.Pool.fleet.Now()})
 	}
 }

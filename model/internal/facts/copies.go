@@ -48,7 +48,7 @@ func (p *Pool) onGuestCopy(e kube.Event[api.MirroredConfig]) {
 	}
 	p.updateCopies()
 	if e.New == nil && f.writer != "" {
-		send(f, f.On.CopyDeleted, CopyDeletion{p, e.Old})
+		send(f, &f.On.CopyDeleted, CopyDeletion{p, e.Old})
 	}
 }
 
@@ -62,5 +62,5 @@ func (p *Pool) updateCopies() {
 	}
 	isWanted := func(c *api.MirroredConfig) bool { return Copy{c.Name, c.Spec} == wanted }
 	p.CopyLacking = wanted.Name != "" && !slices.ContainsFunc(p.Copies, isWanted)
-	send(p.fleet, p.fleet.On.CopiesChanged, p)
+	send(p.fleet, &p.fleet.On.CopiesChanged, p)
 }

@@ -59,7 +59,7 @@ func (f *Fleet) DeniedUserData(machine kube.Key, h api.Hash, need Need) {
 	default:
 		denial.Defect = record.UserDataGone
 	}
-	send(f, f.On.Denied, denial)
+	send(f, &f.On.Denied, denial)
 }
 
 // DeniedPayload notes that the ignition server has refused the token that a machine presented.
@@ -67,7 +67,7 @@ func (f *Fleet) DeniedPayload(machine kube.Key, h api.Hash, presented api.Creden
 	s := f.pool(machine.Scope).Pair(h)
 	denial := Denial{Secrets: s, Machine: machine.Name, Need: ToBoot}
 	if s.Token.Exists && s.accepts(presented) {
-		send(f, f.On.Denied, denial) // it has yet to be rendered, or to be mended after a user's edit
+		send(f, &f.On.Denied, denial) // it has yet to be rendered, or to be mended after a user's edit
 		return
 	}
 	if reason := s.faultBehindRefusal(machine.Name, presented); reason != "" {
@@ -85,19 +85,18 @@ func (f *Fleet) DeniedPayload(machine kube.Key, h api.Hash, presented api.Creden
 	default:
 		denial.Defect = record.TokenReplaced
 	}
-	send(f, f.On.Denied, denial)
+	send(f, &f.On.Denied, denial)
 }
 
 // faultBehindRefusal says how a fault has made a machine's token worthless, if one has.
 func (s *SecretPair) faultBehindRefusal(machine string, presented api.Credential) record.Reason {
-	cluster := s.Pool.Cluster
 	switch {
 	case s.tokenOnceDeleted && (s.Token.DeletedByFault || s.Token.Exists):
 		return record.TokenDeleted
 	case !s.Token.Exists:
 	case s.Pool.wasObstructed(machine) && !s.Unrenderable && s.UserDataCurrent():
 		return record.TokenLapsed
-	case presented == s.embedded && cluster.catchingUp() && cluster.heldFrom <= s.UserData.Changed.At:
+	case presented == s.embedded && s.Pool.heldUpThrough(s.UserData.Changed.At, Operator):
 		return record.UserDataLapsed
 	}
 	return ""
@@ -106,6 +105,6 @@ func (s *SecretPair) faultBehindRefusal(machine string, presented api.Credential
 // Served notes that a machine has got its user data, or its payload.
 func (f *Fleet) Served(machine kube.Key) {
 	if m := f.machine(machine); m != nil {
-		send(f, f.On.Served, m)
+		send(f, &f.On.Served, m)
 	}
 }

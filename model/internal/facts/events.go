@@ -1,8 +1,6 @@
 package facts
 
 import (
-	"time"
-
 	"github.com/rollsim/rollsim/model/api"
 )
 
@@ -21,7 +19,9 @@ type Events struct {
 	TargetReached Listeners[*Pool]
 	// TargetRecorded says that the NodePool claims so, for the first time.
 	TargetRecorded Listeners[*Pool]
-	// TargetRetired says that the target is about to be superseded, or that the run is ending.
+	// EarlierTargetRecorded says that it claims so of a target that was reached, and has only just been superseded.
+	EarlierTargetRecorded Listeners[*Pool]
+	// TargetRetired says that the target is about to be superseded, that the pool is being deleted, or that the run is ending.
 	TargetRetired Listeners[*Pool]
 
 	// MachineChanged follows every change to a machine, from its coming to its going.
@@ -31,7 +31,11 @@ type Events struct {
 	// Disrupting says that a controller is about to replace or update its node for the target.
 	Disrupting Listeners[*Machine]
 	// TakenDown says that a controller has taken an available node out of service.
-	TakenDown Listeners[Takedown]
+	TakenDown Listeners[*Machine]
+	// Removing says that a controller is about to delete the machine, and why.
+	Removing Listeners[Removal]
+	// Interrupted says that a live node is being terminated, rebooted or updated. It is sent once for each drain that is due.
+	Interrupted Listeners[*Machine]
 	// DrainChanged says that the machine's node has begun or ceased to be drained.
 	DrainChanged Listeners[*Machine]
 	// Labelled says that one more node of the Windows set has WMCO's upgrade label.
@@ -53,12 +57,22 @@ type Events struct {
 	Ended Listeners[*Pool]
 }
 
-// A Takedown is a controller's taking of an available node out of service.
-type Takedown struct {
+// A Removal is a controller's deletion of a Machine.
+type Removal struct {
 	*Machine
-	// OldestView is the oldest moment whose state the decision can rest on.
-	OldestView time.Duration
+	Purpose Purpose
 }
+
+// A Purpose is what a Machine is deleted for.
+type Purpose uint8
+
+// The purposes.
+const (
+	ByRequest  Purpose = iota // a user or a fault has deleted it, or its owner
+	ForRepair                 // it has failed a health check
+	ForRollout                // it is to be replaced
+	AsSurplus                 // its MachineSet has too many, and no rollout explains that
+)
 
 // A CopyDeletion is a controller's deletion of a guest ConfigMap.
 type CopyDeletion struct {
@@ -67,16 +81,24 @@ type CopyDeletion struct {
 }
 
 // Listeners hear of one kind of event, in the order in which they were added.
-type Listeners[E any] []func(E)
+type Listeners[E any] struct {
+	all  []func(E)
+	room [5]func(E) // for the first few, since a search sets up a thousand worlds a second
+}
 
 // Add adds a listener.
-func (l *Listeners[E]) Add(listener func(E)) { *l = append(*l, listener) }
+func (l *Listeners[E]) Add(listener func(E)) {
+	if l.all == nil {
+		l.all = l.room[:0]
+	}
+	l.all = append(l.all, listener)
+}
 
-func send[E any](f *Fleet, listeners Listeners[E], event E) {
+func send[E any](f *Fleet, listeners *Listeners[E], event E) {
 	if !f.begun {
 		return
 	}
-	for _, listener := range listeners {
+	for _, listener := range listeners.all {
 		listener(event)
 	}
 }

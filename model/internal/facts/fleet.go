@@ -28,12 +28,15 @@ type Fleet struct {
 	kernel  *sim.Kernel
 	server  *kube.Server
 	catalog *inputs.Catalog
-	// usualStaleness is how old a controller's view can be with no fault at all.
-	usualStaleness time.Duration
+	// usualLag and usualRelay are how long, with no fault, a write takes to reach a cache,
+	// and a controller to pass on what it has seen. Anything longer is reported as a delay.
+	usualLag, usualRelay time.Duration
 	// begun is false during the set-up, which has no history and sends no event.
 	begun bool
 	// writer is the controller whose write is being taken in. It is empty at any other time.
 	writer spec.Controller
+	// lasting is nil until the run ends.
+	lasting map[*kube.Trigger]Fault
 
 	clusters []*Cluster // by scope ID; a pool's scope gives its cluster
 	pools    []*Pool    // by scope ID; nil for a cluster's scope
@@ -42,8 +45,9 @@ type Fleet struct {
 // New returns a fleet that hears of the server's writes from now on.
 func New(kernel *sim.Kernel, server *kube.Server, catalog *inputs.Catalog, world *spec.World) *Fleet {
 	f := &Fleet{kernel: kernel, server: server, catalog: catalog, Patience: world.Patience}
-	// News of a node passes through some ten caches, calls and rate limits before a set acts on it.
-	f.usualStaleness = 20*time.Second + 10*(world.Timing.CacheLag.High()+world.Timing.APILatency.High())
+	f.usualLag = world.Timing.CacheLag.High()
+	// A second of rate limit, a second before a reconcile counts as slow, and a wait for a worker.
+	f.usualRelay = 2*time.Second + 10*world.Timing.APILatency.High()
 	if len(world.Clusters) > 0 {
 		f.watchNodePools()
 		f.watchSecrets()
@@ -64,9 +68,20 @@ func watch[M, S, T comparable](f *Fleet, kind *kube.Kind[M, S, T], handle func(*
 	})
 }
 
+// A Cluster is a hosted or a Windows cluster.
+type Cluster struct {
+	Pools []*Pool
+	// Unavailable is the sum over its pools.
+	Unavailable int32
+
+	delays       delays  // those that bear on all its pools
+	sharedBudget *Budget // of a Windows cluster's sets; nil in a hosted cluster
+	mirrors      bool    // its release copies KubeletConfigs to the guest
+}
+
 // AddCluster registers a namespace. Scopes must be added in the order of their IDs.
 func (f *Fleet) AddCluster(windows bool) {
-	c := &Cluster{fleet: f, heldUntil: -sim.Never / 2}
+	c := &Cluster{}
 	if windows {
 		c.sharedBudget = &Budget{}
 	}
@@ -98,22 +113,18 @@ func (f *Fleet) Begin() {
 			t.Counted, t.Initial = true, true
 		}
 		p.update()
-		send(f, f.On.TargetSet, p)
+		send(f, &f.On.TargetSet, p)
 		p.updateSecrets()
-		send(f, f.On.CopiesChanged, p)
+		send(f, &f.On.CopiesChanged, p)
 	}
 }
 
-// End ends the run. lasting names the fault, if any, that holds up a scope's controllers for ever.
-func (f *Fleet) End(lasting func(*kube.Scope) Fault) {
+// End ends the run. lasting holds the faults that would have gone on for ever.
+func (f *Fleet) End(lasting map[*kube.Trigger]Fault) {
+	f.lasting = lasting
 	for _, p := range f.Pools {
-		if p.Target != nil {
-			p.retire(p.Target)
-		}
-		if p.Cluster.heldUpLately() {
-			p.LastingFault = lasting(p.Scope)
-		}
-		send(f, f.On.Ended, p)
+		p.retire()
+		send(f, &f.On.Ended, p)
 	}
 }
 

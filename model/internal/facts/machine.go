@@ -22,24 +22,43 @@ type Machine struct {
 	Ready, Cordoned bool
 	Deleting, Gone  bool
 	Updating        bool // in place
-	// CameUp is when it last became available with no controller's help. It is zero if it began so.
+	// CameUp is when the controller that picks nodes could first have known it to be Ready, after it was
+	// not. It is zero if it has always been so, and sim.Never while that controller cannot know yet.
 	CameUp time.Duration
+	// NodeExists is true while it has a Node.
+	NodeExists bool
 
 	// These are of a Windows node.
 	Version                  string // of the WMCO that configured it
 	RebootRequired, Labelled bool
 
-	// chosenOn is the in-place upgrader's oldest view when it chose the node.
-	chosenOn time.Duration
-	// drainEnd is when its last pod goes. It is zero unless a drain has begun and not been called off.
-	drainEnd time.Duration
+	// chosenAt is when the in-place upgrader or WMCO began to decide that its node should go down.
+	chosenAt time.Duration
+	// surplus is true once a scale-down has taken it.
+	surplus bool
+	// busyUntil is when the last phase ends that is a step of the pool's progress; see [Fleet.Working].
+	busyUntil time.Duration
+	drain     drain
+}
+
+// drain is reset when the node takes pods again.
+type drain struct {
+	begun       bool
+	end         time.Duration // when its last pod goes
+	interrupted bool          // the node has been terminated, rebooted or updated since
 }
 
 // Available reports whether the machine's node takes pods.
 func (m *Machine) Available() bool { return m.Ready && !m.Cordoned && !m.Deleting }
 
 // Draining reports whether pods are being evicted from its node.
-func (m *Machine) Draining() bool { return m.Pool.fleet.Now() < m.drainEnd }
+func (m *Machine) Draining() bool { return m.drain.begun && !m.drain.interrupted && !m.Drained() }
+
+// DrainBegun reports whether a drain has begun since its node last took pods.
+func (m *Machine) DrainBegun() bool { return m.drain.begun }
+
+// Drained reports whether its last pod has been evicted.
+func (m *Machine) Drained() bool { return m.drain.begun && m.drain.end <= m.Pool.fleet.Now() }
 
 // Counts sum up a pool's machines. They are kept as machines change, since a
 // recount for each write would make a pool's cost quadratic.
@@ -94,15 +113,34 @@ func (p *Pool) addMachine(m *Machine) {
 	m.Pool, m.CreatedAt = p, p.fleet.Now()
 	p.Machines[m.Name] = m
 	p.count(m, 1)
-	send(p.fleet, p.fleet.On.MachineChanged, m)
+	send(p.fleet, &p.fleet.On.MachineChanged, m)
 }
 
 func (p *Pool) removeMachine(m *Machine) {
 	p.count(m, -1)
 	delete(p.Machines, m.Name)
 	m.Gone = true
-	send(p.fleet, p.fleet.On.MachineChanged, m)
+	if m.surplus {
+		p.surplusGone()
+	}
+	if m.NodeExists {
+		p.noteOrphanedNode(m.Name, true)
+	}
+	send(p.fleet, &p.fleet.On.MachineChanged, m)
 	p.update()
+}
+
+// noteOrphanedNode notes whether a Node that has no Machine exists.
+func (p *Pool) noteOrphanedNode(name string, exists bool) {
+	_, known := p.OrphanedNodes[name]
+	switch {
+	case !exists:
+		delete(p.OrphanedNodes, name)
+	case p.OrphanedNodes == nil:
+		p.OrphanedNodes = map[string]Moment{name: p.fleet.Moment()}
+	case !known:
+		p.OrphanedNodes[name] = p.fleet.Moment()
+	}
 }
 
 // edit is the only way to change what the counts depend on.
@@ -111,7 +149,7 @@ func (m *Machine) edit(change func()) {
 	p.count(m, -1)
 	change()
 	p.count(m, 1)
-	send(p.fleet, p.fleet.On.MachineChanged, m)
+	send(p.fleet, &p.fleet.On.MachineChanged, m)
 	p.update()
 }
 
@@ -135,12 +173,38 @@ func (f *Fleet) Runs(key kube.Key, config kube.Map) {
 // Drains notes that a controller has begun to evict a node's pods, the last of which goes at end.
 func (f *Fleet) Drains(key kube.Key, by spec.Controller, end time.Duration) {
 	if m := f.machine(key); m != nil {
-		m.drainEnd = end
+		m.drain = drain{begun: true, end: end}
 		f.writer = by
-		send(f, f.On.DrainChanged, m)
+		send(f, &f.On.DrainChanged, m)
 		f.writer = ""
 	}
 }
 
-// StopsDraining notes that a node takes pods again, or is being shut down.
-func (f *Fleet) StopsDraining(key kube.Key) { f.Drains(key, "", 0) }
+// Uncordoned notes that a node takes pods again.
+func (f *Fleet) Uncordoned(key kube.Key) {
+	if m := f.machine(key); m != nil {
+		m.drain = drain{}
+		send(f, &f.On.DrainChanged, m)
+	}
+}
+
+// Interrupts notes that whatever pods a node still has are about to die: it is being terminated, rebooted or updated.
+func (f *Fleet) Interrupts(key kube.Key) {
+	m := f.machine(key)
+	if m == nil || m.drain.interrupted {
+		return
+	}
+	m.drain.interrupted = true
+	send(f, &f.On.DrainChanged, m)
+	if m.Joined && m.Ready {
+		send(f, &f.On.Interrupted, m)
+	}
+}
+
+// Considers notes that WMCO is about to ask its policy whether a node may go down. Its
+// reconciles take so long that their start says little about what they have read.
+func (f *Fleet) Considers(key kube.Key) {
+	if m := f.machine(key); m != nil {
+		m.chosenAt = f.Now()
+	}
+}

@@ -1,8 +1,6 @@
 package facts
 
 import (
-	"time"
-
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/record"
@@ -17,6 +15,7 @@ func (f *Fleet) watchNodePools() {
 	watch(f, api.MachineSets, (*Pool).onSet)
 	watch(f, api.Machines, (*Pool).onMachine)
 	watch(f, api.Nodes, (*Pool).onNode)
+	watch(f, objects.Demands, func(p *Pool, e kube.Event[objects.Demand]) { p.demand.set(f, e.Object().Spec.Nodes) })
 }
 
 func (p *Pool) onNodePool(e kube.Event[api.NodePool]) {
@@ -31,6 +30,9 @@ func (p *Pool) onNodePool(e kube.Event[api.NodePool]) {
 			return
 		}
 	}
+	if !p.Live() {
+		p.retire()
+	}
 	p.restartProgress()
 	p.updateCopies()
 	p.updateSecrets()
@@ -38,6 +40,7 @@ func (p *Pool) onNodePool(e kube.Event[api.NodePool]) {
 }
 
 func (p *Pool) onDeployment(e kube.Event[api.MachineDeployment]) {
+	p.WorkloadPaused = e.New != nil && e.New.Marks.Paused
 	if d := e.New; d != nil && (e.Old == nil || e.Old.Generation != d.Generation) {
 		surge, unavailable := d.Spec.Limits()
 		p.onWorkload(&d.Spec.WorkloadSpec, surge, unavailable)
@@ -73,6 +76,12 @@ func (p *Pool) onSet(e kube.Event[api.MachineSet]) {
 	if e.New != nil {
 		p.setReplicas += e.New.Spec.Replicas
 	}
+	if e.Old != nil && e.New != nil && e.New.Spec.Replicas > e.Old.Spec.Replicas {
+		p.scaleUps = append(p.scaleUps, scaleUp{e.New.UID, e.Old.Spec.Replicas, p.fleet.Now()})
+	}
+	if p.Strategy == api.InPlace {
+		p.WorkloadPaused = e.New != nil && e.New.Marks.Paused
+	}
 	if before, after := hashesNamedBy(e.Old), hashesNamedBy(e.New); before != after {
 		for i := range after {
 			p.refer(after[i], 1)
@@ -103,10 +112,13 @@ func (p *Pool) onMachine(e kube.Event[api.Machine]) {
 	case e.Old == nil:
 		spec := &e.New.Spec
 		m := &Machine{Name: e.New.Name, Set: spec.SetUID, Template: spec.Template, Config: spec.Template.UserData}
+		if p.Strategy != api.InPlace && !e.New.Status.Ready {
+			m.CameUp = sim.Never
+		}
 		p.addMachine(m)
 		p.refer(m.Config, 1)
 		p.update()
-		send(p.fleet, p.fleet.On.MachineCreated, m)
+		send(p.fleet, &p.fleet.On.MachineCreated, m)
 	case e.New == nil:
 		m := p.Machines[e.Old.Name]
 		p.removeMachine(m)
@@ -114,63 +126,72 @@ func (p *Pool) onMachine(e kube.Event[api.Machine]) {
 	case e.New.Deleting && !e.Old.Deleting:
 		m := p.Machines[e.New.Name]
 		m.onDeletion(p.accountForDeletion(m, e.New))
+	case e.New.Status.Ready != e.Old.Status.Ready && p.Strategy != api.InPlace:
+		// Cluster API goes by the Machine's condition, and the in-place upgrader by the Node's.
+		m := p.Machines[e.New.Name]
+		m.CameUp = sim.Never
+		if e.New.Status.Ready {
+			m.CameUp = p.fleet.Now()
+		}
 	}
 }
 
-// accountForDeletion counts a Machine's deletion as a repair or against a scale-down,
-// and reports whether it is neither, but a step of a rollout.
-func (p *Pool) accountForDeletion(m *Machine, object *api.Machine) (forRollout bool) {
+// accountForDeletion counts a Machine's deletion as a repair or against a scale-down, if it is either.
+func (p *Pool) accountForDeletion(m *Machine, object *api.Machine) Purpose {
 	set := api.MachineSets.Get(p.fleet.server.Outside(), kube.Key{Scope: p.Scope, Name: object.Spec.Set})
 	switch {
 	case p.fleet.writer != objects.MachineSetController, set == nil, set.Deleting, !p.Live():
-		return false // somebody has deleted it, or its owner
+		return ByRequest
 	case object.Status.Remediate:
 		p.Repairs++
 		p.LastRepair = p.fleet.Moment()
-		return false
+		return ForRepair
+	}
+	m.takeAsSurplus()
+	switch {
 	case m.Joined && p.leaving > 0:
 		p.leaving--
-		return false
+	case p.Strategy == api.Replace && p.Replicas.Now > 0 && !m.OnTarget(): // no other strategy deletes for a rollout
+		return ForRollout
 	}
-	// No other strategy deletes for a rollout.
-	return p.Strategy == api.Replace && p.Replicas.Now > 0 && !m.OnTarget()
+	return AsSurplus
 }
 
-func (m *Machine) onDeletion(forRollout bool) {
-	p, wasAvailable := m.Pool, m.Available()
-	if !forRollout {
+func (m *Machine) onDeletion(purpose Purpose) {
+	p, f := m.Pool, m.Pool.fleet
+	wasAvailable := m.Available()
+	if purpose != ByRequest {
+		send(f, &f.On.Removing, Removal{m, purpose})
+	}
+	if purpose != ForRollout {
 		m.lose()
 	} else if m.Joined {
 		m.disrupt()
 	}
 	m.edit(func() { m.Deleting = true })
 	p.setLeaving(p.leaving)
-	if forRollout && wasAvailable {
-		m.takenDown(p.Cluster.OldestView())
+	if purpose == ForRollout && wasAvailable {
+		send(f, &f.On.TakenDown, m)
 	}
-}
-
-func (m *Machine) takenDown(oldestView time.Duration) {
-	f := m.Pool.fleet
-	send(f, f.On.TakenDown, Takedown{m, oldestView})
 }
 
 func (p *Pool) onNode(e kube.Event[api.Node]) {
 	m, node := p.Machines[e.Object().Name], e.New
 	switch {
 	case m == nil:
+		p.noteOrphanedNode(e.Object().Name, node != nil)
 		return
 	case node == nil:
 		m.onNodeGone()
 		return
 	case !node.Status.Ready:
 		m.lose()
-	case !m.Ready && !node.Spec.Unschedulable && (m.Joined || p.Strategy != api.InPlace):
-		// A new node counts only for the planner, since the upgrader picks none that it has not seen.
+	case p.Strategy == api.InPlace && m.Joined && !m.Ready && !node.Spec.Unschedulable:
+		// A new node does not count, since the upgrader picks none that it has not seen.
 		m.CameUp = p.fleet.Now()
 	}
 	if e.Old != nil && e.Old.Marks.Settled() && !node.Marks.Settled() {
-		m.chosenOn = p.Cluster.OldestView()
+		m.chosenAt = p.fleet.server.ReconcileStart()
 	}
 	forUpdate := node.Spec.Unschedulable && !m.Cordoned && !m.Deleting && p.fleet.writer == objects.DrainerController
 	wasAvailable := m.Available()
@@ -178,12 +199,12 @@ func (p *Pool) onNode(e kube.Event[api.Node]) {
 		m.disrupt()
 	}
 	m.edit(func() {
-		m.Joined = true
+		m.Joined, m.NodeExists = true, true
 		m.Ready, m.Cordoned = node.Status.Ready, node.Spec.Unschedulable
 		m.Config, m.Updating = node.Marks.Current, !node.Marks.Settled()
 	})
 	if forUpdate && wasAvailable {
-		m.takenDown(m.chosenOn)
+		send(p.fleet, &p.fleet.On.TakenDown, m)
 	}
 }
 
@@ -192,5 +213,6 @@ func (m *Machine) onNodeGone() {
 		m.lose()
 		p.fleet.Obstruct(kube.Key{Scope: p.Scope, Name: m.Name}, sim.Never, Hindrance{Reason: record.NodeDeleted})
 	}
+	m.NodeExists = false
 	m.edit(func() { m.Ready, m.Cordoned, m.Updating, m.Labelled = false, false, false, false })
 }

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -53,8 +56,6 @@ type obstacles struct {
 	LastRepair Moment
 	// WorkingUntil is when the phases end that its machines began after its last progress.
 	WorkingUntil time.Duration
-	// LastingFault is set when the run ends, if a fault holds up its controllers for ever.
-	LastingFault Fault
 }
 
 // Obstruct notes that something outside the controllers holds up a machine until some time.
@@ -63,6 +64,9 @@ func (f *Fleet) Obstruct(machine kube.Key, until time.Duration, h Hindrance) {
 	p.dropObstacles(func(o Obstacle) bool { return o.Machine == machine.Name && o.Hindrance == h })
 	p.LastObstacle = Obstacle{Hindrance: h, Machine: machine.Name, Since: f.Moment(), Until: until}
 	p.Obstacles = append(p.Obstacles, p.LastObstacle)
+	if m := p.Machines[machine.Name]; m != nil && until != sim.Never {
+		m.busyUntil = max(m.busyUntil, until)
+	}
 }
 
 // Launched notes that a machine has got an instance, whatever kept it from one before.
@@ -75,12 +79,38 @@ func (p *Pool) dropObstacles(drop func(Obstacle) bool) {
 	p.Obstacles = slices.DeleteFunc(p.Obstacles, func(o Obstacle) bool { return p.Machines[o.Machine] == nil || drop(o) })
 }
 
-// Working notes that a machine has begun a phase with which no fault interferes. One that
-// begins long after the pool's last progress is a turn of a loop, and earns no time.
+// Working notes that a machine has begun a phase with which no fault interferes. That earns its
+// pool time if it follows the pool's last progress, or such a phase of the same machine, within
+// patience. Any other is a turn of a loop.
 func (f *Fleet) Working(machine kube.Key, until time.Duration) {
-	if p := f.pool(machine.Scope); f.Now()-p.Progress < f.Patience {
-		p.WorkingUntil = max(p.WorkingUntil, until)
+	m := f.machine(machine)
+	if m != nil && f.Now()-max(m.Pool.Progress, m.busyUntil) < f.Patience {
+		m.busyUntil = max(m.busyUntil, until)
+		m.Pool.WorkingUntil = max(m.Pool.WorkingUntil, until)
 	}
+}
+
+// Obstructed reports whether something of this kind holds up the machine now.
+func (m *Machine) Obstructed(reason record.Reason) bool {
+	return slices.ContainsFunc(m.Pool.Obstacles, func(o Obstacle) bool {
+		return o.Machine == m.Name && o.Reason == reason && o.Until > m.Pool.fleet.Now()
+	})
+}
+
+// RepairsHeldBack counts the Machines that have failed the pool's health check and that it does
+// not have repaired, since too many are unhealthy. It returns the check too, if there are any.
+func (p *Pool) RepairsHeldBack() (machines int32, check *objects.HealthCheck) {
+	outside := p.fleet.server.Outside()
+	if check = objects.HealthChecks.Get(outside, p.Scope.Key()); check == nil {
+		return 0, nil
+	}
+	all, _ := api.Machines.List(outside, p.Scope) // a list from outside cannot fail
+	for _, m := range all {
+		if m.Status.Unhealthy && !m.Status.Remediate && !m.Deleting {
+			machines++
+		}
+	}
+	return machines, check
 }
 
 func (p *Pool) wasObstructed(machine string) bool {

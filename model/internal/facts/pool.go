@@ -28,11 +28,16 @@ type Pool struct {
 
 	Machines map[string]*Machine
 	Counts   Counts
+	// OrphanedNodes holds the Nodes that have no Machine, by name, with when they lost it.
+	OrphanedNodes map[string]Moment
 
 	// LastChange is the last write or event that bore on the pool.
 	LastChange Moment
 	// Progress is when its outstanding work last reached a new low.
 	Progress time.Duration
+
+	// WorkloadPaused is true while the workload has Cluster API's pause annotation.
+	WorkloadPaused bool
 
 	availability
 	targets
@@ -40,7 +45,8 @@ type Pool struct {
 	guestCopies
 	obstacles
 
-	fleet *Fleet
+	fleet  *Fleet
+	delays delays // those that bear on it alone
 	// leastWork is that low. It is negative after a change, which starts the count afresh.
 	leastWork int32
 }
@@ -85,7 +91,7 @@ func (p *Pool) update() {
 	p.LastChange = p.fleet.Moment()
 	p.updateAvailability()
 	p.updateProgress()
-	send(p.fleet, p.fleet.On.PoolChanged, p)
+	send(p.fleet, &p.fleet.On.PoolChanged, p)
 }
 
 func (p *Pool) restartProgress() { p.leastWork = -1 }
@@ -99,8 +105,8 @@ func (p *Pool) updateProgress() {
 		p.leastWork = work
 		p.Progress, f.Progress = f.Now(), f.Now()
 	}
-	if t := p.Target; t != nil && !t.Reached && c.Outdated == 0 && missing == 0 {
+	if t := p.Target; t != nil && !t.Reached && !t.Retired && c.Outdated == 0 && missing == 0 {
 		t.Reached, t.ReachedAt = true, f.Now()
-		send(f, f.On.TargetReached, p)
+		send(f, &f.On.TargetReached, p)
 	}
 }

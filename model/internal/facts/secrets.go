@@ -20,6 +20,8 @@ type SecretPair struct {
 	Token, UserData Secret
 	// Unrenderable is true once the ignition server has found that it cannot render the token.
 	Unrenderable bool
+	// TokenExpiring is true once the token has been stamped to expire.
+	TokenExpiring bool
 	// NamingChanged is when the first thing named the hash, or the last one ceased to.
 	NamingChanged Moment
 
@@ -91,7 +93,7 @@ func (p *Pool) onToken(e kube.Event[api.Token]) {
 	s.tokenOnceDeleted = s.tokenOnceDeleted || s.Token.DeletedByFault
 	if e.New != nil {
 		wasCurrent := s.UserDataCurrent()
-		s.data = e.New.Spec
+		s.data, s.TokenExpiring = e.New.Spec, e.New.Marks.Expiring
 		if wasCurrent && s.UserData.Exists && !s.UserDataCurrent() {
 			s.UserData.Changed = p.fleet.Moment()
 		}
@@ -147,5 +149,5 @@ func (p *Pool) updateSecrets() {
 			}
 		}
 	}
-	send(p.fleet, p.fleet.On.SecretsChanged, p)
+	send(p.fleet, &p.fleet.On.SecretsChanged, p)
 }

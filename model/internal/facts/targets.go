@@ -22,18 +22,20 @@ type Target struct {
 	Values   kube.Map // every input behind the template
 	Intent   Intent
 	Set      Moment
-	Until    time.Duration // when it was retired
 	// First is the target itself or, if the pool has come back to an earlier one with no rollout between, that one.
 	First *Target
 
 	Initial  bool // the pool started with it
 	Counted  bool // as a rollout
 	Unwanted bool // it has a value that nobody asked for
+	Outdated bool // it has a value that was no longer wanted when it was set, which the operator could not know
 	Needless bool // its intent is that of the target before
 
 	Reached   bool // every node has been on it
 	ReachedAt time.Duration
 	Recorded  bool // the NodePool has said that it is reached
+	Retired   bool // it has been superseded, or its pool deleted
+	RetiredAt time.Duration
 }
 
 // targets is what a pool should be, and what it has been aimed at.
@@ -55,7 +57,7 @@ func (f *Fleet) Want(scope *kube.Scope, values kube.Map) {
 	p.restartProgress()
 	if p.Wanted.set(f, p.intentOf(values)) {
 		p.WantedSince = f.Moment()
-		send(f, f.On.WantChanged, p)
+		send(f, &f.On.WantChanged, p)
 		p.recount()
 	}
 	if p.Windows && (p.Target == nil || p.Target.Intent != p.Wanted.Now) {
@@ -108,7 +110,7 @@ func (p *Pool) setTarget(template api.MachineTemplate, values kube.Map) {
 	t := &Target{Template: template, Values: values, Intent: p.intentOf(values), Set: p.fleet.Moment()}
 	t.First = t
 	if p.Target != nil && p.fleet.begun {
-		p.retire(p.Target)
+		p.retire()
 		p.retired = append(p.retired, p.Target)
 	}
 	switch previous := p.lastRollout(); {
@@ -117,10 +119,14 @@ func (p *Pool) setTarget(template api.MachineTemplate, values kube.Map) {
 	case p.Windows && previous.Intent == t.Intent, !p.Windows && p.sameTarget(&previous.Template, &template):
 		// The targets in between amounted to nothing, so it goes on as if there had been none.
 		t.First, t.Counted = previous.First, true
-		t.Initial, t.Needless, t.Unwanted = previous.Initial, previous.Needless, previous.Unwanted
+		t.Initial, t.Needless = previous.Initial, previous.Needless
+		t.Unwanted, t.Outdated = previous.Unwanted, previous.Outdated
 	default:
 		t.Needless = previous.Intent == t.Intent && p.Target.Intent == t.Intent
-		t.Unwanted = !p.Windows && !p.wasWanted(t.Intent.Must)
+		if !p.Windows && t.Intent.Must != p.Wanted.Now.Must {
+			t.Outdated = p.wasWanted(t.Intent.Must)
+			t.Unwanted = !t.Outdated
+		}
 	}
 	t.Recorded = p.NodePool != nil && p.names(p.NodePool.Marks, t)
 	// A pool that flaps between targets makes no progress by it.
@@ -129,7 +135,7 @@ func (p *Pool) setTarget(template api.MachineTemplate, values kube.Map) {
 	}
 	p.Target = t
 	p.recount()
-	send(p.fleet, p.fleet.On.TargetSet, p)
+	send(p.fleet, &p.fleet.On.TargetSet, p)
 }
 
 // sameTarget knows that an in-place pool's machine template reaches only new machines.
@@ -154,8 +160,9 @@ func (p *Pool) lastRollout() *Target {
 
 // wasWanted goes input by input, since they reach the operator through separate caches.
 func (p *Pool) wasWanted(must kube.Map) bool {
+	view := p.operatorsViewOfInputs()
 	unwanted := func(name string) bool {
-		for wanted := range p.Wanted.Since(p.Cluster.OldestView()) {
+		for wanted := range p.Wanted.Since(view) {
 			if wanted.Must.Get(name) == must.Get(name) {
 				return false
 			}
@@ -165,18 +172,23 @@ func (p *Pool) wasWanted(must kube.Map) bool {
 	return !slices.ContainsFunc(must.Differences(p.Wanted.Now.Must), unwanted)
 }
 
-func (p *Pool) retire(t *Target) {
-	t.Until = p.fleet.Now()
-	if t.Until-t.Set.At >= shortestRollout {
+// retire ends the time of the present target, if that has not been done.
+func (p *Pool) retire() {
+	t := p.Target
+	if t == nil || t.Retired {
+		return
+	}
+	t.Retired, t.RetiredAt = true, p.fleet.Now()
+	if t.RetiredAt-t.Set.At >= shortestRollout {
 		p.countRollout()
 	}
-	send(p.fleet, p.fleet.On.TargetRetired, p)
+	send(p.fleet, &p.fleet.On.TargetRetired, p)
 }
 
 func (p *Pool) countRollout() {
 	if !p.Target.Counted {
 		p.Target.Counted = true
-		send(p.fleet, p.fleet.On.RolloutCounted, p)
+		send(p.fleet, &p.fleet.On.RolloutCounted, p)
 	}
 }
 
@@ -199,7 +211,7 @@ func (p *Pool) Causes() []string {
 func (m *Machine) disrupt() {
 	p := m.Pool
 	p.countRollout()
-	send(p.fleet, p.fleet.On.Disrupting, m)
+	send(p.fleet, &p.fleet.On.Disrupting, m)
 }
 
 // record notes that the NodePool's annotations or version have moved on.
@@ -209,12 +221,12 @@ func (p *Pool) record(marks api.NodePoolMarks) {
 		return
 	}
 	// A stale cache may show an earlier target as complete, which it then was.
-	meant := func(old *Target) bool {
-		return old.Until >= p.Cluster.OldestView() && old.Reached && p.names(marks, old)
-	}
+	view := p.viewOf(progressReader, p.fleet.server.ReconcileStart())
+	meant := func(old *Target) bool { return old.RetiredAt >= view && old.Reached && p.names(marks, old) }
 	if !t.Reached && slices.ContainsFunc(p.retired, meant) {
+		send(p.fleet, &p.fleet.On.EarlierTargetRecorded, p)
 		return
 	}
 	t.Recorded = true
-	send(p.fleet, p.fleet.On.TargetRecorded, p)
+	send(p.fleet, &p.fleet.On.TargetRecorded, p)
 }

@@ -2,7 +2,9 @@ package facts
 
 import (
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -43,7 +45,15 @@ func (p *Pool) onWindowsMachine(e kube.Event[api.WindowsMachine]) {
 	case e.New == nil:
 		p.removeMachine(m)
 	case e.New.Deleting && !m.Deleting:
-		m.onDeletion(policy.Host(p.fleet.writer) == policy.WindowsMachineHost)
+		purpose := ByRequest
+		switch p.fleet.writer {
+		case spec.Controller(policy.WindowsMachineHost):
+			purpose = ForRollout
+		case objects.MachineSetController:
+			purpose = AsSurplus
+			m.takeAsSurplus()
+		}
+		m.onDeletion(purpose)
 	}
 }
 
@@ -56,6 +66,7 @@ func (p *Pool) onWindowsNode(e kube.Event[api.WindowsNode]) {
 	}
 	switch {
 	case m == nil:
+		p.noteOrphanedNode(e.Object().Name, node != nil)
 		return
 	case node == nil:
 		m.onNodeGone()
@@ -73,7 +84,7 @@ func (p *Pool) onWindowsNode(e kube.Event[api.WindowsNode]) {
 	}
 	m.edit(func() { m.readWindowsNode(node) })
 	if cordons && wasAvailable {
-		m.takenDown(p.Cluster.OldestView())
+		send(p.fleet, &p.fleet.On.TakenDown, m)
 	}
 }
 
@@ -83,7 +94,7 @@ func (p *Pool) countLabel(e kube.Event[api.WindowsNode]) {
 	switch {
 	case has && !had:
 		p.Budget.Labels++
-		send(p.fleet, p.fleet.On.Labelled, p)
+		send(p.fleet, &p.fleet.On.Labelled, p)
 	case had && !has:
 		p.Budget.Labels--
 	}
@@ -91,6 +102,7 @@ func (p *Pool) countLabel(e kube.Event[api.WindowsNode]) {
 
 // readWindowsNode takes a node to have joined once it reports a version, and not when it registers.
 func (m *Machine) readWindowsNode(node *api.WindowsNode) {
+	m.NodeExists = true
 	m.Ready, m.Cordoned = node.Status.Ready, node.Spec.Unschedulable
 	m.RebootRequired, m.Labelled = node.Marks.RebootRequired, node.Marks.Upgrading
 	version := node.Marks.Version

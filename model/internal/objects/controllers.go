@@ -6,5 +6,6 @@ import "github.com/rollsim/rollsim/model/spec"
 // Those that consult policies are named by policy.Host.
 const (
 	MachineSetController spec.Controller = "machineset"
+	AutoscalerController spec.Controller = "autoscaler"
 	DrainerController    spec.Controller = "drainer"
 )

@@ -28,6 +28,8 @@ type poolCosts struct {
 	unavailable, surge, orphans, gap integral
 	// instanceType is that under which its surge is counted.
 	instanceType string
+	// clusterPeak is the most nodes unavailable in its cluster. Only the first pool of each keeps it.
+	clusterPeak int32
 }
 
 // A gauge is a count and its peak.
@@ -95,6 +97,9 @@ func (c *costs) measureAvailability(p *facts.Pool) {
 	own.surge.set(p.Surge, now)
 	raise(&own.metrics, record.PeakUnavailable, p.Unavailable)
 	raise(&own.metrics, record.PeakSurge, p.Surge)
+	if cluster := &c.pools[p.Cluster.Pools[0].Index]; p.Cluster.Unavailable > cluster.clusterPeak {
+		cluster.clusterPeak = p.Cluster.Unavailable
+	}
 	raise(&c.peaks, record.PeakUnavailable, p.Budget.Unavailable)
 	raise(&c.peaks, record.PeakSurge, p.Budget.Surge)
 }
@@ -125,7 +130,7 @@ func (c *costs) countDisruption(m *facts.Machine) {
 }
 
 func (c *costs) timeRollout(p *facts.Pool) {
-	if t := p.Target; !t.Initial && p.Live() {
+	if t := p.Target; !t.Initial {
 		c.raiseTime(p, record.RolloutSeconds, t.ReachedAt-t.Set.At)
 	}
 }
@@ -142,10 +147,10 @@ func (c *costs) timeUnfinished(p *facts.Pool) {
 	case t.Initial:
 	case !t.Reached:
 		if t.Counted && p.Strategy != api.OnDelete { // which goes at its user's pace
-			c.raiseTime(p, record.RolloutSeconds, t.Until-t.Set.At)
+			c.raiseTime(p, record.RolloutSeconds, t.RetiredAt-t.Set.At)
 		}
-	case !t.Recorded && p.NodePool != nil && p.NodePool.Status.Updating() && !p.Halted():
-		c.raiseTime(p, record.CompletionLagSeconds, t.Until-t.ReachedAt)
+	case !t.Recorded && !p.Windows && p.Live() && p.NodePool.Status.Updating() && !p.Halted():
+		c.raiseTime(p, record.CompletionLagSeconds, t.RetiredAt-t.ReachedAt)
 	}
 }
 
@@ -158,6 +163,7 @@ func (c *costs) of(p *facts.Pool) record.Pool {
 	m[record.OrphanSecretSeconds] = own.orphans.upTo(now)
 	m[record.ConfigGapSeconds] = own.gap.upTo(now)
 	m[record.PeakExtraMachines] = m[record.PeakSurge]
+	m[record.PeakClusterUnavailable] = int64(c.pools[p.Cluster.Pools[0].Index].clusterPeak)
 	m[record.Remediations] = int64(p.Repairs)
 	m[record.APIWrites] = work.Writes
 	m[record.Reconciles] = work.Reconciles

@@ -42,6 +42,10 @@ func (o *Observer) Fill(outcome *record.Outcome) {
 			metrics[record.Violations]++
 		}
 	}
+	for _, f := range o.judge.Excused {
+		outcome.Excused = append(outcome.Excused, f.Finding)
+		outcome.Pools[f.Of.Index].Metrics[record.ExcusedActs]++
+	}
 	for i := range outcome.Pools {
 		outcome.Metrics.Include(&outcome.Pools[i].Metrics)
 	}

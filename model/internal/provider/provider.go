@@ -12,6 +12,7 @@ import (
 	"github.com/rollsim/rollsim/model/internal/ignition"
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -134,6 +135,7 @@ func (p *Provider) boot(i *cloud.Instance, h api.Hash, credential api.Credential
 	total := s.Begin(i, spec.Boot).End - s.Kernel.Now()
 	first := min(total/2, s.Group(i.Scope).Timing.Boot.High()) // a boot that hangs does so after its fetch
 	join := func(config kube.Map) {
+		s.Facts.Working(i.Key, sim.Add(s.Kernel.Now(), total-first)) // it may have waited for the payload
 		s.After(total-first, i, "finished booting", func() { Join(s, i.Key, h, config, s.Kernel.Now()) })
 	}
 	s.After(first, i, "asked the ignition server for its payload", func() {

@@ -22,7 +22,7 @@ var (
 // MachineAPI returns the MachineSet and Machine controllers of machine-api-operator 951196122f.
 func MachineAPI(s *cloud.Cloud) []kube.Controller {
 	return []kube.Controller{
-		{Name: "machineset", Watches: setWatches, Reconcile: syncSet, Exact: true},
+		{Name: string(objects.MachineSetController), Watches: setWatches, Reconcile: syncSet, Exact: true},
 		{Name: "machine", Watches: machineWatches, Reconcile: machineAPI{s}.reconcile, Exact: true},
 	}
 }

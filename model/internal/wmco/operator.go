@@ -79,6 +79,7 @@ func (o *Operator) instance(ctx context.Context, key kube.Key) policy.Instance {
 // disrupt asks the policy, acts, and tells the policy.
 func (o *Operator) disrupt(ctx context.Context, in policy.Instance, reason policy.Reason, act func() error) error {
 	d := policy.Disruption{Instance: in, Reason: reason}
+	o.Cloud.Facts.Considers(in.Key)
 	if allowed, err := o.Policy.Begin(ctx, d); !allowed || err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (w *World) apply(step *script.Step) {
 		if step.Operator != "" {
 			o.start(step.Operator)
 		}
-		w.restart(o.process, handOver)
+		w.restart(o.process, handOver, nil)
 	}
 	for _, i := range step.Clusters {
 		if c := w.clusters[i]; c.Windows != nil {
@@ -143,7 +143,7 @@ func deleteSome[M, S, T comparable](
 func (w *World) changeWindows(c *cluster, change *spec.Change) {
 	if change.WMCO != "" {
 		c.start(change.WMCO)
-		w.restart(c.wmco, handOver)
+		w.restart(c.wmco, handOver, nil)
 	}
 	objects.Edit(w.Outside, api.WindowsKeys, c.scope.Key(), func(s *api.WindowsSecret) {
 		s.Spec = w.script.Apply(change, spec.WindowsScope, s.Spec)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/cloud"
+	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/inputs"
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/spec"
@@ -31,8 +32,10 @@ func (w *World) upgradeControlPlane(c *cluster, release api.Release) {
 	c.upgrade.Kill()
 	c.frozen = true
 	cause, group := w.Server.Cause(), w.Group(c.scope)
-	wait := func(d time.Duration, done string) {
-		w.Facts.HoldUp(c.scope, w.Kernel.Now()+d)
+	wait := func(d time.Duration, done string, held ...facts.Controller) {
+		for _, controller := range held {
+			w.Facts.Stopped(c.scope, controller.Process, controller.Name, w.Kernel.Now()+d, nil)
+		}
 		w.Kernel.Sleep(d)
 		w.Server.NoteOn("hostedcluster", c.scope.Key(), cause, done)
 	}
@@ -44,18 +47,19 @@ func (w *World) upgradeControlPlane(c *cluster, release api.Release) {
 	}
 	c.upgrade = w.Kernel.Go(func() {
 		c.capiRelease = release
-		w.restart(c.capi, handOver)
+		w.restart(c.capi, handOver, nil)
 
-		wait(group.Draw(cloud.ControlPlane, operatorStart), "its new control-plane operator started")
+		// The NodePool controller waits too, for the inputs that reach it in core ConfigMaps.
+		wait(group.Draw(cloud.ControlPlane, operatorStart), "its new control-plane operator started", facts.Mirror, facts.Operator)
 		c.frozen = false
 		w.writeCoreConfigs(c)
-		w.restart(c.ignition, 0)
+		w.restart(c.ignition, 0, nil)
 
-		wait(group.Draw(cloud.ControlPlane, apiServerRoll), "its etcd and API server finished rolling")
+		wait(group.Draw(cloud.ControlPlane, apiServerRoll), "its etcd and API server finished rolling", facts.Mirror)
 		status(func(s *api.HostedClusterStatus) { s.Newest = release })
 		down := group.Draw(cloud.ControlPlane, hccoRecreate)
 		c.hccoRelease = release
-		w.restart(c.hcco, down)
+		w.restart(c.hcco, down, nil)
 
 		wait(down+group.Draw(cloud.ControlPlane, lastOperators), "its control plane finished upgrading")
 		status(func(s *api.HostedClusterStatus) { s.Completed = release })

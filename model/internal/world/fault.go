@@ -154,9 +154,9 @@ func (w *World) beginRestart(f fault, filter kube.Filter) {
 			}
 			f.Trigger.Strikes++
 			if f.Down == 0 && f.For > 0 {
-				w.restart(p, f.Trigger.To-f.At)
+				w.restart(p, f.Trigger.To-f.At, f.Trigger)
 			} else {
-				w.restart(p, down(p))
+				w.restart(p, down(p), f.Trigger)
 			}
 		}
 		return
@@ -168,7 +168,7 @@ func (w *World) beginRestart(f fault, filter kube.Filter) {
 	w.Server.CrashAfterWrites(kube.CrashFault{Trigger: f.Trigger, Filter: filter, Crash: func(crashed *kube.Process) {
 		p := processes[slices.IndexFunc(processes, func(p *process) bool { return p.Process == crashed })]
 		w.Server.SetCause(f.Trigger.Step)
-		w.restart(p, down(p))
+		w.restart(p, down(p), f.Trigger)
 	}})
 }
 
@@ -228,22 +228,16 @@ func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, 
 	}
 }
 
-// lastingFault names a fault that holds up a scope's controllers for ever, if one has struck.
-func (w *World) lastingFault(scope *kube.Scope) facts.Fault {
-	for i := range w.script.Faults {
+// lastingFaults returns the faults that never end, and have not used up their count.
+func (w *World) lastingFaults() map[*kube.Trigger]facts.Fault {
+	lasting := map[*kube.Trigger]facts.Fault{}
+	for i, t := range w.triggers {
 		f := w.fault(i)
-		usedUp := f.Trigger.Count > 0 && f.Trigger.Strikes >= f.Trigger.Count
-		lasts := f.For == sim.Never && f.Trigger.Strikes > 0 && !usedUp
-		switch f.Kind {
-		case spec.APIErrors, spec.CacheLag:
-			lasts = lasts && f.Trigger.Covers(scope, w.Kernel.Now())
-		case spec.APIOutage, spec.Restart: // these strike whole clusters, or all of them
-		default:
-			lasts = false
-		}
-		if lasts {
-			return facts.FaultOf(f.Fault.Fault)
+		staysDown := f.Kind == spec.Restart && f.Down == 0 && !f.afterWrites()
+		usedUp := t.Count > 0 && t.Strikes >= t.Count && !staysDown
+		if f.For == sim.Never && !usedUp {
+			lasting[t] = facts.FaultOf(f.Fault.Fault)
 		}
 	}
-	return facts.Fault{}
+	return lasting
 }

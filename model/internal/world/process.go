@@ -51,15 +51,15 @@ func (w *World) newProcess(name spec.Process, resync time.Duration, controllers 
 	return &process{Process: w.Server.NewProcess(string(name), resync, scopes...), scopes: scopes, controllers: controllers}
 }
 
-// restart stops a process for at least this long.
-func (w *World) restart(p *process, down time.Duration) {
+// restart stops a process for at least this long. fault is nil if that is for an upgrade.
+func (w *World) restart(p *process, down time.Duration, fault *kube.Trigger) {
 	if p.Stop(); p.stopped != nil {
 		p.stopped()
 	}
 	p.upAt = max(p.upAt, sim.Add(w.Kernel.Now(), down))
 	p.restarts++
 	for _, scope := range p.scopes {
-		w.Facts.HoldUp(scope, p.upAt)
+		w.Facts.Stopped(scope, spec.Process(p.Name()), "", sim.Add(w.Kernel.Now(), down), fault)
 	}
 	cause, restarts := w.Server.Cause(), p.restarts
 	w.Kernel.At(p.upAt, func() {

@@ -4,7 +4,6 @@ package world
 
 import (
 	"slices"
-	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/cloud"
@@ -57,7 +56,7 @@ func New(s *script.Script, options Options) *World {
 	w.Server = kube.NewServer(w.Kernel, kube.Config{
 		Seed: w.seed.Key("api"), Latency: s.Timing.APILatency, Lag: s.Timing.CacheLag,
 		CachedListsFail: w.assumes(spec.CachedReadsFail), EveryResync: options.EveryResync,
-		OnStrike: func(scope *kube.Scope, until time.Duration) { w.Facts.HoldUp(scope, until) },
+		OnDelay: func(d kube.Delay) { w.Facts.Delayed(d) },
 	})
 	w.Outside = w.Server.Outside()
 	w.Facts = facts.New(w.Kernel, w.Server, s.Catalog, s.World)
@@ -125,7 +124,7 @@ func (w *World) Finish() (*record.Outcome, error) {
 		end = next
 	}
 	outcome := &record.Outcome{Digest: w.Server.Digest(), End: w.Kernel.Now(), Strikes: make([]int, len(w.triggers))}
-	w.Facts.End(w.lastingFault)
+	w.Facts.End(w.lastingFaults())
 	w.observer.Fill(outcome)
 	w.recordEnds(outcome)
 	var work kube.Work

@@ -112,12 +112,18 @@ func Verdict(v *result.VariantResult, kinds int) Phrase {
 	if v.Seeds == 0 {
 		return Phrase{"no seed ran", Quiet}
 	}
-	affected, blocked := v.Metrics[record.Violations].Affected, v.Metrics[record.Blocked].Affected
+	affected := v.Metrics[record.Violations].Affected
+	var others []string
+	for _, m := range record.Metrics() {
+		if seeds := v.Metrics[m].Affected.Seeds; seeds > 0 && m.HasFindings() && !m.IsViolation() {
+			others = append(others, m.String()+" "+inSeeds(v, seeds))
+		}
+	}
 	switch {
 	case affected.Seeds > 0:
 		return Phrase{tally(v, kinds), Bad}
-	case blocked.Seeds > 0:
-		return Phrase{"no violation, but blocked " + inSeeds(v, blocked.Seeds), Wary}
+	case len(others) > 0:
+		return Phrase{"no violation, but " + strings.Join(others, "; "), Wary}
 	case v.Seeds == 1:
 		return Phrase{"no violation in this one seed", Good}
 	}

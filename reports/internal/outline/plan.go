@@ -239,9 +239,9 @@ func (r *reasons) items() (items []string) {
 	return items
 }
 
-// harms gives the first finding of each violation that the table does not show.
+// harms gives the first finding of each harm that the table does not show.
 func harms(v *result.VariantResult) List {
-	list := List{Title: "Other violations", Tone: Bad}
+	list := List{Title: "Other harms", Tone: Bad}
 	seen := map[string]bool{record.SpuriousRollouts.String(): true, record.Blocked.String(): true}
 	for _, f := range v.Findings {
 		if !seen[f.Rule()] {

@@ -86,10 +86,8 @@ func unmeasured(s *result.ScenarioResult, m record.Metric) bool {
 	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Seeds > 0 && !Known(&v, m) })
 }
 
-// isHarm tells the violations, their sum and blocked pools from the costs.
-func isHarm(m record.Metric) bool {
-	return m.IsViolation() || m == record.Violations || m == record.Blocked
-}
+// isHarm tells the metrics that have findings, and the sum of the violations, from the costs.
+func isHarm(m record.Metric) bool { return m.HasFindings() || m == record.Violations }
 
 // differs reports whether the variants' means lie more than a fiftieth apart, and times more than a second.
 func differs(s *result.ScenarioResult, m record.Metric) bool {
@@ -100,11 +98,16 @@ func differs(s *result.ScenarioResult, m record.Metric) bool {
 	})
 }
 
+func sameMeans(s *result.ScenarioResult, a, b record.Metric) bool {
+	return !slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Metrics[a].Mean != v.Metrics[b].Mean })
+}
+
 // choose returns the metrics that get a row, and how many are folded as zero or as lesser. A
 // brief table has the harms and the main costs, and fills up with costs in which variants differ.
 func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, lesser int) {
 	const briefRows = 11
 	main := []record.Metric{record.Rollouts, record.NodesDisrupted, record.RolloutSeconds, record.PeakUnavailable, record.PeakSurge}
+	main = append(main, record.PeakClusterUnavailable)
 	var optional []record.Metric
 	for _, m := range record.Metrics() {
 		switch {
@@ -113,6 +116,8 @@ func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, 
 		case m == record.InvariantViolations && !Occurs(s, m): // most programs have no invariant to speak of
 		case m != record.Violations && !Occurs(s, m):
 			zero++
+		case brief && m == record.PeakClusterUnavailable && sameMeans(s, m, record.PeakUnavailable):
+			lesser++
 		case !brief || isHarm(m) || m == record.PeakUpgradeLabels || slices.Contains(main, m):
 			shown = append(shown, m)
 		default:
@@ -127,10 +132,9 @@ func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, 
 		}
 	}
 	slices.Sort(shown)
-	// A violation that a later release added still belongs above the sum.
-	shown = slices.Concat(
-		slices.DeleteFunc(slices.Clone(shown), func(m record.Metric) bool { return !m.IsViolation() }),
-		slices.DeleteFunc(shown, record.Metric.IsViolation))
+	// A harm that a later release added still belongs with its like: above the sum, or above the costs.
+	rank := func(m record.Metric) int { return slices.Index([]bool{m.IsViolation(), isHarm(m), true}, true) }
+	slices.SortStableFunc(shown, func(a, b record.Metric) int { return rank(a) - rank(b) })
 	return shown, zero, lesser
 }
 
@@ -194,7 +198,7 @@ func mean(m record.Metric, sum result.Summary) Cell {
 	cell := plain(value(m, sum.Mean))
 	if isHarm(m) && sum.Max > 0 {
 		cell.Tone = Bad
-		if m == record.Blocked {
+		if !m.IsViolation() && m != record.Violations {
 			cell.Tone = Wary
 		}
 		if sum.Affected.Share < 1 {

@@ -47,11 +47,13 @@ type simCase struct {
 	changes, faults string // inline tables
 	variant         string // its keys; with none, both presets run
 
-	// want holds exact figures. A violation, or blocked, that it leaves out must be zero.
+	// want holds exact figures. A metric with findings that it leaves out must be zero.
 	want figures
 	// about holds times that polls and rate limits may lengthen by up to a minute.
 	about figures
-	says  string // a pattern for one of the findings
+	// mayLose lets a fault cost nodes, and all that follows from that, as auto-repair does after an outage.
+	mayLose bool
+	says    string // a pattern for one of the findings
 }
 
 func (c simCase) source() string {
@@ -89,13 +91,20 @@ func (c simCase) check(t *testing.T, v scenarios.VariantResult) {
 		got := figure(t, v, key)
 		assert.Truef(t, least <= got.Min && got.Max <= most, "%s: %s is %v..%v, not %v..%v\n%s", v.Name, key, got.Min, got.Max, least, most, said)
 	}
-	violations := 0.0
+	violations, all := 0.0, 0.0
 	for _, m := range record.Metrics() {
-		if _, named := c.want[m.String()]; !named && (m.IsViolation() || m == record.Blocked) {
+		want, named := c.want[m.String()]
+		switch {
+		case !m.HasFindings():
+			continue
+		case c.mayLose && !m.IsViolation() && m != record.Blocked:
+			want = v.Runs[0].Metrics.Float(m)
+		case !named:
 			within(m.String(), 0, 0)
-		} else if m.IsViolation() {
-			violations += c.want[m.String()]
+		case m.IsViolation():
+			violations += want
 		}
+		all += want
 	}
 	within("violations", violations, violations)
 	for key, want := range c.want {
@@ -104,7 +113,7 @@ func (c simCase) check(t *testing.T, v scenarios.VariantResult) {
 	for key, want := range c.about {
 		within(key, want, want+60)
 	}
-	assert.Len(t, findings, int(violations+c.want["blocked"]), "each is a finding")
+	assert.Len(t, findings, int(all), "each is a finding")
 	assert.Regexp(t, c.says, said)
 }
 

@@ -44,6 +44,7 @@ func TestChangesToARollout(t *testing.T) {
 		empty   = `cluster = [{ name = "c", pool = [{ name = "p", replicas = 0 }, { name = "i", replicas = 0, upgrade = "in-place" }] }]`
 	)
 	all := figures{"nodes_disrupted": 3}
+	undrained := figures{"nodes_disrupted": 3, "undrained_nodes": 3}
 	checkCases(t, []simCase{
 		{name: "at the very start", fleet: replacePool, changes: `{ set = { config = "b" } }`, want: all},
 		{name: "no nodes", fleet: empty, changes: editConfig, want: figures{"rollouts": 2, "nodes_disrupted": 0, "rollout_seconds": 0}},
@@ -55,8 +56,8 @@ func TestChangesToARollout(t *testing.T) {
 		{name: "new limits", fleet: replacePool, changes: `{ at = "1h", set = { config = "b" }, max_surge = 0, max_unavailable = 2 }`,
 			want: figures{"peak_surge": 0, "peak_unavailable": 2}},
 		{name: "a drain timeout", fleet: azurePool(`drain_timeout = "10m"`), changes: editConfig, faults: hungDrain,
-			want: all, about: figures{"rollout_seconds": 3 * (joining + 600 + 60)}},
-		{name: "a drain timeout frees a drain under way", fleet: replacePool, changes: editConfig + `, { at = "3h", drain_timeout = "10m" }`, faults: hungDrain, want: all},
+			want: undrained, about: figures{"rollout_seconds": 3 * (joining + 600 + 60)}},
+		{name: "a drain timeout frees a drain under way", fleet: replacePool, changes: editConfig + `, { at = "3h", drain_timeout = "10m" }`, faults: hungDrain, want: undrained},
 		{name: "on-delete, with its machines deleted", fleet: onDeletePool, changes: editConfig + `, { at = "2h", delete_machines = 3 }`,
 			want: figures{"nodes_disrupted": 0, "peak_unavailable": 3}, about: figures{"rollout_seconds": 3600 + replacing}},
 		{name: "on-delete, then replace", fleet: onDeletePool, changes: editConfig + `, { at = "2h", upgrade = "replace" }`, want: all},

@@ -2,6 +2,7 @@ package cases
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -66,6 +67,8 @@ func TestEveryValueOfAPassingFault(t *testing.T) {
 		t.Run(fault, func(t *testing.T) {
 			c := busyDay
 			c.faults += ", { " + fault + " }"
+			// Auto-repair takes a node that joined unseen, and one failed call leaves a Node behind. No policy has a say.
+			c.mayLose = regexp.MustCompile(`"api-outage"|"capi", at = "1h3m"|rate = 0.1`).MatchString(fault)
 			variants := c.run(t)
 			assert.Zero(t, variants[0].Metrics[record.Blocked].Max, "under upstream's policies")
 			c.check(t, variants[1])

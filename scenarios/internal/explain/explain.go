@@ -53,6 +53,11 @@ func Explain(ctx context.Context, scenario *result.Scenario, options Options) (*
 		return nil, err
 	}
 	aboutAnother := func(f record.Finding) bool { return object.Name != "" && f.Object != object.Name }
+	for _, act := range replay.Outcome.Excused {
+		if (object.Scope == "" || act.Pool == object.Scope) && !aboutAnother(act) {
+			e.Excused = append(e.Excused, act)
+		}
+	}
 	for i, findings := range experiment.groups {
 		findings = slices.DeleteFunc(slices.Clone(findings), aboutAnother)
 		if len(findings) > 0 {
