@@ -66,10 +66,27 @@ func TestImportInheritsStartupTimeout(t *testing.T) {
 	}
 }
 
+func TestImportReadsTheHealthCheck(t *testing.T) {
+	const timeout, limit = "machine-health-check-timeout", "machine-health-check-max-unhealthy"
+	plain := smallDump("", "")
+	cluster := annotated(plain, "c", timeout, "1h")
+	for dump, want := range map[string]time.Duration{
+		plain: 0, cluster: time.Hour, annotated(cluster, "p", timeout, "15m"): 15 * time.Minute,
+		annotated(cluster, "p", timeout, "1d"): 0, annotated(cluster, "p", timeout, "0s"): time.Nanosecond,
+	} {
+		_, v := mustImport(t, dump)
+		assert.Equal(t, want, v.World.Clusters[0].Pools[0].UnreadyTimeout)
+	}
+	for written, want := range map[string]string{"3": "3", "40%": "40%", "0": "0%", "-1": "0%", "150%": "100%", "many": "2"} {
+		_, v := mustImport(t, annotated(annotated(plain, "c", limit, "5"), "p", limit, written))
+		assert.Equal(t, want, v.World.Clusters[0].Pools[0].MaxUnhealthy.String(), written)
+	}
+}
+
 func TestImportListsWhatItDoesNotSimulate(t *testing.T) {
 	for dump, want := range map[string]string{
 		smallDump("", "platform: {aws: {imageType: Windows}}"):                  "a NodePool with a Windows image",
-		annotated(smallDump("", ""), "c", "machine-health-check-timeout", "1h"): "the annotation machine-health-check-timeout",
+		annotated(smallDump("", ""), "c", "machine-health-check-timeout", "1d"): "the annotation machine-health-check-timeout",
 	} {
 		fleet, _ := mustImport(t, dump)
 		assert.Contains(t, string(fleet.Source), want)

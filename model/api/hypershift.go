@@ -58,6 +58,8 @@ type NodePoolSpec struct {
 	MaxUnavailable Amount
 	DrainTimeout   time.Duration
 	StartupTimeout time.Duration
+	UnreadyTimeout time.Duration // zero means the platform's default
+	MaxUnhealthy   Amount        // zero means the default, and 0% none
 	AutoRepair     bool
 	Paused         bool
 	Release        Release

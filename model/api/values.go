@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/rollsim/rollsim/sim"
 )
@@ -41,6 +42,14 @@ const (
 	AWS      Platform = "aws"
 	KubeVirt Platform = "kubevirt"
 )
+
+// UnreadyTimeout is how long HyperShift's health check lets a node be unready by default.
+func (p Platform) UnreadyTimeout() time.Duration {
+	if p == "agent" || p == "none" {
+		return 16 * time.Minute // these hosts may be slow to reboot
+	}
+	return 8 * time.Minute
+}
 
 // A Strategy is how a pool's nodes reach a new target.
 type Strategy string

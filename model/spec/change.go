@@ -18,6 +18,10 @@ type Change struct {
 	// time and Stagger apart. The operator's part happens with the first batch.
 	Batch   int           `toml:"batch"`
 	Stagger time.Duration `toml:"stagger"`
+	// Times, if above one, makes the change so many times in all, Every apart. It
+	// selects anew each time, and must match something at least once.
+	Every time.Duration `toml:"every,positive"`
+	Times int           `toml:"times,positive"`
 
 	Operator string `toml:"operator,name" on:"operator" help:"Restarts the HyperShift operator as this version"`
 
@@ -44,8 +48,15 @@ type Change struct {
 
 // conflicts checks the rules that span several keys of a change.
 func (c *Change) conflicts() *Error {
-	if c.Edit.Replicas != nil && c.Edit.Autoscale != nil {
+	switch {
+	case c.Edit.Replicas != nil && c.Edit.Autoscale != nil:
 		return refuse("replicas", "replicas turns autoscaling off; beside autoscale, use demand")
+	case c.Every > 0 && c.Times == 0:
+		return refuse("every", "it needs times, which says how often the change happens in all")
+	case c.Times > 1 && c.Every == 0:
+		return refuse("times", `it needs every, as in every = "24h"`)
+	case c.Times > 1 && time.Duration(c.Times-1) > (MaxDuration-c.At)/c.Every:
+		return refuse("times", "the last of %d times would come after the limit of ten years", c.Times)
 	}
 	return nil
 }

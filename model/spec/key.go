@@ -16,7 +16,7 @@ import (
 //
 //	required  must be given
 //	positive  a written zero is refused
-//	instant   a written zero is read as a nanosecond, since zero means the default
+//	instant   a written zero is read as a nanosecond, or as 0%, since zero means the default
 //	forever   may be "forever", which is sim.Never
 //	part      a percentage is at most 100
 //	factor    a multiplier, where other fractions run from 0 to 1

@@ -30,6 +30,10 @@ type PoolEdit struct {
 
 	StartupTimeout *time.Duration `toml:"startup_timeout" help:"How long the health check waits for a new node"`
 
+	UnreadyTimeout *time.Duration `toml:"unready_timeout,instant" help:"How long the health check lets a node be unready"`
+
+	MaxUnhealthy *api.Amount `toml:"max_unhealthy,part,instant" help:"Auto-repair stops above so many unhealthy machines"`
+
 	Paused *bool `toml:"paused" help:"Whether the pool's reconciliation is paused"`
 }
 
@@ -45,6 +49,8 @@ type Pool struct {
 	DrainTimeout   time.Duration // zero means none
 	AutoRepair     bool
 	StartupTimeout time.Duration // zero turns that check off
+	UnreadyTimeout time.Duration // zero means its platform's default
+	MaxUnhealthy   api.Amount    // zero means the default of two; for none, give 0%
 	Paused         bool
 
 	Release api.Release `toml:"release"` // zero means its cluster's
@@ -55,7 +61,10 @@ type Pool struct {
 
 // DefaultPool returns a pool of no replicas with upstream's defaults.
 func DefaultPool(name string) Pool {
-	return Pool{Name: name, Upgrade: api.Replace, MaxSurge: api.Amount{N: 1}, StartupTimeout: 20 * time.Minute}
+	return Pool{
+		Name: name, Upgrade: api.Replace, MaxSurge: api.Amount{N: 1},
+		StartupTimeout: 20 * time.Minute, MaxUnhealthy: api.Amount{N: 2},
+	}
 }
 
 func init() { enum("strategy", api.Replace, api.InPlace, api.OnDelete) }

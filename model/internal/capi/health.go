@@ -24,6 +24,7 @@ func checkHealth(ctx context.Context, key kube.Key) error {
 	for _, m := range machines {
 		notHealthy += count(m.Deleting || !m.Status.HasNode || failsAt(ctx, &check.Spec, m) != sim.Never)
 	}
+	mayRepair := notHealthy <= check.Spec.MaxUnhealthy.Down(int32(len(machines)))
 	for i := 0; i < len(machines) && err == nil; i++ {
 		old := machines[i]
 		if old.Deleting {
@@ -32,7 +33,7 @@ func checkHealth(ctx context.Context, key kube.Key) error {
 		m := *old
 		switch at := failsAt(ctx, &check.Spec, old); {
 		case at <= now:
-			m.Status.Unhealthy, m.Status.Remediate = true, m.Status.Remediate || notHealthy <= check.Spec.MaxUnhealthy
+			m.Status.Unhealthy, m.Status.Remediate = true, m.Status.Remediate || mayRepair
 		case at == sim.Never:
 			m.Status.Unhealthy = m.Status.Remediate
 		default:

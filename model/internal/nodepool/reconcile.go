@@ -1,13 +1,14 @@
 package nodepool
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -135,9 +136,10 @@ func (p *pass) writeHealthCheck(ctx context.Context) error {
 		return nil
 	}
 	return objects.HealthChecks.CreateOrUpdate(ctx, p.pool.Key, func(h objects.HealthCheck) objects.HealthCheck {
-		h.Spec = objects.HealthCheckSpec{StartupTimeout: p.pool.Spec.StartupTimeout, NodeTimeout: 8 * time.Minute, MaxUnhealthy: 2}
-		if p.Cluster.Spec.Platform == "agent" {
-			h.Spec.NodeTimeout *= 2
+		h.Spec = objects.HealthCheckSpec{
+			StartupTimeout: p.pool.Spec.StartupTimeout,
+			NodeTimeout:    cmp.Or(p.pool.Spec.UnreadyTimeout, p.Cluster.Spec.Platform.UnreadyTimeout()),
+			MaxUnhealthy:   cmp.Or(p.pool.Spec.MaxUnhealthy, spec.DefaultPool("").MaxUnhealthy),
 		}
 		return h
 	})

@@ -42,7 +42,7 @@ type InfraStatus struct{ Provisioned, Failed bool }
 // HealthCheckSpec is how long a machine may be unhealthy, and how many may be.
 type HealthCheckSpec struct {
 	StartupTimeout, NodeTimeout time.Duration
-	MaxUnhealthy                int32
+	MaxUnhealthy                api.Amount
 }
 
 // DemandSpec is the number of nodes that the pods need.

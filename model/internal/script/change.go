@@ -80,29 +80,27 @@ func changeError(index int, key, format string, args ...any) error {
 	return &spec.Error{Section: spec.InChanges, Index: index, Key: key, Cause: fmt.Sprintf(format, args...)}
 }
 
-// addChange turns a change into steps, by what its selector matches now.
-func (r *resolver) addChange(index int) error {
+// addChange turns one of a change's times into steps, by what its selector matches now.
+func (r *resolver) addChange(index int, at time.Duration) error {
 	c := &r.Changes[index]
-	onClusters, onPools := r.parts(c)
-	clusters, err := r.fitting(index, onClusters, r.selectClusters)
-	if err != nil {
-		return err
+	clusters, pools, unmatched := r.match(index)
+	if unmatched == nil {
+		r.matched[index] = true
 	}
-	pools, err := r.fitting(index, onPools, r.selectPools)
-	if err != nil {
-		return err
-	}
-	if len(clusters)+len(pools) == 0 && !selectsAll(&c.Selector) && len(r.selectClusters(&c.Selector)) == 0 {
-		return r.nothing(spec.InChanges, index, &c.Selector, "", "cluster")
+	if at == lastTime(c) && !r.matched[index] {
+		return unmatched
 	}
 	steps := r.waves(c, clusters, pools)
-	if c.Stagger > 0 && time.Duration(len(steps)-1) > (spec.MaxDuration-c.At)/c.Stagger {
+	switch {
+	case c.Stagger > 0 && time.Duration(len(steps)-1) > (spec.MaxDuration-at)/c.Stagger:
 		return changeError(index, "stagger", "the last of %d waves would come after the limit of ten years", len(steps))
+	case c.Times > 1 && len(r.Steps)+len(steps) > maxSteps:
+		return changeError(index, "times", "its waves come to more than the limit of %d", maxSteps)
 	}
 	for i, step := range steps {
 		step.Change, step.Index = c, index
 		step.First = i == 0
-		step.At = c.At + time.Duration(i)*c.Stagger
+		step.At = at + time.Duration(i)*c.Stagger
 		if err := r.addCreated(&step); err != nil {
 			return err
 		}
@@ -110,6 +108,19 @@ func (r *resolver) addChange(index int) error {
 	}
 	slices.SortStableFunc(r.Steps[r.applied:], func(a, b Step) int { return cmp.Compare(a.At, b.At) })
 	return nil
+}
+
+// match returns what a change applies to now. Beside that comes an error, if some part of it applies to nothing.
+func (r *resolver) match(index int) (clusters, pools []int, err error) {
+	c := &r.Changes[index]
+	onClusters, onPools := r.parts(c)
+	clusters, noCluster := r.fitting(index, onClusters, r.selectClusters)
+	pools, noPool := r.fitting(index, onPools, r.selectPools)
+	err = cmp.Or(noCluster, noPool)
+	if err == nil && len(clusters)+len(pools) == 0 && !selectsAll(&c.Selector) && r.selectClusters(&c.Selector) == nil {
+		err = r.nothing(spec.InChanges, index, &c.Selector, "", "cluster")
+	}
+	return clusters, pools, err
 }
 
 // addCreated gives an index to each pool that a step creates.
@@ -130,8 +141,8 @@ func (r *resolver) addCreated(step *Step) error {
 	return nil
 }
 
-// fitting returns what is selected and fits some part. Every part must fit something.
-func (r *resolver) fitting(index int, parts []part, selection func(*spec.Selector) []int) ([]int, error) {
+// fitting returns what is selected and fits some part, and an error for the first part that fits nothing.
+func (r *resolver) fitting(index int, parts []part, selection func(*spec.Selector) []int) (fit []int, err error) {
 	if len(parts) == 0 {
 		return nil, nil
 	}
@@ -139,12 +150,13 @@ func (r *resolver) fitting(index int, parts []part, selection func(*spec.Selecto
 	selected := selection(&c.Selector)
 	for _, p := range parts {
 		if !slices.ContainsFunc(selected, func(i int) bool { return p.fits(r, c, i) }) {
-			return nil, r.nothing(spec.InChanges, index, &c.Selector, p.key, p.noun)
+			err = r.nothing(spec.InChanges, index, &c.Selector, p.key, p.noun)
+			break
 		}
 	}
 	return slices.DeleteFunc(selected, func(i int) bool {
 		return !slices.ContainsFunc(parts, func(p part) bool { return p.fits(r, c, i) })
-	}), nil
+	}), err
 }
 
 // waves batches the pools if the change touches any, and else the clusters. A

@@ -48,12 +48,12 @@ type Pool struct {
 	Timing   *spec.Timing
 }
 
-// A Step is a change, or one wave of it, with what each of its parts applies to.
+// A Step is a change, or one wave or repeat of it, with what each of its parts applies to.
 type Step struct {
 	*spec.Change
 	Index    int
 	At       time.Duration
-	First    bool
+	First    bool // of its waves
 	Clusters []int
 	Pools    []int
 	Created  []int
@@ -75,6 +75,7 @@ type resolver struct {
 	pools    []poolState
 	byName   map[string]int // pools
 	applied  int            // steps
+	matched  []bool         // by change: whether it has matched at one of its times
 }
 
 type poolState struct {
@@ -91,8 +92,12 @@ func New(w *spec.World) (*Script, error) {
 		Script:   &Script{World: w, Catalog: inputs.NewCatalog(w.Inputs), Reach: make([]Reach, len(w.Faults))},
 		operator: w.Operator,
 		byName:   map[string]int{},
+		matched:  make([]bool, len(w.Changes)),
 	}
 	if err := r.addFleet(); err != nil {
+		return nil, err
+	}
+	if err := r.checkRepeats(); err != nil {
 		return nil, err
 	}
 	known := make([]int, len(w.Faults)) // how many pools there were when each fault began
@@ -103,7 +108,7 @@ func New(w *spec.World) (*Script, error) {
 		if e.fault {
 			r.Reach[e.index] = r.reach(&w.Faults[e.index].Selector)
 			known[e.index] = len(r.Pools)
-		} else if err := r.addChange(e.index); err != nil {
+		} else if err := r.addChange(e.index, e.at); err != nil {
 			return nil, err
 		}
 	}
@@ -127,7 +132,11 @@ type event struct {
 func timeline(w *spec.World) []event {
 	events := make([]event, 0, len(w.Changes)+len(w.Faults))
 	for i := range w.Changes {
-		events = append(events, event{at: w.Changes[i].At, index: i})
+		c := &w.Changes[i]
+		for at := c.At; at < lastTime(c); at += c.Every {
+			events = append(events, event{at: at, index: i})
+		}
+		events = append(events, event{at: lastTime(c), index: i})
 	}
 	for i := range w.Faults {
 		events = append(events, event{at: w.Faults[i].At, fault: true, index: i})
@@ -199,8 +208,12 @@ func (r *resolver) setDuration() error {
 	for _, s := range r.Steps {
 		last = s.At
 		if r.World.Duration > 0 && s.At > r.World.Duration {
-			return &spec.Error{Section: spec.InChanges, Index: s.Index, Key: "at",
-				Cause: fmt.Sprintf("it happens at %s, after the scenario's duration of %s", s.At, r.World.Duration)}
+			key := "at"
+			if s.Times > 1 && s.Change.At <= r.World.Duration {
+				key = "times"
+			}
+			return changeError(s.Index, key,
+				"it happens at %s, after the scenario's duration of %s", s.At, r.World.Duration)
 		}
 	}
 	for i, f := range r.Faults {

@@ -117,6 +117,7 @@ func TestFleet(t *testing.T) {
 	assert.Equal(t, spec.Pool{
 		Name: "workers-2", Replicas: 6, Autoscale: api.Autoscale{Min: 3, Max: 40}, Upgrade: api.Replace,
 		MaxSurge: api.Amount{N: 2}, MaxUnavailable: api.Amount{N: 25, Percent: true}, DrainTimeout: 30 * time.Minute,
+		UnreadyTimeout: 15 * time.Minute, MaxUnhealthy: api.Amount{N: 40, Percent: true},
 		AutoRepair: true, Paused: true, Release: api.Release{Major: 4, Minor: 19, Patch: 3}, Inputs: got.Inputs, Timing: &timing,
 	}, got)
 	assert.Equal(t, "win-1", w.Windows[0].Name)

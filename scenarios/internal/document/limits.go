@@ -68,12 +68,13 @@ func (c *compiler) checkSize() {
 	}
 	var changes int64
 	for _, change := range c.doc.Changes {
-		changes++
+		copies := 1
 		if change.Create != nil {
-			changes += int64(max(0, times(change.Create.Count)-1))
+			copies = max(1, times(change.Create.Count))
 		}
+		changes += int64(copies) * int64(max(1, change.Times))
+		c.limit(change.Table, "changes", changes, MaxChanges)
 	}
-	c.limit(c.doc.Table, "changes", changes, MaxChanges)
 	c.limit(c.doc.Table, "faults", int64(len(c.doc.Faults)), MaxFaults)
 	c.limit(c.doc.Table, "inputs", int64(len(c.doc.InputRows)), MaxInputs)
 	c.out.Size = int(clusters+pools+changes) + len(c.doc.Faults)

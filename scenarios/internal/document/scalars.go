@@ -225,10 +225,13 @@ func writeDuration(d time.Duration) *tree.Node {
 	return newString(text.FormatDuration(d))
 }
 
-func readAmount(n *tree.Node, _ tag) (api.Amount, error) {
+func readAmount(n *tree.Node, options tag) (api.Amount, error) {
 	value, percent, ok := number(n, "%")
 	if !ok || value != math.Trunc(value) {
 		return api.Amount{}, wrongType(n, `a whole number, or a percentage such as "25%"`)
+	}
+	if value == 0 && options.has("instant") {
+		percent = true
 	}
 	return api.Amount{N: int32(value), Percent: percent}, checkCount(n, value)
 }

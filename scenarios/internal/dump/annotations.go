@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
@@ -43,8 +42,6 @@ func (d *Dump) otherAnnotations(o Object, n *tree.Node, other map[string]string)
 	for _, item := range manifest.Items(n, "metadata.annotations") {
 		switch name, ours := strings.CutPrefix(item.Name, annotationPrefix); {
 		case !ours || inertAnnotation.MatchString(name):
-		case strings.HasPrefix(name, "machine-health-check-"):
-			d.note(Ignored, o, "the annotation %s, as auto-repair has HyperShift's default", name)
 		default:
 			other["the annotation "+item.Name] = manifest.DigestText("is", item.Text) // for some, being there is enough
 		}
@@ -69,18 +66,4 @@ func (d *Dump) timeout(o Object, what string, value *tree.Node) (time.Duration, 
 		d.note(Warning, o, "%s: %v; the scenario leaves it out", what, err)
 	}
 	return timeout, err == nil
-}
-
-// startupTimeout is nil if the object has no such annotation. Like HyperShift, it gives the default for a bad one.
-func (d *Dump) startupTimeout(o Object, n *tree.Node) *time.Duration {
-	const name = "machine-health-check-node-startup-timeout"
-	value := annotation(n, name)
-	if manifest.TextOf(value) == "" {
-		return nil
-	}
-	timeout, ok := d.timeout(o, name, value)
-	if !ok {
-		timeout = spec.DefaultPool("").StartupTimeout
-	}
-	return &timeout
 }

@@ -3,7 +3,6 @@ package dump
 import (
 	"cmp"
 	"strings"
-	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
@@ -23,8 +22,8 @@ type Cluster struct {
 	Pause     Pause
 	Inputs    document.Values
 	Route     Route
-	// StartupTimeout, if not nil, is for the pools that have none of their own.
-	StartupTimeout *time.Duration
+	// HealthCheck is for the pools that have no such annotations of their own.
+	HealthCheck HealthCheck
 	// SkipsValidation is true if its pools may have any release.
 	SkipsValidation bool
 
@@ -104,7 +103,8 @@ func (d *Dump) addCluster(o Object, n *tree.Node) {
 	for _, path := range inert {
 		take(path)
 	}
-	c.StartupTimeout, c.SkipsValidation = d.startupTimeout(o, n), annotation(n, "skip-release-image-validation") != nil
+	c.HealthCheck = d.healthCheck(o, n)
+	c.SkipsValidation = annotation(n, "skip-release-image-validation") != nil
 	c.Other = remainder(s)
 	d.otherAnnotations(o, n, c.Other)
 	d.Clusters[o.ID] = c

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
@@ -28,7 +27,7 @@ type Pool struct {
 	Image    string
 	// Settings holds its size, strategy and drain timeout.
 	Settings       spec.Pool
-	StartupTimeout *time.Duration // nil for its cluster's
+	HealthCheck    HealthCheck
 	Pause          Pause
 	Inputs         document.Values
 	Config, Tuning []string // the names of ConfigMaps
@@ -158,7 +157,7 @@ func (d *Dump) timeouts(p *Pool, n *tree.Node) {
 	if timeout, ok := d.timeout(p.Object, "nodeDrainTimeout", manifest.Take(n, "spec.nodeDrainTimeout")); ok {
 		p.Settings.DrainTimeout = timeout
 	}
-	p.StartupTimeout = d.startupTimeout(p.Object, n)
+	p.HealthCheck = d.healthCheck(p.Object, n)
 	if manifest.Take(n, "spec.nodeVolumeDetachTimeout") != nil {
 		d.note(Ignored, p.Object, "nodeVolumeDetachTimeout, as volumes are not simulated")
 	}

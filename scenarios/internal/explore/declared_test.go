@@ -25,6 +25,7 @@ pool = [{ name = "fixed", replicas = 2 }, { name = "scaled", autoscale = { min =
 var unsearched = []string{
 	"change.name", "change.variants", "change.where", "change.batch", "change.stagger",
 	"change.autoscale", "change.upgrade", "change.drain_timeout", "change.auto_repair", "change.startup_timeout",
+	"change.every", "change.times", "change.unready_timeout", "change.max_unhealthy",
 	"fault.variants", "fault.where", "fault.controller", "fault.with", "fault.final",
 }
 

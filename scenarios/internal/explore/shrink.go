@@ -115,6 +115,9 @@ func plainerSteps(base Case) iter.Seq[Case] {
 			c.try(when, func(n *Case) { edit(&n.Changes[i]) })
 		}
 		edit(change.Clusters+change.Pools != "", func(n *document.Change) { n.Clusters, n.Pools = "", "" })
+		edit(change.Times > 0, func(n *document.Change) { n.Every, n.Times = 0, 0 })
+		edit(change.Times > 3, func(n *document.Change) { n.Times /= 2 })
+		edit(change.Times > 2, func(n *document.Change) { n.Times-- })
 		upgrades := change.Operator != "" || change.WMCO != "" || change.ControlPlane != api.Release{}
 		if inputs := len(change.Set) + len(change.Unset); upgrades && inputs > 0 || inputs > 1 {
 			for values := range without(change.Set) {

@@ -34,6 +34,9 @@ func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[d
 		b.doubt(name, Doubt{Why: "upgradeType differs, which the API server refuses", Supply: "give the new pool another name in the second dump"})
 		updated.Upgrade, updated.MaxSurge, updated.MaxUnavailable = old.Upgrade, old.MaxSurge, old.MaxUnavailable
 	}
+	if old.UnreadyTimeout != 0 && updated.UnreadyTimeout == 0 {
+		updated.UnreadyTimeout = cluster.Platform.UnreadyTimeout() // a change cannot say "the default"
+	}
 	running, target, final := b.releases(name, p.before, p.after, cluster.Release)
 	out := document.Pool{Name: first.Name, PoolEdit: changedSettings(spec.DefaultPool(""), old)}
 	out.Replicas = &old.Replicas
@@ -87,7 +90,10 @@ func (b *builder) checkPlatform(cluster *document.Cluster, p *dump.Pool) {
 // settings adds to a pool's own settings what it inherits, and whether it is paused when the dump is taken.
 func (b *builder) settings(d *dump.Dump, c *dump.Cluster, p *dump.Pool) spec.Pool {
 	s, now := p.Settings, b.before.Newest
-	s.StartupTimeout = *cmp.Or(p.StartupTimeout, c.StartupTimeout, &s.StartupTimeout)
+	own, inherited := p.HealthCheck, c.HealthCheck
+	s.StartupTimeout = *cmp.Or(own.StartupTimeout, inherited.StartupTimeout, &s.StartupTimeout)
+	s.UnreadyTimeout = *cmp.Or(own.UnreadyTimeout, inherited.UnreadyTimeout, &s.UnreadyTimeout)
+	s.MaxUnhealthy = *cmp.Or(own.MaxUnhealthy, inherited.MaxUnhealthy, &s.MaxUnhealthy)
 	if d.Newest.After(now) {
 		now = d.Newest
 	}
