@@ -23,6 +23,10 @@ const (
 	defaultResync = 10 * time.Hour
 	// handOver is a clean restart: the old process releases its lease, and the new one polls for it.
 	handOver = 20 * time.Second
+
+	// The kubelet's CrashLoopBackOff. It forgets a container's crashes once that has run for twice the longest delay.
+	firstBackOff   = 10 * time.Second
+	longestBackOff = 5 * time.Minute
 )
 
 // crashDowntime is start-up, plus a whole lease for the processes that hold one.
@@ -45,15 +49,36 @@ type process struct {
 	stopped     func() // may be nil
 	upAt        time.Duration
 	restarts    int
+	// backOff is the least downtime after its next crash. It is zero until its pod has crashed once.
+	backOff time.Duration
 }
 
 func (w *World) newProcess(name spec.Process, resync time.Duration, controllers func() []kube.Controller, scopes ...*kube.Scope) *process {
 	return &process{Process: w.Server.NewProcess(string(name), resync, scopes...), scopes: scopes, controllers: controllers}
 }
 
+// crash notes that the process dies now, and returns how long the kubelet waits to restart it.
+func (p *process) crash(now time.Duration) time.Duration {
+	switch ranFor := now - p.upAt; {
+	case ranFor < 0:
+		return 0 // it is down already
+	case ranFor > 2*longestBackOff:
+		p.backOff = 0
+	}
+	wait := p.backOff
+	p.backOff = min(max(2*wait, firstBackOff), longestBackOff)
+	return wait
+}
+
 // restart stops a process for at least this long. fault is nil if that is for an upgrade.
 func (w *World) restart(p *process, down time.Duration, fault *kube.Trigger) {
-	if p.Stop(); p.stopped != nil {
+	if fault == nil {
+		p.backOff = 0 // it gets a new pod
+	} else {
+		down = max(down, p.crash(w.Kernel.Now()))
+	}
+	p.Stop()
+	if p.stopped != nil {
 		p.stopped()
 	}
 	p.upAt = max(p.upAt, sim.Add(w.Kernel.Now(), down))
