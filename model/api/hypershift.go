@@ -106,6 +106,12 @@ type TokenData struct {
 	// Content is the hash of the pull secret and trust bundle. No payload can be
 	// rendered once theirs differs.
 	Content Hash
+	// Configuration is the hash of the cluster's spec.configuration. No payload can be rendered
+	// while that differs either, but the operator keeps this one up to date in the target's token.
+	Configuration Hash
+	// Payload is Config, with the operator's latest values of the inputs that reach new machines
+	// although they feed no hash.
+	Payload kube.Map
 }
 
 // UserDataMarks are a user-data Secret's annotations.

@@ -19,7 +19,7 @@ const (
 
 	// Of [MissingSecrets].
 	TokenGone         Reason = "token-gone"
-	TokenUnrenderable Reason = "token-unrenderable" // the pull secret or trust bundle has changed under it
+	TokenUnrenderable Reason = "token-unrenderable" // the cluster no longer matches its hashes
 	TokenReplaced     Reason = "token-replaced"     // the Secret no longer has the token that a machine holds
 	UserDataGone      Reason = "user-data-gone"
 	UserDataStale     Reason = "user-data-stale" // it embeds a token that the ignition server has dropped

@@ -62,7 +62,7 @@ func (c *missingSecrets) reported(s *facts.Secret) bool {
 
 var defects = map[record.Reason]string{
 	record.TokenGone:         "token Secret is gone",
-	record.TokenUnrenderable: "token Secret can no longer be rendered, since the pull secret or trust bundle has changed",
+	record.TokenUnrenderable: "token Secret cannot be rendered, since the pull secret, trust bundle or cluster configuration has changed",
 	record.TokenReplaced:     "token Secret no longer has the token that it had",
 	record.UserDataGone:      "user-data Secret is gone",
 	record.UserDataStale:     "user-data Secret embeds a token that the ignition server has dropped",

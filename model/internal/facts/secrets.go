@@ -97,11 +97,16 @@ func (p *Pool) onToken(e kube.Event[api.Token]) {
 		if wasCurrent && s.UserData.Exists && !s.UserDataCurrent() {
 			s.UserData.Changed = p.fleet.Moment()
 		}
-		if e.Old == nil || e.Old.Spec.Content != e.New.Spec.Content {
+		if e.Old == nil || !sameHashes(e.Old.Spec, e.New.Spec) {
 			s.Unrenderable = false // until the ignition server has tried
 		}
 	}
 	p.updateSecrets()
+}
+
+// sameHashes compares what the ignition server checks before it renders.
+func sameHashes(a, b api.TokenData) bool {
+	return a.Content == b.Content && a.Configuration == b.Configuration
 }
 
 func (p *Pool) onUserData(e kube.Event[api.UserData]) {
@@ -115,7 +120,7 @@ func (p *Pool) onUserData(e kube.Event[api.UserData]) {
 func (f *Fleet) Rendering(token *api.Token, unrenderable bool) {
 	p := f.pool(token.Scope)
 	s := p.Pair(token.Marks.Hash)
-	if s.Unrenderable == unrenderable || token.Spec.Content != s.data.Content {
+	if s.Unrenderable == unrenderable || !sameHashes(token.Spec, s.data) {
 		return // in the second case, the server has read a stale copy
 	}
 	s.Unrenderable = unrenderable

@@ -18,7 +18,7 @@ import (
 // Rotation is how often a token is replaced. It stays good for twice that.
 const Rotation = 11 * time.Hour / 2
 
-var errContentChanged = errors.New("the pull secret or trust bundle no longer matches the token's hash of it")
+var errMismatch = errors.New("the pull secret, trust bundle or cluster configuration does not match the token's hash")
 
 // NewCredential returns a token that differs from every other issued for a hash.
 func NewCredential(h api.Hash, now time.Duration) api.Credential {
@@ -36,6 +36,14 @@ type payload struct {
 	uid      kube.UID
 	issuedAt time.Duration
 	data     api.TokenData
+	cluster  *api.HostedCluster // as it was when the payload was rendered; nil if there was none
+}
+
+func (p *payload) config() kube.Map {
+	if p.cluster == nil {
+		return p.data.Payload
+	}
+	return inputs.Rendered(p.data.Payload, p.cluster)
 }
 
 // A Request is a booting machine asking for its payload.
@@ -77,7 +85,21 @@ func (s *Server) Fetch(r Request) {
 	if token := api.Tokens.Get(s.Cloud.Outside, key); token != nil && !token.Marks.Reached {
 		objects.Edit(s.Cloud.Outside, api.Tokens, key, func(t *api.Token) { t.Marks.Reached = true })
 	}
-	r.Served(p.data.Config)
+	r.Served(p.config())
+}
+
+// Preview returns what a machine that boots from this hash can expect to be served.
+func (s *Server) Preview(pool *kube.Scope, h api.Hash) kube.Map {
+	key := api.TokenKey(pool, h)
+	token := api.Tokens.Get(s.Cloud.Outside, key)
+	if token == nil {
+		return kube.Map{}
+	}
+	expected := payload{data: token.Spec, cluster: api.HostedClusters.Get(s.Cloud.Outside, pool.Parent().Key())}
+	if held := s.payloads[key]; held != nil {
+		expected.cluster = held.cluster
+	}
+	return expected.config()
 }
 
 // retry lets the machines that were refused ask again.
@@ -125,19 +147,22 @@ func (s *Server) maintain(ctx context.Context, key kube.Key) error {
 	return err
 }
 
+// render is GetPayload. Only here are the token's hashes checked, so a payload that is held outlives a mismatch.
 func (s *Server) render(ctx context.Context, token *api.Token) error {
 	delete(s.payloads, token.Key)
 	cluster := api.HostedClusters.Get(ctx, token.Scope.Parent().Key())
-	broken := cluster != nil && inputs.Content(cluster) != token.Spec.Content
-	if s.Cloud.Facts.Rendering(token, broken); broken {
-		return errContentChanged
+	broken := cluster != nil &&
+		(inputs.Content(cluster) != token.Spec.Content || inputs.Configuration(cluster) != token.Spec.Configuration)
+	s.Cloud.Facts.Rendering(token, broken)
+	if broken {
+		return errMismatch
 	}
 	group := s.Cloud.Group(token.Scope)
 	kube.Sleep(ctx, group.Draw(cloud.Render, group.Timing.Render))
 	if s.payloads == nil {
 		s.payloads = map[kube.Key]*payload{}
 	}
-	s.payloads[token.Key] = &payload{token.UID, token.Marks.IssuedAt, token.Spec}
+	s.payloads[token.Key] = &payload{token.UID, token.Marks.IssuedAt, token.Spec, cluster}
 	kube.RequeueAfter(ctx, max(time.Second, token.Marks.IssuedAt+Rotation-kube.Now(ctx)))
 	return markRendered(ctx, token)
 }

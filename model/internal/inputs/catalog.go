@@ -87,11 +87,6 @@ func reaches(name string, platform api.Platform, all kube.Map) bool {
 	return true
 }
 
-// Content hashes what the ignition server checks before it renders.
-func Content(cluster *api.HostedCluster) api.Hash {
-	return api.HashOf(cluster.Spec.Inputs.Get(api.InputPullSecretContent), cluster.Spec.Inputs.Get(api.InputTrustBundleContent))
-}
-
 // Source returns the name and data of the KubeletConfig source that a pool implies, if any.
 func Source(pool string, values kube.Map) (name string, data api.MirrorData) {
 	if data.Config = values.Get(api.InputKubeletConfig); data.Config == "" {

@@ -34,10 +34,10 @@ type rendering struct {
 	inputs       kube.Map
 	core, tuning []*objects.Config
 
-	config     *policy.Config
-	content    api.Hash
-	source     string
-	sourceData api.MirrorData
+	config                 *policy.Config
+	content, configuration api.Hash // of the cluster, as a token holds them
+	source                 string
+	sourceData             api.MirrorData
 }
 
 // read fills in what a policy is told of a pool, given its NodePool and cluster.
@@ -90,7 +90,7 @@ func (o *Operator) render(ctx context.Context, r *rendering, pool *api.NodePool,
 	config.AwaitsTuning = pool.Spec.Inputs.Get(api.InputTuningConfig) != "" && all.Get(api.InputTuningConfig) == ""
 	*r = rendering{
 		cluster: cluster.Spec, release: pool.Spec.Release, inputs: pool.Spec.Inputs, core: core, tuning: tuning,
-		config: config, content: inputs.Content(cluster),
+		config: config, content: inputs.Content(cluster), configuration: inputs.Configuration(cluster),
 	}
 	r.source, r.sourceData = inputs.Source(pool.Name, pool.Spec.Inputs)
 	return nil

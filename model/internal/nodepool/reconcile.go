@@ -103,7 +103,7 @@ func (o *Operator) converge(ctx context.Context, p *pass) (err error) {
 		return err
 	}
 	if !paused || p.target.RefreshAll {
-		err = p.writeSecrets(ctx)
+		err = o.writeSecrets(ctx, p)
 	}
 	if paused || err != nil {
 		return err

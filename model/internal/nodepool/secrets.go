@@ -22,7 +22,7 @@ func (n *secretNames) of(pool *kube.Scope, h api.Hash) (token, userData kube.Key
 }
 
 // writeSecrets is the second half of Token.Reconcile: the token, then the user data that embeds it.
-func (p *pass) writeSecrets(ctx context.Context) error {
+func (o *Operator) writeSecrets(ctx context.Context, p *pass) error {
 	t := &p.target
 	if t.Secrets != 0 {
 		tokenKey, userDataKey := p.names.of(p.pool.Scope, t.Secrets)
@@ -30,7 +30,7 @@ func (p *pass) writeSecrets(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		credential, err := p.writeToken(ctx, tokenKey, token)
+		credential, err := o.writeToken(ctx, p, tokenKey, token)
 		if err != nil {
 			return err
 		}
@@ -62,25 +62,32 @@ func fetch[M, S, T comparable](ctx context.Context, kind *kube.Kind[M, S, T], ke
 	return kind.Get(ctx, key), nil
 }
 
-func (p *pass) writeToken(ctx context.Context, key kube.Key, old *api.Token) (api.Credential, error) {
+// writeToken is reconcileTokenSecret. Upstream writes the config and the hash of the content only once.
+func (o *Operator) writeToken(ctx context.Context, p *pass, key kube.Key, old *api.Token) (api.Credential, error) {
 	t, now := &p.target, kube.Now(ctx)
+	var data api.TokenData
 	if old == nil {
-		token := api.Token{
-			Meta:  kube.Meta{Key: key},
-			Marks: api.TokenMarks{Hash: t.Secrets, IssuedAt: now},
-			Spec:  api.TokenData{Token: ignition.NewCredential(t.Secrets, now), Config: t.Snapshot, Content: p.rendered.content},
-		}
-		return token.Spec.Token, api.Tokens.Create(ctx, &token)
+		data = api.TokenData{Token: ignition.NewCredential(t.Secrets, now), Config: t.Snapshot}
+	} else {
+		data = old.Spec
 	}
-	if !old.Marks.Expiring && (!t.RefreshAll || old.Spec.Content == p.rendered.content) {
-		return old.Spec.Token, nil
+	if old == nil || t.RefreshAll {
+		data.Content = p.rendered.content
+	}
+	data.Configuration = p.rendered.configuration
+	data.Payload = o.catalog.Refreshed(data.Config, p.Config.Values)
+
+	switch {
+	case old == nil:
+		marks := api.TokenMarks{Hash: t.Secrets, IssuedAt: now}
+		return data.Token, api.Tokens.Create(ctx, &api.Token{Meta: kube.Meta{Key: key}, Marks: marks, Spec: data})
+	case old.Spec == data && !old.Marks.Expiring:
+		return data.Token, nil
 	}
 	token := *old
+	token.Spec = data
 	token.Marks.Expiring, token.Marks.ExpiresAt = false, 0
-	if t.RefreshAll {
-		token.Spec.Content = p.rendered.content
-	}
-	return token.Spec.Token, api.Tokens.Update(ctx, &token)
+	return data.Token, api.Tokens.Update(ctx, &token)
 }
 
 func embed(ctx context.Context, userData *api.UserData, credential api.Credential) error {
@@ -100,9 +107,9 @@ func (p *pass) refreshOthers(ctx context.Context) error {
 		if token.Marks.Hash == p.target.Secrets {
 			continue
 		}
-		if token.Spec.Content != p.rendered.content {
+		if token.Spec.Content != p.rendered.content || token.Spec.Configuration != p.rendered.configuration {
 			next := *token
-			next.Spec.Content = p.rendered.content
+			next.Spec.Content, next.Spec.Configuration = p.rendered.content, p.rendered.configuration
 			err = kube.IgnoreNotFound(api.Tokens.Update(ctx, &next))
 		}
 		if userData := api.UserDatas.Get(ctx, api.UserDataKey(token.Scope, token.Marks.Hash)); userData != nil && err == nil {

@@ -118,9 +118,7 @@ func (p *Provider) launch(ctx context.Context, infra *objects.InfraMachine, cred
 	s.Facts.Served(infra.Key)
 	values := template.InfraInputs
 	if len(s.Machines) > 0 { // only faults ask what an instance is built from
-		if token := api.Tokens.Get(s.Outside, api.TokenKey(infra.Scope, template.UserData)); token != nil {
-			values = token.Spec.Config.Merge(values)
-		}
+		values = p.ignition.Preview(infra.Scope, template.UserData).Merge(values)
 	}
 	i, err := s.Launch(infra.Key, values)
 	if err == nil && !i.Provision.Failed {
