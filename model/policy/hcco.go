@@ -51,7 +51,7 @@ type InPlace interface {
 type Upgrade struct {
 	Set      *api.MachineSet
 	Machines []*api.Machine
-	Nodes    []*api.Node // in no order; the policy may sort them
+	Nodes    []*api.Node // also of Machines that are being deleted; in no order, and the policy may sort them
 }
 
 // A Stage is how far an in-place upgrade has come.

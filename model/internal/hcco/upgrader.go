@@ -88,13 +88,14 @@ func (u *upgrader) reconcile(ctx context.Context, key kube.Key) error {
 	return u.start(ctx, token)
 }
 
-// collect reads the pool, and reports whether every Machine that should have a Node has one.
+// collect is getNodesForMachineSet, which also takes the Machines that are being deleted.
+// It reports whether every Machine that should have a Node has one.
 func (u *upgrader) collect(ctx context.Context, set *api.MachineSet) (allJoined bool, err error) {
 	up := &u.upgrade
 	up.Set, up.Nodes, allJoined = set, up.Nodes[:0], true
 	up.Machines, err = api.Machines.List(ctx, set.Scope)
 	for _, m := range up.Machines {
-		if !m.Status.HasNode || m.Deleting {
+		if !m.Status.HasNode {
 			continue
 		}
 		if node := api.Nodes.Get(ctx, m.Key); node != nil {
@@ -116,7 +117,7 @@ func (u *upgrader) start(ctx context.Context, token *api.Token) error {
 	next, policyErr := u.policy.Next(ctx, &u.upgrade)
 	for _, old := range next {
 		node := *old
-		node.Marks.Desired, node.Marks.Payload = token.Marks.Hash, token.Spec.Config
+		node.Marks.Desired, node.Marks.Payload = token.Marks.Hash, token.Spec.Payload
 		if err := api.Nodes.Patch(ctx, old, &node); err != nil {
 			return err
 		}

@@ -12,7 +12,8 @@ import (
 )
 
 // CountUnavailable counts every replica that is not serving, whatever the
-// reason, and judges progress from the nodes and not from the MachineSet.
+// reason, and judges progress from the nodes and not from the MachineSet. It neither
+// updates a node that is being deleted nor waits for it.
 type CountUnavailable struct{}
 
 // Watches follows Machines, whose coming and going changes the count.
@@ -20,11 +21,13 @@ func (CountUnavailable) Watches(policy.Host) []kube.Watch {
 	return []kube.Watch{api.Machines.WatchScope()}
 }
 
-// Stage is busy while any node is off the target, or is booting from another config.
+// Stage is busy while any node that stays is off the target, or is booting from another config.
 func (CountUnavailable) Stage(u *policy.Upgrade) policy.Stage {
 	marks := u.Set.Marks
+	outdated := func(n *api.Node) bool { return offTarget(n, u.Set) && staying(n, u.Machines) }
 	switch {
-	case !allOnTarget(u), u.Set.Status.ObservedGeneration != u.Set.Generation && !marks.Paused && marks.Current != marks.Target,
+	case slices.ContainsFunc(u.Nodes, outdated),
+		u.Set.Status.ObservedGeneration != u.Set.Generation && !marks.Paused && marks.Current != marks.Target,
 		BootingOutdated(u.Machines, marks.Target):
 		return policy.Busy
 	case marks.Current != marks.Target || marks.Upgrading:
@@ -64,8 +67,7 @@ func choose(set *api.MachineSet, machines []*api.Machine, nodes []*api.Node) []*
 	var next, candidates []*api.Node
 	target, serving, updating := set.Marks.Target, int32(0), int32(0)
 	for _, n := range nodes {
-		i, ok := slices.BinarySearchFunc(machines, n.Name, func(m *api.Machine, name string) int { return strings.Compare(m.Name, name) })
-		if !ok || machines[i].Deleting {
+		if !staying(n, machines) {
 			continue
 		}
 		if !n.Marks.Settled() {
@@ -81,4 +83,11 @@ func choose(set *api.MachineSet, machines []*api.Machine, nodes []*api.Node) []*
 	}
 	capacity := set.Marks.MaxUnavailable - max(updating, set.Spec.Replicas-serving)
 	return append(next, candidates[:max(0, min(int(capacity), len(candidates)))]...)
+}
+
+// staying reports whether a node has a Machine that is not being deleted. It takes Machines in order of name.
+func staying(n *api.Node, machines []*api.Machine) bool {
+	byName := func(m *api.Machine, name string) int { return strings.Compare(m.Name, name) }
+	i, found := slices.BinarySearchFunc(machines, n.Name, byName)
+	return found && !machines[i].Deleting
 }

@@ -14,7 +14,7 @@ import (
 var errSlicePanic = errors.New("recovered from a panic: more capacity than candidates")
 
 // CountUpdating is HyperShift's in-place upgrader at 3ee9615567. It counts only
-// the nodes that it is itself updating.
+// the nodes that it is itself updating, and picks and waits for one that is being deleted like any other.
 type CountUpdating struct{}
 
 // Stage is idle as soon as the MachineSet's two hashes agree, whatever the nodes are on.
@@ -22,7 +22,7 @@ func (CountUpdating) Stage(u *policy.Upgrade) policy.Stage {
 	switch {
 	case u.Set.Marks.Current == u.Set.Marks.Target:
 		return policy.Idle
-	case allOnTarget(u):
+	case !slices.ContainsFunc(u.Nodes, func(n *api.Node) bool { return offTarget(n, u.Set) }):
 		return policy.Done
 	}
 	return policy.Busy
@@ -55,6 +55,6 @@ func (CountUpdating) Next(_ context.Context, u *policy.Upgrade) ([]*api.Node, er
 	return nil, errSlicePanic
 }
 
-func allOnTarget(u *policy.Upgrade) bool {
-	return !slices.ContainsFunc(u.Nodes, func(n *api.Node) bool { return n.Marks.Current != u.Set.Marks.Target || !n.Marks.Settled() })
+func offTarget(n *api.Node, set *api.MachineSet) bool {
+	return n.Marks.Current != set.Marks.Target || !n.Marks.Settled()
 }
