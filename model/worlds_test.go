@@ -103,7 +103,7 @@ func anyFault(r *sim.Stream) spec.Fault {
 			Kind: spec.Machine, Rate: 0.5, By: 20 * time.Minute, Effect: among(r, spec.Retry, spec.Fail, spec.Hang, spec.Slow),
 			Phase: among(r, spec.Provision, spec.Boot, spec.Drain, spec.Terminate, spec.Update, spec.Configure),
 		},
-		spec.Fault{Kind: spec.NodeDown, Rate: 0.3},
+		spec.Fault{Kind: spec.NodeDown, Rate: 0.3, Reachable: r.Chance(0.5)},
 		spec.Fault{Kind: spec.Capacity, MaxMachines: 14, Final: r.Chance(0.3)},
 	)
 	f.For = among(r, time.Minute, 20*time.Minute, 2*time.Hour)

@@ -171,6 +171,8 @@ type MachineSpec struct {
 	SetUID       kube.UID // its owner, at hand for counting
 	Template     MachineTemplate
 	DrainTimeout time.Duration
+	// DeleteFirst is the delete-machine annotation: when its set shrinks, this Machine goes before any other.
+	DeleteFirst bool
 }
 
 // MachineStatus is a Machine's phase and conditions.
@@ -211,5 +213,7 @@ type NodeSpec struct{ Unschedulable bool }
 // NodeStatus is a Node's Ready condition.
 type NodeStatus struct {
 	Ready bool
-	Since time.Duration
+	Since time.Duration // when Ready or Unreachable last changed
+	// Unreachable is true if the condition is Unknown: the kubelet does not report, and stops no pod.
+	Unreachable bool
 }

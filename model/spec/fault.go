@@ -45,6 +45,9 @@ type Fault struct {
 	MaxMachines int  `toml:"max_machines"`
 	Final       bool `toml:"final"` // a refused machine fails for good
 
+	// Reachable leaves the kubelet of a node that is down running, so that its pods can stop.
+	Reachable bool `toml:"reachable"`
+
 	// Of the calls or machines that match, the first Skip pass. Each later one is
 	// struck with probability Rate (zero means all), at most Count (zero means no limit).
 	Rate  float64 `toml:"rate"`
@@ -116,8 +119,8 @@ func FaultKinds() []FaultDoc {
 		Kind: Machine, Keys: sampled("phase", "effect", "by", "with"), required: []string{"phase", "effect"},
 		Summary: "A phase of a machine's life goes wrong",
 	}, {
-		Kind: NodeDown, Keys: sampled(),
-		Summary: "Running nodes are NotReady until it ends",
+		Kind: NodeDown, Keys: sampled("reachable"),
+		Summary: "Running nodes are unreachable, or only NotReady, until it ends",
 	}, {
 		Kind: Capacity, Keys: []string{"max_machines", "final"}, required: []string{"max_machines"},
 		Summary: "The provider refuses more machines, over all that is selected",

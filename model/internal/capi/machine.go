@@ -86,7 +86,7 @@ func (m *Manager) drain(ctx context.Context, machine *api.Machine, node *api.Nod
 			return err
 		}
 	}
-	end := min(m.Cloud.Evict(ctx, node.Key), deadline)
+	end := min(m.Cloud.EvictForDeletion(ctx, node.Key, node.Status), deadline)
 	if left := end - kube.Now(ctx); left <= 0 {
 		status.Drained = true
 	} else if end != sim.Never {

@@ -91,8 +91,21 @@ type Instance struct {
 	// Updating is true while its node daemon has a step under way.
 	Updating bool
 
-	outages int // reasons for which its Node is not Ready
+	outages [outageKinds]int // how many reasons of each kind its Node has not to be Ready
 }
+
+// An Outage is a way for a Node not to be Ready.
+type Outage uint8
+
+// The outages.
+const (
+	NotReady    Outage = iota // its kubelet says so, and still stops pods
+	Unreachable               // its kubelet says nothing
+	outageKinds
+)
+
+// Reachable reports whether the instance's kubelet answers.
+func (i *Instance) Reachable() bool { return i.outages[Unreachable] == 0 }
 
 // Alive reports whether the instance has not begun to shut down.
 func (i *Instance) Alive() bool { return !i.Terminate.Started }
@@ -130,15 +143,16 @@ func (s *Cloud) After(d time.Duration, i *Instance, what string, fn func()) {
 }
 
 // SetDown adds or removes one reason for an instance's Node not to be Ready.
-func (s *Cloud) SetDown(i *Instance, down bool) {
+func (s *Cloud) SetDown(i *Instance, kind Outage, down bool) {
 	if down {
-		i.outages++
+		i.outages[kind]++
 	} else {
-		i.outages--
+		i.outages[kind]--
 	}
+	next := api.NodeStatus{Ready: i.outages == [outageKinds]int{}, Unreachable: !i.Reachable(), Since: s.Kernel.Now()}
 	set := func(status *api.NodeStatus) {
-		if ready := i.outages == 0; ready != status.Ready {
-			*status = api.NodeStatus{Ready: ready, Since: s.Kernel.Now()}
+		if next.Ready != status.Ready || next.Unreachable != status.Unreachable {
+			*status = next
 		}
 	}
 	if s.Group(i.Scope).Windows {
@@ -154,9 +168,9 @@ func (s *Cloud) Reboot(i *Instance, up func()) time.Duration {
 	d := p.Draw(Reboot, p.Timing.Reboot)
 	s.Facts.Interrupts(i.Key)
 	s.Facts.Working(i.Key, s.Kernel.Now()+d)
-	s.SetDown(i, true)
+	s.SetDown(i, Unreachable, true)
 	s.After(d, i, "finished rebooting", func() {
-		s.SetDown(i, false)
+		s.SetDown(i, Unreachable, false)
 		up()
 	})
 	return d

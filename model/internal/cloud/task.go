@@ -42,6 +42,8 @@ type Task struct {
 	Started bool
 	Failed  bool          // it ends in failure
 	End     time.Duration // sim.Never if it hangs for good
+
+	heldUntil time.Duration // when no fault holds it up any more, and its work begins
 }
 
 // Wait reports whether the task has yet to end, and if so asks for the running
@@ -134,6 +136,7 @@ func (s *Cloud) underFaults(i *Instance, phase spec.Phase, usual time.Duration) 
 		}
 	}
 	task.Started, task.End = true, sim.Add(start, length)
+	task.heldUntil = start
 	return task, worst
 }
 
@@ -207,12 +210,30 @@ func (s *Cloud) Shutdown(ctx context.Context, key kube.Key) bool {
 
 // Evict begins to drain a node unless that is under way, and returns when its last pod goes.
 func (s *Cloud) Evict(ctx context.Context, key kube.Key) time.Duration {
+	return s.evict(ctx, key, sim.Never)
+}
+
+// EvictForDeletion is Evict as Cluster API and the Machine API do it. They give the pods of
+// an unreachable node a second to stop, and a second later wait for them no more.
+func (s *Cloud) EvictForDeletion(ctx context.Context, key kube.Key, node api.NodeStatus) time.Duration {
+	if node.Unreachable {
+		return s.evict(ctx, key, 2*time.Second)
+	}
+	return s.Evict(ctx, key)
+}
+
+// evict waits at most so long for a pod that it has evicted. That is no help
+// against a fault that refuses the eviction, as a disruption budget would.
+func (s *Cloud) evict(ctx context.Context, key kube.Key, patience time.Duration) time.Duration {
 	i := s.Instance(key)
 	if i == nil {
 		return s.Kernel.Now()
 	}
 	if !i.Drain.Started {
 		i.Drain = s.Begin(i, spec.Drain)
+		if !i.Drain.Failed {
+			i.Drain.End = min(i.Drain.End, sim.Add(i.Drain.heldUntil, patience))
+		}
 		s.Facts.Drains(key, spec.Controller(kube.ControllerName(ctx)), i.Drain.End)
 	}
 	return i.Drain.End

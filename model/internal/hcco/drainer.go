@@ -2,11 +2,16 @@ package hcco
 
 import (
 	"context"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/cloud"
+	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
 )
+
+// skipWaitForDelete is how long past their grace period the pods of an unreachable node are waited for.
+const skipWaitForDelete = 5 * time.Minute
 
 var drainerWatches = []kube.Watch{api.Nodes.Watch(func(q *kube.Queue, e kube.Event[api.Node]) {
 	if n := e.New; n != nil && n.Marks.DrainRequested != n.Marks.DrainApplied {
@@ -28,7 +33,11 @@ func (u *upgrader) drain(ctx context.Context, key kube.Key) error {
 	case !old.Spec.Unschedulable:
 		node.Spec.Unschedulable = true
 	default:
-		node.Marks.DrainApplied = !cloud.Task{End: u.cloud.Evict(ctx, key)}.Wait(ctx)
+		end := u.cloud.Evict(ctx, key)
+		if old.Status.Unreachable {
+			end = sim.Add(end, skipWaitForDelete)
+		}
+		node.Marks.DrainApplied = !cloud.Task{End: end}.Wait(ctx)
 	}
 	return kube.IgnoreNotFound(api.Nodes.Patch(ctx, old, &node, kube.Preconditions{ResourceVersion: old.ResourceVersion}))
 }

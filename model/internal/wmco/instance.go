@@ -40,12 +40,15 @@ func (o *Operator) bringUpToDate(ctx context.Context, in policy.Instance) error 
 	})
 }
 
-// drain has no timeout.
+// drain has no timeout, and no rule for an unreachable node: its pods stay until it is back.
 func (o *Operator) drain(ctx context.Context, node kube.Key) error {
 	if err := objects.Cordon(ctx, api.WindowsNodes, node, true); err != nil {
 		return err
 	}
 	o.await(ctx, node, o.Cloud.Evict(ctx, node))
+	for i := o.Cloud.Instance(node); i != nil && i.Alive() && !i.Reachable(); {
+		kube.Sleep(ctx, connectionTimeout)
+	}
 	return nil
 }
 

@@ -109,7 +109,7 @@ func (c machineAPI) delete(ctx context.Context, m *api.WindowsMachine, node *api
 				return err
 			}
 		}
-		if (cloud.Task{End: c.cloud.Evict(ctx, m.Key)}).Wait(ctx) {
+		if (cloud.Task{End: c.cloud.EvictForDeletion(ctx, m.Key, node.Status)}).Wait(ctx) {
 			return nil
 		}
 	}

@@ -214,6 +214,10 @@ func remove[M, S, T comparable](w *World, f fault, kind *kube.Kind[M, S, T], sco
 }
 
 func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, api.NodeStatus], scope *kube.Scope) {
+	outage := cloud.Unreachable
+	if f.Reachable {
+		outage = cloud.NotReady
+	}
 	nodes, _ := kind.List(w.Outside, scope)
 	for _, node := range nodes {
 		i := w.Instance(node.Key)
@@ -221,9 +225,9 @@ func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, 
 			continue
 		}
 		w.Facts.Obstruct(node.Key, f.Trigger.To, facts.Hindrance{Reason: record.NodeDown, Fault: facts.FaultOf(f.Fault.Fault)})
-		w.SetDown(i, true)
+		w.SetDown(i, outage, true)
 		if f.Trigger.To != sim.Never {
-			w.After(f.Trigger.To-f.At, i, "its node came back", func() { w.SetDown(i, false) })
+			w.After(f.Trigger.To-f.At, i, "its node came back", func() { w.SetDown(i, outage, false) })
 		}
 	}
 }

@@ -94,7 +94,10 @@ func effect(f *spec.Fault) string {
 		verbs := map[spec.Effect]string{spec.Retry: "fails and is retried", spec.Fail: "fails for good", spec.Hang: "hangs", spec.Slow: "is slow"}
 		return fmt.Sprintf("the %s phase %s", f.Phase, verbs[f.Effect])
 	case spec.NodeDown:
-		return "running nodes go NotReady"
+		if f.Reachable {
+			return "running nodes go NotReady"
+		}
+		return "running nodes become unreachable"
 	case spec.Capacity:
 		return "the provider allows " + human.Plural(f.MaxMachines, "machine")
 	}

@@ -58,7 +58,7 @@ func TestCosts(t *testing.T) {
 		{name: "nodes that are down", fleet: replacePool, faults: `{ kind = "node-down", at = "1h", for = "10m", count = 2 }`,
 			want: figures{"peak_unavailable": 2, "unavailable_node_seconds": 2 * 600}},
 		{name: "a repair", fleet: repairedPool, faults: `{ kind = "node-down", at = "1h", for = "forever", count = 1 }`,
-			want: figures{"remediations": 1, "nodes_disrupted": 0}, about: figures{"unavailable_node_seconds": 8*60 + replacing}},
+			want: figures{"remediations": 1, "nodes_disrupted": 0}, about: figures{"unavailable_node_seconds": 8*60 + 60 + joining}},
 		{name: "a scale-up is neither shortfall nor surge", fleet: replacePool, changes: `{ at = "1h", replicas = 9 }`, want: idle},
 		{name: "pools at once", fleet: fivePools, changes: editConfig,
 			want:  figures{"rollouts": 5, "nodes_disrupted": 10, "peak_surge": 1, "peak_extra_machines": 5},
