@@ -79,6 +79,7 @@ const (
 	NodeDeleted    Reason = "node-deleted"
 	RepairHeldBack Reason = "repair-held-back" // more machines are unhealthy than the health check will repair
 	RepairLoop     Reason = "repair-loop"
+	AutoscalerLoop Reason = "autoscaler-loop"
 
 	// A fault that holds up one of its machines.
 	PhaseHeldUp     Reason = "phase-held-up"

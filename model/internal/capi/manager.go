@@ -1,5 +1,5 @@
 // Package capi is Cluster API v1.13.4's MachineDeployment, MachineSet, Machine
-// and MachineHealthCheck controllers, and a stand-in for the cluster autoscaler.
+// and MachineHealthCheck controllers, and the cluster autoscaler.
 //
 // Upstream ends a reconcile with up to three writes: conditions, metadata and the
 // rest of the status. Nothing here reads a condition apart from its counters, so
@@ -23,6 +23,7 @@ const Resync = 10 * time.Minute
 type Manager struct {
 	Cloud   *cloud.Cloud
 	Planner policy.Planner
+	Release api.Release // of the control plane, which decides the autoscaler's version
 	// HealthChecks and Autoscaler start the controllers that few clusters need.
 	HealthChecks, Autoscaler bool
 
@@ -72,8 +73,11 @@ func (m *Manager) Controllers() []kube.Controller {
 			kube.Controller{Name: "health-check", Watches: healthWatches, Reconcile: checkHealth, Workers: 50, MinInterval: 15 * time.Second})
 	}
 	if m.Autoscaler {
-		controllers = append(controllers,
-			kube.Controller{Name: string(objects.AutoscalerController), Watches: autoscalerWatches, Reconcile: autoscale, MinInterval: 10 * time.Second})
+		a := &autoscaler{release: m.Release, backOffs: map[kube.Key]backOff{}}
+		controllers = append(controllers, kube.Controller{
+			Name: string(objects.AutoscalerController), Watches: autoscalerWatches, Reconcile: a.reconcile,
+			MinInterval: scanInterval,
+		})
 	}
 	for i := range controllers {
 		c := &controllers[i]

@@ -146,8 +146,8 @@ func DropStrays(outside context.Context, cluster *kube.Scope) {
 	}
 }
 
-// surplus picks what to delete so that n Machines are on their way out: the
-// unhealthy first, and then by name, which is upstream's random order.
+// surplus picks what to delete so that n Machines are on their way out: the marked first,
+// then the unhealthy, and then by name, which is upstream's random order.
 func surplus(s *api.MachineSet, all []*api.Machine, n int) []*api.Machine {
 	for _, m := range all {
 		if m.Spec.SetUID == s.UID && m.Deleting {
@@ -157,13 +157,30 @@ func surplus(s *api.MachineSet, all []*api.Machine, n int) []*api.Machine {
 	if n <= 0 {
 		return nil
 	}
-	healthy := func(m *api.Machine) int32 { return count(m.Status.NodeReady && !m.Status.Unhealthy) }
 	var chosen []*api.Machine
 	for _, m := range all {
-		if m.Spec.SetUID == s.UID && !m.Deleting && (len(chosen) < n || healthy(m) == 0) {
+		if m.Spec.SetUID == s.UID && !m.Deleting && (len(chosen) < n || priorityOf(m) > couldDelete) {
 			chosen = append(chosen, m)
 		}
 	}
-	slices.SortStableFunc(chosen, func(a, b *api.Machine) int { return cmp.Compare(healthy(a), healthy(b)) })
+	slices.SortStableFunc(chosen, func(a, b *api.Machine) int { return cmp.Compare(priorityOf(b), priorityOf(a)) })
 	return chosen[:n]
+}
+
+type deletePriority uint8
+
+const (
+	couldDelete deletePriority = iota
+	betterDelete
+	shouldDeleteFirst
+)
+
+func priorityOf(m *api.Machine) deletePriority {
+	switch {
+	case m.Spec.DeleteFirst:
+		return shouldDeleteFirst
+	case !m.Status.NodeReady || m.Status.Unhealthy:
+		return betterDelete
+	}
+	return couldDelete
 }

@@ -59,6 +59,9 @@ func (j *Judge) poolBlocker(p *facts.Pool, left workKind) blocker {
 		return blocker{record.LastingFault, words, p.LastChange, faultSignature(fault) + repairing}
 	case repairs != "":
 		return blocker{reason: record.RepairLoop, words: "its user" + repairs, cause: p.LastRepair}
+	case j.autoscalerLoops(p):
+		const words = "its user: the autoscaler is in a loop, and gives up on machines before they join"
+		return blocker{reason: record.AutoscalerLoop, words: words, cause: p.LastGiveUp}
 	case p.Strategy == api.OnDelete && p.Live() && p.Counts.OutdatedNodes > 0 && p.Counts.Total == p.Replicas.Now:
 		const words = "its user, since on-delete replaces only machines that are deleted"
 		return blocker{reason: record.OnDelete, words: words, cause: p.Target.Set}
@@ -99,6 +102,12 @@ func (j *Judge) machineBlocker(p *facts.Pool) (blocker, bool) {
 		}
 	}
 	return blocker{}, false
+}
+
+// autoscalerLoops reports whether the autoscaler has lately given up on machines, and the pool has not recovered.
+func (j *Judge) autoscalerLoops(p *facts.Pool) bool {
+	at := p.LastGiveUp.At
+	return at > 0 && j.fleet.Now()-at < loopPeriod(p) && p.Live() && p.Counts.Arrived < p.Demanded()
 }
 
 // loopPeriod bounds the time between two turns of a loop that replaces machines.

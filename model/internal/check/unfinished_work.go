@@ -60,6 +60,7 @@ const (
 	leftCordoned
 	leftLabelled
 	unrepaired
+	belowDemand
 )
 
 func workOf(kind workKind, words string) work { return work{kind: kind, words: words} }
@@ -73,6 +74,8 @@ func concerned(p *facts.Pool, kind workKind) []facts.Controller {
 		return []facts.Controller{facts.WMCO, facts.MachineAPI}
 	case kind == noWorkload, kind == scaling, kind == change, kind == refusedSpec:
 		return []facts.Controller{facts.Operator}
+	case kind == belowDemand:
+		return []facts.Controller{facts.Autoscaler}
 	case kind == unmirrored:
 		return []facts.Controller{facts.Operator, facts.Mirror}
 	}
@@ -122,6 +125,8 @@ func pendingInPool(p *facts.Pool, missedRollout bool) work {
 		return workOf(updating, plural(c.Updating, "node")+" being updated")
 	case !pool.Spec.Autoscale.Enabled() && pool.Spec.Replicas != p.Replicas.Now:
 		return workOf(scaling, fmt.Sprintf("a scaling from %d to %d replicas not begun", p.Replicas.Now, pool.Spec.Replicas))
+	case pool.Spec.Autoscale.Enabled() && p.Replicas.Now < p.Demanded():
+		return workOf(belowDemand, fmt.Sprintf("%s for a demand of %d", plural(p.Replicas.Now, "replica"), p.Demanded()))
 	case !p.AimedRight() && (p.Halted() || heldUp(p.WantedSince, change)):
 		inputs := p.Unaimed()
 		return work{change, "a change of " + strings.Join(inputs, ", ") + " not begun", signature(inputs...)}

@@ -53,9 +53,12 @@ type availability struct {
 	// Needed is how many nodes the user or the pods ask for, as far as that has reached the workload.
 	// It is above replicas when the autoscaler has lowered those only to be rid of some machines.
 	Needed History[int32]
+	// LastGiveUp is when it last did so.
+	LastGiveUp Moment
 
 	ownBudget Budget
 	demand    History[int32] // the autoscaler's
+	autoscale api.Autoscale  // the range on its workload
 	// scaleUps holds each raise of a MachineSet's replicas, oldest first.
 	scaleUps []scaleUp
 	// surplus counts the machines that a scale-down has taken, and that have yet to go.
@@ -99,26 +102,33 @@ func (p *Pool) LiveReplicas() int32 {
 
 func (p *Pool) scale(replicas int32) {
 	before := p.Replicas.Now
-	if p.Replicas.set(p.fleet, replicas) {
-		p.setLeaving(p.leaving + before - replicas)
-		p.Needed.set(p.fleet, p.needed(replicas))
+	if !p.Replicas.set(p.fleet, replicas) {
+		return
+	}
+	p.setLeaving(p.leaving + before - replicas)
+	// An autoscaler that gives up on machines and asks for them again may do so for ever, which is no progress.
+	newNeed := p.Needed.set(p.fleet, p.needed(replicas))
+	if newNeed || p.fleet.writer != objects.AutoscalerController {
 		p.restartProgress()
+	}
+	if replicas < min(before, p.Needed.Now) {
+		p.LastGiveUp = p.fleet.Moment()
 	}
 }
 
+// Demanded is the size that the autoscaler should give the pool. It is zero unless the workload is autoscaled.
+func (p *Pool) Demanded() int32 { return p.autoscale.Clamp(p.demand.Now) }
+
 // needed takes new replicas at their word, unless the autoscaler has gone below any demand that it could have seen.
 func (p *Pool) needed(replicas int32) int32 {
-	if p.fleet.writer != objects.AutoscalerController || p.NodePool == nil {
+	if p.fleet.writer != objects.AutoscalerController {
 		return replicas
 	}
 	needed := p.Needed.Now
-	for demand := range p.demand.Since(p.viewOf(autoscaler, p.fleet.server.ReconcileStart())) {
+	for demand := range p.demand.Since(p.viewOf(demandReader, p.fleet.server.ReconcileStart())) {
 		needed = min(needed, demand)
 	}
-	if limits := p.NodePool.Spec.Autoscale; limits.Enabled() {
-		needed = min(needed, limits.Max)
-	}
-	return max(replicas, needed)
+	return max(replicas, min(needed, p.autoscale.Max))
 }
 
 // takeAsSurplus books the deletion of a machine to a scale-down, if one has yet to take as many.

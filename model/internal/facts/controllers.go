@@ -76,7 +76,7 @@ var (
 	MachineController    = controller(spec.CAPI, "machine", deployments, machines, infraMachines, nodes)
 	Provider             = controller(spec.CAPI, "provider", infraMachines, userData)
 	HealthChecker        = controller(spec.CAPI, "health-check", healthChecks, machines, nodes)
-	autoscaler           = controller(spec.CAPI, objects.AutoscalerController, demands)
+	Autoscaler           = controller(spec.CAPI, objects.AutoscalerController, demands, deployments, sets, machines)
 
 	WMCO       = controller(spec.WMCO, "", everyWindowsKind...)
 	MachineAPI = controller(spec.MachineAPI, "", windowsNodes...)
@@ -89,6 +89,7 @@ var (
 	progressReader = Operator.on(nodePools, deployments, sets, machines)
 	sourceWriter   = Operator.on(nodePools, sourceConfigs, records)
 	nodeReader     = MachineController.on(nodes, machines)
+	demandReader   = Autoscaler.on(demands)
 	nodePicker     = Upgrader.on(sets, machines, nodes)
 	windowsPicker  = WMCO.on(append(slices.Clip(windowsNodes), records)...)
 )

@@ -41,6 +41,7 @@ func (p *Pool) onNodePool(e kube.Event[api.NodePool]) {
 
 func (p *Pool) onDeployment(e kube.Event[api.MachineDeployment]) {
 	p.WorkloadPaused = e.New != nil && e.New.Marks.Paused
+	p.autoscale = e.Object().Marks.Autoscale
 	if d := e.New; d != nil && (e.Old == nil || e.Old.Generation != d.Generation) {
 		surge, unavailable := d.Spec.Limits()
 		p.onWorkload(&d.Spec.WorkloadSpec, surge, unavailable)
@@ -81,6 +82,7 @@ func (p *Pool) onSet(e kube.Event[api.MachineSet]) {
 	}
 	if p.Strategy == api.InPlace {
 		p.WorkloadPaused = e.New != nil && e.New.Marks.Paused
+		p.autoscale = e.Object().Marks.Autoscale
 	}
 	if before, after := hashesNamedBy(e.Old), hashesNamedBy(e.New); before != after {
 		for i := range after {

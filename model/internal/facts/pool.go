@@ -101,7 +101,8 @@ func (p *Pool) updateProgress() {
 	f, c, size := p.fleet, &p.Counts, p.Size()
 	missing := max(0, size-c.Arrived)
 	surplus := max(0, c.Total-c.Outdated-size)
-	if work := c.Outdated + missing + surplus; p.leastWork < 0 || work < p.leastWork {
+	givenUp := p.Needed.Now - p.Replicas.Now // by the autoscaler, which will ask for them again
+	if work := c.Outdated + missing + surplus + givenUp; p.leastWork < 0 || work < p.leastWork {
 		p.leastWork = work
 		p.Progress, f.Progress = f.Now(), f.Now()
 	}

@@ -42,9 +42,6 @@ func (w *World) apply(step *script.Step) {
 			Meta: kube.Meta{Key: w.pools[i].Key()},
 			Spec: script.NodePoolSpec(step.Create, cluster.Spec.Release),
 		})
-		if step.Create.Autoscale.Enabled() {
-			w.setDemand(w.pools[i], step.Create.Replicas)
-		}
 	}
 	for _, i := range step.Pools {
 		if w.script.Pools[i].Spec == nil {
@@ -92,6 +89,9 @@ func (w *World) changeCluster(c *cluster, change *spec.Change) {
 
 func (w *World) createPool(pool *api.NodePool) {
 	objects.Add(w.Outside, api.NodePools, pool)
+	if pool.Spec.Autoscale.Enabled() {
+		w.setDemand(pool.Scope, pool.Spec.Replicas)
+	}
 	w.writeTuningConfig(pool.Scope)
 	w.want(pool.Scope)
 }
@@ -109,6 +109,8 @@ func (w *World) changePool(scope *kube.Scope, change *spec.Change) {
 	}
 	if change.Demand != nil {
 		w.setDemand(scope, *change.Demand)
+	} else if pool.Spec.Autoscale.Enabled() && objects.Demands.Get(w.Outside, pool.Key) == nil {
+		w.setDemand(scope, old.Spec.Replicas) // its pods fill the nodes that it has
 	}
 	deleteSome(w, api.Machines, scope, change.DeleteMachines,
 		func(m *api.Machine) bool { return m.Status.Failed }, func(m *api.Machine) bool { return !m.Status.UpToDate })

@@ -161,7 +161,10 @@ func (w *World) policiesOf(release api.Release) *policy.Set {
 func (w *World) addControlPlane(c *cluster) {
 	c.capiRelease, c.hccoRelease, c.server.Cloud = c.Hosted.Release, c.Hosted.Release, &w.Cloud
 	c.capi = w.newProcess(spec.CAPI, capi.Resync, func() []kube.Controller {
-		manager := &capi.Manager{Cloud: &w.Cloud, Planner: w.policiesOf(c.capiRelease).Planner(), HealthChecks: c.AutoRepair, Autoscaler: c.Autoscale}
+		manager := &capi.Manager{
+			Cloud: &w.Cloud, Planner: w.policiesOf(c.capiRelease).Planner(), Release: c.capiRelease,
+			HealthChecks: c.AutoRepair, Autoscaler: c.Autoscale,
+		}
 		return append(manager.Controllers(), provider.New(&w.Cloud, &c.server, c.Hosted.Platform, c.capiRelease).Controller())
 	}, c.scope)
 	c.capi.stopped = func() { capi.DropStrays(w.Outside, c.scope) }
