@@ -59,7 +59,7 @@ func TestChangesToARollout(t *testing.T) {
 			want: undrained, about: figures{"rollout_seconds": 3 * (joining + 600 + 60)}},
 		{name: "a drain timeout frees a drain under way", fleet: replacePool, changes: editConfig + `, { at = "3h", drain_timeout = "10m" }`, faults: hungDrain, want: undrained},
 		{name: "on-delete, with its machines deleted", fleet: onDeletePool, changes: editConfig + `, { at = "2h", delete_machines = 3 }`,
-			want: figures{"nodes_disrupted": 0, "peak_unavailable": 3}, about: figures{"rollout_seconds": 3600 + 60 + joining}},
+			want: figures{"nodes_disrupted": 0, "peak_unavailable": 3}, about: figures{"rollout_seconds": 3600 + replacing}},
 		{name: "on-delete, then replace", fleet: onDeletePool, changes: editConfig + `, { at = "2h", upgrade = "replace" }`, want: all},
 		{name: "auto-repair turned on", fleet: replacePool, changes: `{ at = "2h", auto_repair = true }`,
 			faults: `{ kind = "node-down", at = "1h", for = "forever", count = 1 }`,
