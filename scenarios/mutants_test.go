@@ -201,7 +201,7 @@ func TestExploreCatchesOurPoliciesBroken(t *testing.T) {
 		}), plainInPlace, record.PrematureCompletions},
 
 		{"declared-intent declares a source only while it exists", brokenMirror(mirrorMutant{followsTheSource: true}),
-			"inputs = { immutable_sources = true }\n" + plainMirror, record.ConfigGaps},
+			"inputs = { immutable_sources = true }\n" + `explore.changes = ["edit", "operator"]` + "\n" + plainMirror, record.ConfigGaps},
 		{"declared-intent keeps any copy that has no record", brokenMirror(mirrorMutant{needsARecord: true}), plainMirror, record.OrphanedConfigMaps},
 
 		{"count-unavailable rests when the two hashes agree", brokenInPlace("count-updating", "count-unavailable"), plainInPlace, record.MissedRollouts},

@@ -46,11 +46,14 @@ type MachineTemplate struct {
 	Infra    Hash // names the infrastructure template
 	// InfraInputs is the content of that template.
 	InfraInputs kube.Map
+	// RolloutAfter is the MachineDeployment's rollout.after, or zero. Each MachineSet keeps the value that it
+	// was created under, so one that is older than a restart no longer matches. No policy has a say in it.
+	RolloutAfter time.Duration
 }
 
-// Matches compares the references, as Cluster API does.
+// Matches compares the references and the last restart, as Cluster API does.
 func (t *MachineTemplate) Matches(o *MachineTemplate) bool {
-	return t.UserData == o.UserData && t.Infra == o.Infra && t.Version == o.Version
+	return t.UserData == o.UserData && t.Infra == o.Infra && t.Version == o.Version && t.RolloutAfter == o.RolloutAfter
 }
 
 // WorkloadMarks are what the operator notes on the MachineDeployment or

@@ -64,6 +64,8 @@ type NodePoolSpec struct {
 	Paused         bool
 	Release        Release
 	Inputs         kube.Map
+	// RolloutAfter is when its user last asked for a restart, or zero. The operator hands it on to the template.
+	RolloutAfter time.Duration
 }
 
 // NodePoolStatus is a pool's version and conditions.

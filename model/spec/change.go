@@ -43,6 +43,9 @@ type Change struct {
 
 	DeleteMachines int `toml:"delete_machines" on:"machines" try:"1 2" help:"Deletes so many machines of each pool"`
 
+	// Restart passes over Windows sets and the pools that update in place, since they have no MachineDeployment.
+	Restart bool `toml:"restart" on:"replacing-pool" try:"true" help:"Replaces each pool's nodes, with no new input"`
+
 	Reboot int `toml:"reboot" on:"windows-set" try:"1 2" help:"Reboots so many nodes of each Windows set"`
 }
 

@@ -37,8 +37,9 @@ type Key struct {
 	Summary string
 	// On, from the tag "on", is what the key of a change acts on: "operator",
 	// "hosted-cluster", "windows-cluster", "nodepool", "autoscaled-pool",
-	// "windows-set", "machines" (a NodePool or a Windows MachineSet), or "inputs"
-	// (whatever holds them). It is empty if the key only says when or where.
+	// "replacing-pool" (one that is not updated in place), "windows-set", "machines"
+	// (a NodePool or a Windows MachineSet), or "inputs" (whatever holds them). It is
+	// empty if the key only says when or where.
 	On string
 	// Try, from the tag "try", lists the values that the search gives the key, simplest first.
 	Try []string

@@ -124,7 +124,11 @@ func (m *Manager) scaleSets(ctx context.Context, d *api.MachineDeployment, sets 
 // from the template, so a create that is repeated makes no twin.
 func NewSet(d *api.MachineDeployment, replicas, revision int32) api.MachineSet {
 	t := &d.Spec.Template
-	name := d.Name + "-" + api.HashOf(t.UserData.String(), t.Infra.String(), t.Version.String()).String()[:6]
+	hash := api.HashOf(t.UserData.String(), t.Infra.String(), t.Version.String())
+	if t.RolloutAfter != 0 {
+		hash = api.HashOf(hash.String(), t.RolloutAfter.String())
+	}
+	name := d.Name + "-" + hash.String()[:6]
 	return api.MachineSet{
 		Meta:  kube.Meta{Key: kube.Key{Scope: d.Scope, Name: name}, Owners: kube.OwnedBy(d.UID)},
 		Marks: api.MachineSetMarks{Revision: revision},

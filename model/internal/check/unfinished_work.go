@@ -130,6 +130,8 @@ func pendingInPool(p *facts.Pool, missedRollout bool) work {
 	case !p.AimedRight() && (p.Halted() || heldUp(p.WantedSince, change)):
 		inputs := p.Unaimed()
 		return work{change, "a change of " + strings.Join(inputs, ", ") + " not begun", signature(inputs...)}
+	case pool.Spec.RolloutAfter != p.Target.Template.RolloutAfter:
+		return work{change, "a restart not begun", signature("restart")}
 	case p.Refused():
 		return workOf(refusedSpec, "a spec that the operator refuses")
 	case pool.Status.Updating():

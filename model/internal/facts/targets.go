@@ -29,13 +29,18 @@ type Target struct {
 	Counted  bool // as a rollout
 	Unwanted bool // it has a value that nobody asked for
 	Outdated bool // it has a value that was no longer wanted when it was set, which the operator could not know
-	Needless bool // its intent is that of the target before
+	Needless bool // its intent is that of the target before, and it is no restart
 
 	Reached   bool // every node has been on it
 	ReachedAt time.Duration
 	Recorded  bool // the NodePool has said that it is reached
 	Retired   bool // it has been superseded, or its pool deleted
 	RetiredAt time.Duration
+}
+
+// Restarts reports whether the target carries a request for a restart that a template predates.
+func (t *Target) Restarts(old *api.MachineTemplate) bool {
+	return t.Template.RolloutAfter > old.RolloutAfter
 }
 
 // targets is what a pool should be, and what it has been aimed at.
@@ -122,7 +127,7 @@ func (p *Pool) setTarget(template api.MachineTemplate, values kube.Map) {
 		t.Initial, t.Needless = previous.Initial, previous.Needless
 		t.Unwanted, t.Outdated = previous.Unwanted, previous.Outdated
 	default:
-		t.Needless = previous.Intent == t.Intent && p.Target.Intent == t.Intent
+		t.Needless = previous.Intent == t.Intent && p.Target.Intent == t.Intent && !t.Restarts(&previous.Template)
 		if !p.Windows && t.Intent.Must != p.Wanted.Now.Must {
 			t.Outdated = p.wasWanted(t.Intent.Must)
 			t.Unwanted = !t.Outdated
@@ -192,8 +197,8 @@ func (p *Pool) countRollout() {
 	}
 }
 
-// Causes names the inputs by which the target departs from the rollout before it.
-// Those that feed no hash are named only if there are no others.
+// Causes names the inputs by which the target departs from the rollout before it, and "restart" if it is one.
+// Inputs that feed no hash are named only if there are no others.
 func (p *Pool) Causes() []string {
 	previous := p.lastRollout()
 	if previous == nil {
@@ -201,7 +206,11 @@ func (p *Pool) Causes() []string {
 	}
 	all := previous.Values.Differences(p.Target.Values)
 	unhashed := func(name string) bool { return p.fleet.catalog.Describe(name).Feeds == 0 }
-	if hashed := slices.DeleteFunc(slices.Clone(all), unhashed); len(hashed) > 0 {
+	hashed := slices.DeleteFunc(slices.Clone(all), unhashed)
+	if p.Target.Restarts(&previous.Template) {
+		hashed = append(hashed, "restart")
+	}
+	if len(hashed) > 0 {
 		return hashed
 	}
 	return all

@@ -87,6 +87,7 @@ func (o *Operator) converge(ctx context.Context, p *pass) (err error) {
 	if p.target, err = o.rollout.Target(ctx, &p.Pool); err != nil {
 		return err
 	}
+	p.target.Template.RolloutAfter = p.pool.Spec.RolloutAfter
 	p.setConditions(ctx)
 	if err = o.writeSources(ctx, p); err != nil {
 		return err

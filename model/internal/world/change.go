@@ -2,6 +2,7 @@ package world
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/objects"
@@ -103,6 +104,9 @@ func (w *World) changePool(scope *kube.Scope, change *spec.Change) {
 	}
 	pool := *old
 	w.script.EditPool(change, &pool.Spec)
+	if change.Restart && pool.Spec.Strategy != api.InPlace {
+		pool.Spec.RolloutAfter = max(w.Kernel.Now(), time.Nanosecond) // zero means never
+	}
 	objects.Must(api.NodePools.Update(w.Outside, &pool))
 	if pool.Spec.Inputs.Get(api.InputTuningConfig) != old.Spec.Inputs.Get(api.InputTuningConfig) {
 		w.writeTuningConfig(scope)

@@ -59,3 +59,43 @@ func TestRepeatedChanges(t *testing.T) {
 			changes: `{ at = "1h", every = "4h", times = 2, set = { config = "b" } }, { at = "3h", every = "4h", times = 2, unset = ["config"] }`},
 	})
 }
+
+func TestRestart(t *testing.T) {
+	const restart = `{ at = "1h", restart = true }`
+	once := figures{"rollouts": 1, "nodes_disrupted": 3, "spurious_disruptions": 0, "peak_surge": 1, "completion_lag_seconds": 0}
+	// With no payload to render, each node takes a provision, a boot, a drain and a termination.
+	took := figures{"rollout_seconds": 3 * 540}
+	cases := []simCase{
+		{name: "at the start", fleet: replacePool, changes: `{ restart = true }`, want: once, about: took},
+		{name: "twice in one instant", fleet: replacePool, changes: restart + `, ` + restart, want: once},
+		{name: "repeated", fleet: replacePool, changes: `{ at = "1h", restart = true, every = "1d", times = 3 }`,
+			want: figures{"rollouts": 3, "nodes_disrupted": 9, "spurious_disruptions": 0}},
+		{name: "with an edit", fleet: replacePool, changes: `{ at = "1h", restart = true, set = { config = "b" } }`,
+			want: figures{"rollouts": 1, "nodes_disrupted": 3}},
+		{name: "after an edit's first node", fleet: replacePool, changes: editConfig + `, { at = "1h10m", restart = true }`,
+			want: figures{"rollouts": 2, "nodes_disrupted": 4, "spurious_disruptions": 0}},
+		{name: "paused for good", fleet: replacePool, changes: `{ at = "1h", restart = true, paused = true }`,
+			want: figures{"blocked": 1, "rollouts": 0, "peak_surge": 0}, says: "a restart not begun, and waits on its user"},
+		{name: "paused for a time", fleet: azurePool(`paused = true`), changes: restart + `, { at = "5h", paused = false }`,
+			want: once, about: took},
+		{name: "on-delete waits", fleet: onDeletePool, changes: restart,
+			want: figures{"blocked": 1, "peak_unavailable": 0}, says: "3 nodes off its target.*on-delete"},
+		{name: "on-delete, with its machines deleted", fleet: onDeletePool, changes: restart + `, { at = "2h", delete_machines = 3 }`,
+			want: figures{"rollouts": 1}, about: figures{"rollout_seconds": 3600 + 540}},
+		{name: "in-place pools and Windows sets are passed over", changes: `{ at = "1h", restart = true, drain_timeout = "1h" }`,
+			fleet: strings.Replace(replacePool, `pool = [`, `pool = [{ name = "q", replicas = 1, upgrade = "in-place" }, `, 1) + "\n" + windowsPair,
+			want:  once},
+		{name: "it excuses no later rollout", variant: upstreamPreset,
+			fleet:   replacePool + "\n" + `input = [{ name = "build", scope = "operator", must_roll = false }]`,
+			changes: restart + `, { at = "3h", set = { build = "b" } }`,
+			want:    figures{"rollouts": 2, "spurious_rollouts": 1, "spurious_disruptions": 3}},
+	}
+	for _, policy := range []string{
+		"full-hash", "split-hash-draft", "split-hash", "split-hash-reviewed", "split-hash-tracked", "versioned-hash",
+	} {
+		// A short run, since some of these let their user data go stale at the token's rotation.
+		cases = append(cases, simCase{name: policy, fleet: replacePool + "\nsettle = \"1h\"", changes: restart,
+			variant: fmt.Sprintf(`policies = { rollout = %q }`, policy), want: once, about: took})
+	}
+	checkCases(t, cases)
+}

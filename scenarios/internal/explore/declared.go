@@ -39,6 +39,7 @@ var targets = map[string]struct {
 	"windows-cluster": {isWindows, (*pool).itsCluster},
 	"nodepool":        {isLinux, (*pool).itself},
 	"autoscaled-pool": {isAutoscaled, (*pool).itself},
+	"replacing-pool":  {replacesNodes, (*pool).itself},
 	"windows-set":     {isWindows, (*pool).itself},
 	"machines":        {hasMachines, (*pool).itself},
 }

@@ -248,6 +248,8 @@ func isWindows(p *pool) bool    { return p.spec == nil }
 func hasMachines(p *pool) bool  { return !p.byoh }
 func isAutoscaled(p *pool) bool { return p.spec != nil && p.spec.Autoscale.Enabled() }
 
+func replacesNodes(p *pool) bool { return p.spec != nil && p.spec.Upgrade != api.InPlace }
+
 // literal escapes what a glob would read as a pattern.
 var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
 
