@@ -35,7 +35,8 @@ func checkHealth(ctx context.Context, key kube.Key) error {
 		case at <= now:
 			m.Status.Unhealthy, m.Status.Remediate = true, m.Status.Remediate || mayRepair
 		case at == sim.Never:
-			m.Status.Unhealthy = m.Status.Remediate
+			// A Machine with no startup timeout passes only once it has a Node. Its set then takes Remediate away.
+			m.Status.Unhealthy = m.Status.Unhealthy && !m.Status.HasNode
 		default:
 			kube.RequeueAfter(ctx, at-now+time.Second)
 		}

@@ -80,21 +80,25 @@ func deleteSet(ctx context.Context, s *api.MachineSet, all []*api.Machine) error
 	return objects.SetFinalizers(ctx, api.MachineSets, s, kube.Finalizers{})
 }
 
-// tend deletes the Machines that a health check has failed, if the set is of the
-// current revision, and hands the drain timeout down.
+// tend deletes the Machines that a health check has failed, if the set is of the current
+// revision. It withdraws the repair of those that have recovered, and hands the drain timeout down.
 func tend(ctx context.Context, s *api.MachineSet, all []*api.Machine) error {
 	d := api.MachineDeployments.Get(ctx, s.Scope.Key())
 	for _, old := range all {
 		if old.Spec.SetUID != s.UID {
 			continue
 		}
-		if old.Status.Remediate && (d == nil || d.Marks.Revision == s.Marks.Revision) {
+		if old.Status.Remediate && old.Status.Unhealthy && (d == nil || d.Marks.Revision == s.Marks.Revision) {
 			if err := objects.Remove(ctx, api.Machines, old); err != nil {
 				return err
 			}
 		}
 		m := *old
 		m.Spec.DrainTimeout = s.Spec.DrainTimeout
+		m.Status.Remediate = old.Status.Remediate && (old.Status.Unhealthy || old.Deleting)
+		if err := kube.IgnoreNotFound(api.Machines.PatchStatus(ctx, old, &m)); err != nil {
+			return err
+		}
 		if err := kube.IgnoreNotFound(api.Machines.Patch(ctx, old, &m)); err != nil {
 			return err
 		}

@@ -144,7 +144,7 @@ func (p *Pool) accountForDeletion(m *Machine, object *api.Machine) Purpose {
 	switch {
 	case p.fleet.writer != objects.MachineSetController, set == nil, set.Deleting, !p.Live():
 		return ByRequest
-	case object.Status.Remediate:
+	case object.Status.Remediate && p.repairs(set):
 		p.Repairs++
 		p.LastRepair = p.fleet.Moment()
 		return ForRepair
@@ -157,6 +157,12 @@ func (p *Pool) accountForDeletion(m *Machine, object *api.Machine) Purpose {
 		return ForRollout
 	}
 	return AsSurplus
+}
+
+// repairs reports whether a set is one that auto-repair acts through: an old one leaves its machines to the rollout.
+func (p *Pool) repairs(set *api.MachineSet) bool {
+	d := api.MachineDeployments.Get(p.fleet.server.Outside(), p.Scope.Key())
+	return d == nil || d.Marks.Revision == set.Marks.Revision
 }
 
 func (m *Machine) onDeletion(purpose Purpose) {
