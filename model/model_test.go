@@ -163,7 +163,6 @@ func TestNewSaysWhereAWorldGoesWrong(t *testing.T) {
 		`change 1 where: the condition matches no`:                                    changes(spec.Change{Selector: spec.Selector{Where: spec.Where{Platform: "agent"}}, Delete: true}),
 		`change 1 create: the name "aws/empty" is taken`:                              changes(spec.Change{Create: new(pool("empty", 1))}),
 		`change 1 upgrade: aro/workers cannot change`:                                 changes(spec.Change{Edit: spec.PoolEdit{Upgrade: new(api.Replace)}}),
-		`max_surge and max_unavailable both 0`:                                        changes(spec.Change{Edit: spec.PoolEdit{MaxSurge: &api.Amount{}}}),
 		`change 1 stagger: the last of 9 waves would come after`:                      changes(spec.Change{DeleteMachines: 1, Batch: 1, Stagger: spec.MaxDuration / 3}),
 		`change 1 times: it happens at 1h20m0s, after`:                                changes(spec.Change{Every: 40 * time.Minute, Times: 3, DeleteMachines: 1}),
 		`change 1 times: 999999 repeats are more than the limit`:                      changes(spec.Change{Every: 1, Times: spec.MaxCount, DeleteMachines: 1}),

@@ -151,7 +151,6 @@ func TestOneBadPoolLosesNothingElse(t *testing.T) {
 	}{
 		{rolling("maxSurge: abc"), `left out: maxSurge is "abc"`, false},
 		{rolling("maxSurge: -1"), `left out: maxSurge is "-1"`, false},
-		{rolling("maxSurge: 0, maxUnavailable: 0"), "both 0", false},
 		{rolling(`maxUnavailable: "150%"`), "the scenario has 100%", true},
 		{"replicas: many", "no count", false},
 		{"autoScaling: {min: 1, max: 2}", "both replicas and autoScaling", false},

@@ -71,13 +71,8 @@ func init() { enum("strategy", api.Replace, api.InPlace, api.OnDelete) }
 
 // conflicts checks the rules that span several keys of a pool.
 func (p *Pool) conflicts() *Error {
-	var none api.Amount
-	switch scale := p.Autoscale; {
-	case scale.Enabled() && scale.Clamp(p.Replicas) != p.Replicas:
+	if scale := p.Autoscale; scale.Enabled() && scale.Clamp(p.Replicas) != p.Replicas {
 		return refuse("replicas", "%d is outside autoscale's range of %d to %d", p.Replicas, scale.Min, scale.Max)
-	case p.Upgrade == api.Replace && p.MaxSurge == none && p.MaxUnavailable == none:
-		return refuse("max_surge",
-			"max_surge and max_unavailable are both 0, so pool %q could never replace a machine", p.Name)
 	}
 	return nil
 }

@@ -214,14 +214,9 @@ func (r *resolver) advance(to time.Duration) error {
 			r.EditPool(step.Change, &p.NodePoolSpec)
 			r.Clusters[r.Pools[i].Cluster].note(&p.NodePoolSpec)
 			p.exists = p.exists && !step.Delete
-			switch {
-			case wasInPlace != (p.Strategy == api.InPlace):
+			if wasInPlace != (p.Strategy == api.InPlace) {
 				return changeError(step.Index, "upgrade",
 					"%s cannot change to or from in-place: upstream makes that immutable", r.Pools[i].Name)
-			case p.Strategy == api.Replace && p.MaxSurge == api.Amount{} && p.MaxUnavailable == api.Amount{}:
-				return changeError(step.Index, "",
-					"it leaves %s with max_surge and max_unavailable both 0, so that no node could be replaced",
-					r.Pools[i].Name)
 			}
 		}
 	}

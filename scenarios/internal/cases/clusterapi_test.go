@@ -14,3 +14,14 @@ func TestARepairThatIsNoLongerNeeded(t *testing.T) {
 			want: figures{"remediations": 0, "nodes_disrupted": 0, "nodes_lost": 0, "unavailable_node_seconds": 15 * 60}},
 	})
 }
+
+func TestLimitsThatBothComeToZero(t *testing.T) {
+	oneByOne := figures{"nodes_disrupted": 3, "peak_surge": 0, "peak_unavailable": 1}
+	checkCases(t, []simCase{
+		{name: "in a pool", fleet: azurePool(`max_surge = 0`), changes: editConfig, want: oneByOne},
+		{name: "by an edit", fleet: replacePool, changes: `{ at = "30m", max_surge = 0 }, ` + editConfig, want: oneByOne},
+		{name: "by rounding", fleet: azurePool(`max_surge = "0%", max_unavailable = "33%"`), changes: editConfig, want: oneByOne},
+		{name: "by leaving on-delete", fleet: azurePool(`upgrade = "on-delete", max_surge = 0`),
+			changes: editConfig + `, { at = "2h", upgrade = "replace" }`, want: oneByOne},
+	})
+}

@@ -142,9 +142,6 @@ func (d *Dump) strategy(p *Pool, management *tree.Node) (err error) {
 		d.note(Warning, p.Object, "management.replace has no rollingUpdate, which HyperShift may refuse; the scenario has surge 1 and unavailable 0")
 	default:
 		err = cmp.Or(amount(&s.MaxSurge, rolling, "maxSurge"), amount(&s.MaxUnavailable, rolling, "maxUnavailable"))
-		if err == nil && s.MaxSurge == (api.Amount{}) && s.MaxUnavailable == (api.Amount{}) {
-			err = errors.New("maxSurge and maxUnavailable are both 0, so it could never replace a machine")
-		}
 	}
 	if s.MaxUnavailable.Percent && s.MaxUnavailable.N > 100 {
 		d.note(Warning, p.Object, "maxUnavailable is %s; the scenario has 100%%", s.MaxUnavailable)
