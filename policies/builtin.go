@@ -161,7 +161,8 @@ var plannerPoint = declaration{
 	upstream:    "guarded",
 	recommended: "guarded",
 	policies: []Policy{
-		plannerPolicy("classic", "A Kubernetes Deployment's algorithm (Cluster API up to 1.11)", planner.Classic{}),
+		plannerPolicy("legacy", "Takes a draining node for available (Cluster API up to 1.10)", planner.Legacy{}),
+		plannerPolicy("classic", "A Kubernetes Deployment's algorithm (Cluster API 1.11)", planner.Classic{}),
 		plannerPolicy("guarded", "Allows for scale-downs still under way (Cluster API 1.13)", planner.Guarded{}),
 	},
 }

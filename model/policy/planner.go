@@ -21,4 +21,6 @@ type SetCounts struct {
 	Status    int32 // status.replicas, deleting Machines included
 	Available int32
 	Target    int32 // what spec.replicas is to be; it starts at Spec
+	// LegacyAvailable is the v1beta1 counter: Machines whose Node is Ready, draining or not.
+	LegacyAvailable int32
 }

@@ -73,7 +73,10 @@ func (m *Manager) Plan(targets []int32, d *api.MachineDeploymentSpec, sets []*ap
 	*s = policy.Scaling{Replicas: d.Replicas, OnDelete: d.OnDelete, Sets: s.Sets[:0], Current: current}
 	s.MaxSurge, s.MaxUnavailable = d.Limits()
 	for _, set := range sets {
-		s.Sets = append(s.Sets, policy.SetCounts{Spec: set.Spec.Replicas, Status: set.Status.Replicas, Available: set.Status.Available, Target: set.Spec.Replicas})
+		s.Sets = append(s.Sets, policy.SetCounts{
+			Spec: set.Spec.Replicas, Target: set.Spec.Replicas, Status: set.Status.Replicas,
+			Available: set.Status.Available, LegacyAvailable: set.Status.LegacyAvailable,
+		})
 	}
 	if current < 0 {
 		s.Current, s.Sets = len(sets), append(s.Sets, policy.SetCounts{})

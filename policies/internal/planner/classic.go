@@ -2,7 +2,7 @@ package planner
 
 import "github.com/rollsim/rollsim/model/policy"
 
-// Classic is Cluster API up to v1.11: the algorithm of a Kubernetes Deployment.
+// Classic is Cluster API v1.11: the algorithm of a Kubernetes Deployment.
 // It goes by spec.replicas, so it takes a scale-down for done once it has asked for it.
 type Classic struct{}
 
@@ -25,8 +25,5 @@ func (Classic) Plan(s *policy.Scaling) {
 		cut := max(0, min(budget, set.Target-set.Available))
 		set.Target, budget = set.Target-cut, budget-cut
 	}
-	for set := range oldSets(s) {
-		cut := max(0, min(spare, set.Target))
-		set.Target, spare = set.Target-cut, spare-cut
-	}
+	cutOldest(s, spare)
 }

@@ -27,6 +27,15 @@ func growCurrent(s *policy.Scaling) {
 	current.Target = min(s.Replicas, current.Spec+max(0, room))
 }
 
+// cutOldest takes up to n replicas from the old sets, oldest first.
+func cutOldest(s *policy.Scaling, n int32) {
+	for set := range oldSets(s) {
+		cut := max(0, min(n, set.Target))
+		set.Target -= cut
+		n -= cut
+	}
+}
+
 // followDeletions is planOnDelete: old sets shrink as their machines are deleted,
 // or when there are more replicas than wanted.
 func followDeletions(s *policy.Scaling) {

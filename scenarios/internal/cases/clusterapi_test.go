@@ -25,3 +25,23 @@ func TestLimitsThatBothComeToZero(t *testing.T) {
 			changes: editConfig + `, { at = "2h", upgrade = "replace" }`, want: oneByOne},
 	})
 }
+
+func TestTheLegacyPlanner(t *testing.T) {
+	const (
+		legacy = `policies = { planner = "legacy" }`
+		// The second new node joins while the first old one is being drained, which never ends.
+		faults = `{ kind = "machine", phase = "boot", effect = "slow", by = "1m", skip = 1, count = 1 },
+			{ kind = "machine", phase = "drain", effect = "hang", count = 1, for = "forever" }`
+	)
+	wide := azurePool(`max_surge = 2`)
+	checkCases(t, []simCase{
+		{name: "a drain holds up the next", fleet: wide, changes: editConfig, faults: faults, variant: legacy,
+			want: figures{"nodes_disrupted": 1, "blocked": 1}},
+		{name: "it does not from 1.11", fleet: wide, changes: editConfig, faults: faults,
+			variant: `policies = { planner = "classic" }`, want: figures{"nodes_disrupted": 3, "blocked": 1}},
+		{name: "by release", fleet: wide, changes: editConfig, faults: faults, variant: `release."<4.23".` + legacy,
+			want: figures{"nodes_disrupted": 1, "blocked": 1}},
+		{name: "one at a time", fleet: replacePool, changes: editConfig, variant: legacy,
+			want: figures{"nodes_disrupted": 3, "peak_unavailable": 0}, about: figures{"rollout_seconds": 3 * replacing}},
+	})
+}
