@@ -29,6 +29,12 @@ type Rollout interface {
 	Valid(context.Context, *Pool, api.Hash) (bool, error)
 }
 
+// A Deleter is a [Rollout] policy that has a part in a pool's deletion. Upstream's have none.
+type Deleter interface {
+	// BeforeDelete is called in every pass over a NodePool that is being deleted, before its workload is.
+	BeforeDelete(context.Context, *api.NodePool) error
+}
+
 // A Target is what the NodePool controller is to bring about.
 type Target struct {
 	// Template goes to the MachineDeployment or MachineSet, and so does BuiltFrom

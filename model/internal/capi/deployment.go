@@ -18,17 +18,17 @@ func (m *Manager) reconcileDeployment(ctx context.Context, key kube.Key) error {
 	switch {
 	case old == nil:
 		return nil
-	case old.Deleting:
-		if left, err := objects.RemoveAll(ctx, api.MachineSets, key.Scope); left > 0 || err != nil {
-			return err
-		}
-		return objects.SetFinalizers(ctx, api.MachineDeployments, old, kube.Finalizers{})
-	case old.Finalizers != objects.Finalizer:
+	case !old.Deleting && old.Finalizers != objects.Finalizer:
 		return objects.SetFinalizers(ctx, api.MachineDeployments, old, objects.Finalizer)
 	}
 	d := *old
-	if d.Status.Paused = d.Marks.Paused; d.Marks.Paused || old.Status.Paused {
-		return api.MachineDeployments.PatchStatus(ctx, old, &d) // all that a paused deployment gets
+	d.Status.Paused = d.Marks.Paused
+	if d.Marks.Paused || old.Status.Paused {
+		// This is all that a paused deployment gets, even one that is being deleted.
+		return kube.IgnoreNotFound(api.MachineDeployments.PatchStatus(ctx, old, &d))
+	}
+	if old.Deleting {
+		return deleteDeployment(ctx, old)
 	}
 	cached, err := api.MachineSets.List(ctx, key.Scope)
 	if err != nil {
@@ -59,6 +59,13 @@ func (m *Manager) reconcileDeployment(ctx context.Context, key kube.Key) error {
 		err = kube.IgnoreNotFound(patchErr)
 	}
 	return err
+}
+
+func deleteDeployment(ctx context.Context, d *api.MachineDeployment) error {
+	if left, err := objects.RemoveAll(ctx, api.MachineSets, d.Scope); left > 0 || err != nil {
+		return err
+	}
+	return objects.SetFinalizers(ctx, api.MachineDeployments, d, kube.Finalizers{})
 }
 
 // currentSet returns the index of the set that matches the template, or -1.

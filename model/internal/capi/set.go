@@ -20,15 +20,16 @@ func reconcileSet(ctx context.Context, key kube.Key) error {
 	switch {
 	case err != nil:
 		return err
-	case old.Deleting:
-		return deleteSet(ctx, old, all)
-	case old.Finalizers != objects.Finalizer:
+	case !old.Deleting && old.Finalizers != objects.Finalizer:
 		return objects.SetFinalizers(ctx, api.MachineSets, old, objects.Finalizer)
 	}
 	s := *old
 	s.Status.Initialized, s.Status.Paused = true, s.Marks.Paused
 	if s.Marks.Paused || s.Status != old.Status {
 		return kube.IgnoreNotFound(api.MachineSets.PatchStatus(ctx, old, &s)) // the condition takes a reconcile of its own
+	}
+	if old.Deleting { // a pause holds this up too
+		return deleteSet(ctx, old, all)
 	}
 	// The status comes from the list taken at the start.
 	status := api.MachineSetStatus{Initialized: true, ObservedGeneration: s.Status.ObservedGeneration}

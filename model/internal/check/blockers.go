@@ -27,6 +27,12 @@ func (j *Judge) blockerOf(p *facts.Pool, left workKind) blocker {
 	switch {
 	case p.Live() && p.Paused():
 		return blocker{reason: record.Paused, words: "its user, who has paused it", cause: p.WantedSince}
+	case !p.Live() && p.WorkloadPaused && p.DeletedPaused:
+		return blocker{reason: record.Paused, words: "its user, who deleted it while it was paused", cause: p.LastChange}
+	case !p.Live() && p.WorkloadPaused && p.WorkloadDeleting:
+		// The operator has done all that it is going to, so no fault explains this.
+		const words = "a controller to lift a pause that its user no longer wants"
+		return blocker{reason: record.ControllerIdle, words: words, cause: p.LastChange, signature: signature("pause")}
 	case p.Live() && p.Refused():
 		return refusal(p)
 	}

@@ -31,6 +31,7 @@ func (p *Pool) onNodePool(e kube.Event[api.NodePool]) {
 		}
 	}
 	if !p.Live() {
+		p.DeletedPaused = e.Object().Spec.Paused
 		p.retire()
 	}
 	p.restartProgress()
@@ -41,6 +42,7 @@ func (p *Pool) onNodePool(e kube.Event[api.NodePool]) {
 
 func (p *Pool) onDeployment(e kube.Event[api.MachineDeployment]) {
 	p.WorkloadPaused = e.New != nil && e.New.Marks.Paused
+	p.WorkloadDeleting = e.New != nil && e.New.Deleting
 	p.autoscale = e.Object().Marks.Autoscale
 	if d := e.New; d != nil && (e.Old == nil || e.Old.Generation != d.Generation) {
 		surge, unavailable := d.Spec.Limits()
@@ -82,6 +84,7 @@ func (p *Pool) onSet(e kube.Event[api.MachineSet]) {
 	}
 	if p.Strategy == api.InPlace {
 		p.WorkloadPaused = e.New != nil && e.New.Marks.Paused
+		p.WorkloadDeleting = e.New != nil && e.New.Deleting
 		p.autoscale = e.Object().Marks.Autoscale
 	}
 	if before, after := hashesNamedBy(e.Old), hashesNamedBy(e.New); before != after {

@@ -25,6 +25,10 @@ type Pool struct {
 	Replicas, MaxSurge History[int32]
 	// WorkloadGone is true from a deletion of the workload until it is created again.
 	WorkloadGone bool
+	// WorkloadDeleting is true while only its finalizer keeps the workload.
+	WorkloadDeleting bool
+	// DeletedPaused is true if its user deleted the pool without lifting its pause. It outlasts the NodePool.
+	DeletedPaused bool
 
 	Machines map[string]*Machine
 	Counts   Counts

@@ -146,8 +146,13 @@ func (p *pass) writeHealthCheck(ctx context.Context) error {
 	})
 }
 
-// delete takes a pool apart. It does not look at the pause.
+// delete takes a pool apart. It neither heeds the pool's pause nor lifts its workload's.
 func (o *Operator) delete(ctx context.Context, pool *api.NodePool) error {
+	if deleter, ok := o.rollout.(policy.Deleter); ok {
+		if err := deleter.BeforeDelete(ctx, pool); err != nil {
+			return err
+		}
+	}
 	scope := pool.Scope
 	for _, step := range []func() error{
 		func() error {

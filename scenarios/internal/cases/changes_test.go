@@ -32,7 +32,6 @@ func TestChangesOfSize(t *testing.T) {
 		{name: "paused", fleet: azurePool(`paused = true`), changes: `{ at = "1h", replicas = 5 }`, faults: allDown,
 			want: figures{"peak_unavailable": 3, "blocked": 1}, says: "a scaling from 3 to 5 replicas not begun"},
 		{name: "created paused", fleet: replacePool, changes: `{ at = "1h", create = { name = "q", replicas = 2, paused = true } }`, want: figures{"blocked": 1}},
-		{name: "deleted while paused", fleet: azurePool(`paused = true`), changes: `{ at = "1h", delete = true }`},
 		{name: "deleted as it is created", fleet: replacePool,
 			changes: `{ at = "1h", create = { name = "q", replicas = 2 } }, { at = "1h", pools = "c/q", delete = true }`},
 	})

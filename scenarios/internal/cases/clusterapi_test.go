@@ -45,3 +45,28 @@ func TestTheLegacyPlanner(t *testing.T) {
 			want: figures{"nodes_disrupted": 3, "peak_unavailable": 0}, about: figures{"rollout_seconds": 3 * replacing}},
 	})
 }
+
+func TestDeletingAPausedWorkload(t *testing.T) {
+	const (
+		pause = `{ at = "10m", paused = true }, `
+		both  = pause + `{ at = "1h2m", paused = false }, { at = "1h4m", delete = true }`
+		away  = `{ kind = "restart", process = "hypershift-operator", at = "1h", down = "10m" }`
+		// The operator pauses the workload, and has yet to see that when it deletes it.
+		quick                 = pause + `{ at = "11m", paused = false, delete = true }`
+		upstream, recommended = `preset = "upstream"`, `preset = "recommended"`
+	)
+	for workload, fleet := range map[string]string{"machinedeployment": replacePool, "machineset": inPlacePool} {
+		late := `{ kind = "cache-lag", process = "hypershift-operator", at = "9m", lag = "5m", resource = "` + workload + `" }`
+		t.Run(workload, func(t *testing.T) {
+			checkCases(t, []simCase{
+				{name: "its user wants the pause", fleet: fleet, changes: pause + `{ at = "1h", delete = true }`,
+					want: figures{"blocked": 1}, says: "deleted it while it was paused"},
+				{name: "the operator has lifted it", fleet: fleet, changes: both},
+				{name: "the operator missed its end", fleet: fleet, changes: both, faults: away, variant: upstream,
+					want: figures{"stuck": 1}, says: "a pause that its user no longer wants"},
+				{name: "recommended lifts it", fleet: fleet, changes: both, faults: away, variant: recommended},
+				{name: "even unseen", fleet: fleet, changes: quick, faults: late, variant: recommended},
+			})
+		})
+	}
+}
