@@ -136,7 +136,7 @@ func TestFleet(t *testing.T) {
 
 func TestTimeline(t *testing.T) {
 	ours, today := mustLoad(t, everything(t), "ours").World, mustLoad(t, everything(t), "today").World
-	assert.Equal(t, []int{6, 5, 5, 6}, []int{len(ours.Changes), len(ours.Faults), len(today.Changes), len(today.Faults)})
+	assert.Equal(t, []int{6, 6, 5, 7}, []int{len(ours.Changes), len(ours.Faults), len(today.Changes), len(today.Faults)})
 
 	edit := ours.Changes[0]
 	assert.Equal(t, []spec.Value{{Name: "haproxy_image", Value: "b"}, {Name: "proxy"}, {Name: "release", Value: "4.20.0"}, {Name: "config"}}, edit.Set)
