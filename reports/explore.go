@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/terminal"
 	"github.com/rollsim/rollsim/scenarios/result"
@@ -37,43 +38,104 @@ func WriteExploration(w io.Writer, e *result.Exploration, dir string, options Op
 		return errNoExploration
 	}
 	page, s := newPage(w, options), &e.Search
-	title := fmt.Sprintf("%s, variant %s: %s", s.Scenario, s.Variant, human.Plural(e.Runs, "run"))
+	title := fmt.Sprintf("%s, variant %s", s.Scenario, s.Variant)
+	if s.Against != nil {
+		title += " against " + s.Against.Variant
+	}
+	title += ": " + human.Plural(e.Runs, "run")
 	if e.Partial {
 		title += " (partial: the search was interrupted)"
 	}
 	page.Paragraph(text(title, terminal.Bold))
-	if len(s.Policies) > 0 {
-		chosen := strings.Join(s.Policies, ", ")
-		if len(s.Parameters) > 0 {
-			chosen += "; with " + strings.Join(s.Parameters, ", ")
-		}
-		page.Paragraph(text("Policies: "+chosen+".", terminal.Plain))
+	writeChoices(page, "Policies", s.Policies, s.Parameters)
+	if s.Against != nil {
+		writeChoices(page, "Policies of "+s.Against.Variant, s.Against.Policies, s.Against.Parameters)
 	}
 	for _, sentence := range scope(e) {
 		page.Paragraph(text(sentence, terminal.Plain))
 	}
 	page.Line()
+	writeLeftOut(page, e)
 	if len(e.Discoveries) == 0 {
 		writeCoverage(page, "change", "made", e.Changes)
 		writeCoverage(page, "fault", "struck", e.Faults)
-		page.Paragraph(text("No violation.", terminal.Good))
+		page.Paragraph(text(nothingFound(s), terminal.Good))
 		return page.Flush()
 	}
-	for _, d := range e.Discoveries {
-		rule := cmp.Or(d.Invariant, d.Metric.String())
-		title := fmt.Sprintf("%s in %s pools: %s of %s", rule, d.Pools, human.Count(d.Runs), human.Plural(e.Runs, "run"))
-		page.Paragraph(text(title, terminal.Bad))
-		page.Paragraph(text(d.Finding.Object+": "+d.Finding.Message, terminal.Plain), terminal.Indent(2))
-		page.Paragraph(text(fmt.Sprintf("Shrunk to %s and %s.", human.Plural(d.Changes, "change"), human.Plural(d.Faults, "fault")), terminal.Faint), terminal.Indent(2))
-		if dir != "" {
-			page.Command(2, []string{"sim", "explain", filepath.Join(dir, filepath.Base(d.File))})
-		}
+	for i := range e.Discoveries {
+		writeDiscovery(page, e, &e.Discoveries[i], dir)
 	}
 	if dir == "" {
 		page.Line()
 		page.Paragraph(text("Add --out DIR to get each as a scenario.", terminal.Plain))
 	}
 	return page.Flush()
+}
+
+func writeChoices(page *terminal.Page, label string, policies, parameters []string) {
+	if len(policies) == 0 {
+		return
+	}
+	chosen := strings.Join(policies, ", ")
+	if len(parameters) > 0 {
+		chosen += "; with " + strings.Join(parameters, ", ")
+	}
+	page.Paragraph(text(label+": "+chosen+".", terminal.Plain))
+}
+
+func nothingFound(s *result.Search) string {
+	sentence := "No violation"
+	if s.Against != nil {
+		sentence += " that " + s.Against.Variant + " does not have too"
+	}
+	return sentence + "."
+}
+
+// kindOfFinding names a kind as in "missing_secrets (token-gone) in replace pools". The reason may be empty.
+func kindOfFinding(metric record.Metric, reason record.Reason, pools string) string {
+	finding := record.Finding{Metric: metric, Reason: reason}
+	rule := finding.Rule()
+	if reason != "" && finding.Invariant() == "" {
+		rule += " (" + string(reason) + ")"
+	}
+	return rule + " in " + pools + " pools"
+}
+
+func writeDiscovery(page *terminal.Page, e *result.Exploration, d *result.Discovery, dir string) {
+	kind := kindOfFinding(d.Metric, cmp.Or(d.Reason, record.Reason(d.Invariant)), d.Pools)
+	title := fmt.Sprintf("%s: %s of %s", kind, human.Count(d.Runs), human.Plural(e.Runs, "run"))
+	page.Paragraph(text(title, terminal.Bad))
+	page.Paragraph(text(d.Finding.Object+": "+d.Finding.Message, terminal.Plain), terminal.Indent(2))
+	note := fmt.Sprintf("Shrunk to %s and %s.", human.Plural(d.Changes, "change"), human.Plural(d.Faults, "fault"))
+	if d.Rare && e.Search.Against != nil && e.Search.Envelope != nil {
+		note += fmt.Sprintf(" It depends on timing, so a longer search may show it under %s too.",
+			e.Search.Against.Variant)
+	}
+	page.Paragraph(text(note, terminal.Faint), terminal.Indent(2))
+	if dir != "" {
+		page.Command(2, []string{"sim", "explain", filepath.Join(dir, filepath.Base(d.File))})
+	}
+}
+
+// writeLeftOut lists what a search against a baseline did not report.
+func writeLeftOut(page *terminal.Page, e *result.Exploration) {
+	if e.Search.Against == nil {
+		return
+	}
+	baseline := e.Search.Against.Variant
+	table := terminal.Table{{text("left out, since "+baseline+" has it too", terminal.Bold), text("in runs", terminal.Bold)}}
+	for _, c := range e.Comparisons {
+		if runs := c.LeftOut(); runs > 0 {
+			kind := kindOfFinding(c.Metric, c.Reason, c.Pools)
+			table = append(table, []terminal.Text{text(kind, terminal.Plain), text(human.Count(runs), terminal.Plain)})
+		}
+	}
+	if len(table) == 1 {
+		page.Paragraph(text("Nothing was left out as shared with "+baseline+".", terminal.Plain))
+	} else {
+		page.Table(table)
+	}
+	page.Line()
 }
 
 // scope says what the search was allowed to try.

@@ -8,6 +8,8 @@ import (
 // What the functions of this package return. Package [result] describes each.
 type (
 	Affected          = result.Affected
+	Baseline          = result.Baseline
+	Comparison        = result.Comparison
 	Coverage          = result.Coverage
 	Difference        = result.Difference
 	Discovery         = result.Discovery

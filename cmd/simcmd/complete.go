@@ -27,6 +27,11 @@ func completeLoadFlags(cmd *cobra.Command, registry policies.Registry) {
 	completeFlag(cmd, "policy", choices...)
 	completeFlag(cmd, "preset", string(policies.Upstream), string(policies.Recommended))
 	completeKeys(cmd, "set", registry)
+	completeVariants(cmd, "variant", registry)
+}
+
+// completeVariants offers the names of the variants for a flag.
+func completeVariants(cmd *cobra.Command, flag string, registry policies.Registry) {
 	variants := func(_ *cobra.Command, args []string, word string) ([]string, directive) {
 		var names []string
 		for _, v := range variantsOf(args, registry) {
@@ -34,7 +39,7 @@ func completeLoadFlags(cmd *cobra.Command, registry policies.Registry) {
 		}
 		return withPrefix(distinct(names), word), cobra.ShellCompDirectiveNoFileComp
 	}
-	_ = cmd.RegisterFlagCompletionFunc("variant", variants)
+	_ = cmd.RegisterFlagCompletionFunc(flag, variants)
 }
 
 // completeKeys offers "KEY=" for --set or --sweep.

@@ -19,10 +19,15 @@ func newExploreCommand(registry policies.Registry) *cobra.Command {
 		Long: `Add random changes and faults to a scenario's fleet, and look for violations. One
 history of each kind is shrunk, and written to --out as a scenario.
 
+With --against, each history also runs under another variant of the scenario, and
+what that one has too is left out. --preset, --policy and --set policies.* then
+change only the searched variant; any other --set changes both.
+
 The scenario's [explore] table bounds what is tried. The exit status is 1 if a
 violation is found. Ctrl-C keeps what has been found so far.`,
 		Example: `  sim explore mixed-fleet --out found
   sim explore mixed-fleet --preset recommended --policy secrets=keep-by-platform
+  sim explore mixed-fleet --policy rollout=split-hash --against upstream
   sim explore kubevirt-userdata --variant ours --systematic`,
 		Args:              needs(1, 1, "one scenario"),
 		ValidArgsFunction: completeScenarios,
@@ -36,10 +41,12 @@ violation is found. Ctrl-C keeps what has been found so far.`,
 	flags.Uint64Var(&first, "seed", 1, "start with history `FIRST`")
 	flags.BoolVar(&options.Systematic, "systematic", false, "fail each API call of the scenario as written, once in each way")
 	load := addLoadFlags(cmd, registry)
+	flags.StringVar(&options.Against, "against", "", "report only what the variant of this `NAME` does not have too")
 	flags.StringVar((*string)(&report.format), "format", string(reports.Text), "print in this `FORMAT`: text or json")
 	flags.StringVar(&report.out, "out", "", "write each finding to `DIR` as a scenario")
 	flags.IntVar(&options.Jobs, "jobs", 0, "run `N` histories at once (default: one for each core)")
 	flags.TextVar(&options.Shard, "shard", scenarios.Shard{}, "try only part `I/N` of the histories, from 0, for sim merge")
+	completeVariants(cmd, "against", registry)
 	completeFlag(cmd, "format", string(reports.Text), string(reports.JSON))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -59,6 +66,9 @@ violation is found. Ctrl-C keeps what has been found so far.`,
 		}
 		if len(s.Variants) > 1 {
 			warn(cmd, fmt.Sprintf("exploring variant %q; --variant chooses another", s.Variants[0].Name))
+		}
+		if options.Against == s.Variants[0].Name && len(load.arguments()) == 0 {
+			warn(cmd, fmt.Sprintf("variant %q is compared with itself, so nothing can be found", options.Against))
 		}
 		if err := report.prepareExploration(cmd); err != nil {
 			return err
@@ -86,6 +96,8 @@ func checkExplore(cmd *cobra.Command, options *scenarios.ExploreOptions) error {
 		return fmt.Errorf("--runs must be at least 1, not %d", options.Runs)
 	case given("time") && options.Time <= 0:
 		return fmt.Errorf("--time must be positive, not %s", options.Time)
+	case given("against") && options.Against == "":
+		return errors.New("--against needs the name of a variant")
 	case options.Jobs < 0:
 		return fmt.Errorf("--jobs cannot be negative, as %d is", options.Jobs)
 	case given("time") && given("shard"):

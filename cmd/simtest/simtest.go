@@ -68,6 +68,7 @@ func failure(v *scenarios.VariantResult) (why string, seed uint64) {
 
 // Explore searches each variant of a scenario as "sim explore" does, and returns the searches in that order.
 // Each kind of violation that it finds fails the test, with the shrunk scenario and its explanation.
+// With options.Against, only what that variant does not have too fails it.
 func Explore(
 	t testing.TB, scenario string, load scenarios.LoadOptions, options scenarios.ExploreOptions,
 ) []*scenarios.Exploration {
@@ -87,7 +88,7 @@ func Explore(
 				// The other options are already written into the shrunk scenario.
 				shrunk, err := scenarios.Parse(d.File, []byte(d.Source), scenarios.LoadOptions{Registry: load.Registry})
 				check(t, err)
-				explanation := explain(t, shrunk, "", d.Finding.Seed)
+				explanation := explain(t, shrunk, shrunk.Variants[0].Name, d.Finding.Seed)
 				t.Errorf("%s, variant %s: %d of %d histories have the violation that %s shows:\n\n%s\n%s",
 					s.Name, s.Variants[i].Name, d.Runs, search.Runs, d.File, d.Source, explanation)
 			}

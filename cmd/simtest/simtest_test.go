@@ -74,5 +74,8 @@ func TestExplore(t *testing.T) {
 		})
 	}
 	assert.Empty(t, explore("recommended").failures)
+	assert.Empty(t, record(t, func(t testing.TB) {
+		simtest.Explore(t, "-", stdin(leak, ""), scenarios.ExploreOptions{Runs: 5, Against: "upstream"})
+	}).failures)
 	assert.Regexp(t, `(?s)orphaned-secrets.toml shows.*\[\[change\]\].*seed 1: .*Confirmed: it is gone without`, explore("upstream").failures)
 }

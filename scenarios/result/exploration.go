@@ -23,11 +23,13 @@ type Exploration struct {
 	Invalid int `json:"invalid"`
 	// Takeovers counts the histories that began under upstream's policies, and
 	// Inherited those in which they did harm before they were replaced.
-	Takeovers   int         `json:"takeovers"`
-	Inherited   int         `json:"inherited"`
-	Changes     []Coverage  `json:"changes"`
-	Faults      []Coverage  `json:"faults"`
-	Discoveries []Discovery `json:"discoveries"`
+	Takeovers int        `json:"takeovers"`
+	Inherited int        `json:"inherited"`
+	Changes   []Coverage `json:"changes"`
+	Faults    []Coverage `json:"faults"`
+	// Comparisons has a row for each kind of finding that either variant showed, in a search against a baseline.
+	Comparisons []Comparison `json:"comparisons,omitempty"`
+	Discoveries []Discovery  `json:"discoveries"`
 }
 
 // A Search is what was searched, and how far.
@@ -38,6 +40,8 @@ type Search struct {
 	Policies []string `json:"policies,omitempty"`
 	// Parameters holds POINT.PARAMETER=VALUE for each parameter of those policies that was set.
 	Parameters []string `json:"parameters,omitempty"`
+	// Against is nil unless only what another variant lacks was reported.
+	Against *Baseline `json:"against,omitempty"`
 	// Invariants names those that the program added to the built-in rules.
 	Invariants []string `json:"invariants,omitempty"`
 	// Digest identifies the scenario, with the flags applied.
@@ -51,6 +55,37 @@ type Search struct {
 	Envelope *Envelope `json:"envelope,omitempty"`
 	Calls    int       `json:"calls,omitempty"`
 	Writes   int       `json:"writes,omitempty"`
+}
+
+// A Baseline is the variant that a [Search] was compared with. Its fields mean what the search's do.
+type Baseline struct {
+	Variant    string   `json:"variant"`
+	Policies   []string `json:"policies,omitempty"`
+	Parameters []string `json:"parameters,omitempty"`
+}
+
+// A Comparison counts the histories that showed one kind of finding, in a search against a [Baseline].
+type Comparison struct {
+	Metric record.Metric `json:"metric"`
+	Reason record.Reason `json:"reason"` // of an invariant, its name
+	Pools  string        `json:"pools"`  // as in a [Discovery]
+	// Baseline counts those in which the baseline had it.
+	Baseline int `json:"baseline"`
+	// Each history in which the searched variant had it is one of three. In a Shared one, the baseline had it in
+	// the same pool. In a Steady one it did not, and the searched variant had it in most seeds. In a Rare one it
+	// did not either, but the finding depends on timing.
+	Shared int `json:"shared"`
+	Steady int `json:"steady"`
+	Rare   int `json:"rare"`
+}
+
+// LeftOut counts the histories whose finding is not reported. A rare one is put down
+// to luck if the baseline had the same kind of finding in any history.
+func (c *Comparison) LeftOut() int {
+	if c.Baseline > 0 {
+		return c.Shared + c.Rare
+	}
+	return c.Shared
 }
 
 // An Envelope is the limits of a random search: its scenario's [explore] table, filled in.
@@ -80,7 +115,11 @@ type Discovery struct {
 	Invariant string `json:"invariant,omitempty"`
 	// Pools is the sort of pool: "replace", "in-place" or "windows".
 	Pools string `json:"pools"`
-	Runs  int    `json:"runs"` // that showed it
+	// Reason narrows the kind further in a search against a [Baseline].
+	Reason record.Reason `json:"reason,omitempty"`
+	// Rare is true if that search found no history that is steady; see [Comparison].
+	Rare bool `json:"rare,omitempty"`
+	Runs int  `json:"runs"` // that showed it
 	// Seed and Found are those of the history that was shrunk, and how many changes and faults it had.
 	Seed  uint64 `json:"seed"`
 	Found int    `json:"found"`

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/invariant"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/policies"
@@ -22,9 +23,12 @@ const runSeed = 1
 
 // A Case is one history of one fleet.
 type Case struct {
-	document.Document // resolved: it has one variant
+	// Document has one resolved variant, or two, of which the second is the baseline of a comparison.
+	document.Document
 	// Takeover, if positive, is when the variant's policies replace upstream's.
 	Takeover time.Duration
+	// Once makes a comparison rest on one run of each variant, so that nothing in it is [Steady].
+	Once bool
 }
 
 // Size counts the changes and faults.
@@ -35,6 +39,7 @@ type Kind struct {
 	Metric    record.Metric
 	Invariant string // empty for a built-in rule
 	Pool      PoolKind
+	Reason    record.Reason // empty except in a comparison
 }
 
 // A PoolKind is a sort of pool that has controllers of its own.
@@ -51,11 +56,16 @@ const (
 type Violation struct {
 	Kind
 	Finding record.Finding
+	Novelty Novelty
+	// inBaseline counts the baseline's findings of the same rule, and inBaselinePool those in the same pool.
+	inBaseline, inBaselinePool int
 }
 
 // A Verdict is what running a case showed.
 type Verdict struct {
 	Violations []Violation
+	// Baseline holds the kinds that the baseline of a comparison showed.
+	Baseline []Kind
 	// Inherited is true if upstream's policies did harm before they were replaced.
 	Inherited bool
 	Faults    []spec.Fault
@@ -69,30 +79,85 @@ func (v *Verdict) find(kind Kind) *Violation {
 	return nil
 }
 
+// has reports whether the verdict has a violation of the same kind in the same pool.
+func (v *Verdict) has(like *Violation) bool {
+	return slices.ContainsFunc(v.Violations, func(found Violation) bool {
+		return found.Kind == like.Kind && found.Finding.Pool == like.Finding.Pool
+	})
+}
+
 // An InvalidError is a case that is no valid scenario.
 type InvalidError struct{ error }
 
-// Run compiles and runs a case.
+func (c *Case) compares() bool { return len(c.Variants) > 1 }
+
+// Run compiles and runs a case. Its verdict has one violation of each kind.
 func (c *Case) Run(ctx context.Context, registry policies.Registry) (*Verdict, error) {
-	compiled, err := c.Scenario().Compile(registry)
-	if err != nil {
-		return nil, InvalidError{err}
-	}
-	options := model.Options{Seed: runSeed, Policies: compiled.Policies, Invariants: registry.Invariants()}
-	outcome, err := compiled.Model.Run(ctx, options)
+	return c.runFor(ctx, registry, func(Kind) bool { return true })
+}
+
+// runFor leaves out the kinds that are not wanted, since each can cost a comparison many runs.
+func (c *Case) runFor(ctx context.Context, registry policies.Registry, wanted func(Kind) bool) (*Verdict, error) {
+	ours, err := c.side(registry, 0)
 	if err != nil {
 		return nil, err
 	}
-	verdict := &Verdict{Faults: compiled.World.Faults, Outcome: outcome}
+	verdict, err := ours.run(ctx, runSeed)
+	if err != nil {
+		return nil, err
+	}
+	verdict.Violations = slices.DeleteFunc(verdict.Violations, func(v Violation) bool { return !wanted(v.Kind) })
+	if c.compares() {
+		if err := c.compare(ctx, registry, ours, verdict); err != nil {
+			return nil, err
+		}
+	}
+	return verdict, nil
+}
+
+// A side is a case, compiled for one of its variants.
+type side struct {
+	*Case
+	compiled   *document.Compiled
+	invariants []invariant.Invariant
+}
+
+func (c *Case) side(registry policies.Registry, variant int) (*side, error) {
+	scenario := c.Scenario()
+	resolved, err := scenario.Resolve(scenario.VariantNames()[variant], document.Flags{Registry: registry})
+	if err != nil {
+		return nil, InvalidError{err}
+	}
+	compiled, err := resolved.Compile(registry)
+	if err != nil {
+		return nil, InvalidError{err}
+	}
+	return &side{c, compiled, registry.Invariants()}, nil
+}
+
+// run returns the first violation of each kind. For a comparison, it tells reasons and pools apart too.
+func (s *side) run(ctx context.Context, seed uint64) (*Verdict, error) {
+	world := s.compiled.World
+	options := model.Options{Seed: seed, Policies: s.compiled.Policies, Invariants: s.invariants}
+	outcome, err := s.compiled.Model.Run(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	verdict := &Verdict{Faults: world.Faults, Outcome: outcome}
 	for _, f := range outcome.Findings {
 		if !f.Metric.IsViolation() {
 			continue
 		}
-		kind := Kind{Metric: f.Metric, Invariant: f.Invariant(), Pool: poolKind(compiled.World, f.Pool)}
-		if c.inherited(kind, &f, compiled.World.Patience) {
+		v := Violation{Kind: Kind{Metric: f.Metric, Invariant: f.Invariant(), Pool: poolKind(world, f.Pool)}, Finding: f}
+		known := verdict.find(v.Kind) != nil
+		if s.compares() {
+			v.Reason = f.Reason
+			known = verdict.has(&v)
+		}
+		if s.inherited(v.Kind, &f, world.Patience) {
 			verdict.Inherited = true
-		} else if verdict.find(kind) == nil {
-			verdict.Violations = append(verdict.Violations, Violation{kind, f})
+		} else if !known {
+			verdict.Violations = append(verdict.Violations, v)
 		}
 	}
 	return verdict, nil

@@ -15,8 +15,23 @@ import (
 const maxShrinkRuns = 3000
 
 // Shrink returns the simplest case that it can reach which still shows a kind of
-// violation. If ctx ends, that is the simplest so far.
+// violation, and one no less novel. If ctx ends, that is the simplest so far.
 func Shrink(ctx context.Context, registry policies.Registry, c Case, found Violation) (Case, Violation) {
+	if c.compares() && !c.Once {
+		// Comparing many seeds at each step is slow, and seldom leads elsewhere than comparing one.
+		quick, inOneSeed := c, found
+		quick.Once = true
+		inOneSeed.Novelty = Rare
+		quick, _ = shrink(ctx, registry, quick, inOneSeed)
+		quick.Once = false
+		if still := quick.stillShows(ctx, registry, &found); still != nil {
+			return quick, *still
+		}
+	}
+	return shrink(ctx, registry, c, found)
+}
+
+func shrink(ctx context.Context, registry policies.Registry, c Case, found Violation) (Case, Violation) {
 	runs := 0
 	for improved := true; improved; {
 		improved = false
@@ -34,9 +49,8 @@ func Shrink(ctx context.Context, registry policies.Registry, c Case, found Viola
 					if runs > maxShrinkRuns || ctx.Err() != nil {
 						return c, found
 					}
-					verdict, err := candidate.Run(ctx, registry)
-					if err == nil && verdict.find(found.Kind) != nil {
-						c, found = candidate, *verdict.find(found.Kind)
+					if still := candidate.stillShows(ctx, registry, &found); still != nil {
+						c, found = candidate, *still
 						skip = position - 1
 						again, improved = true, true
 						break
@@ -46,6 +60,18 @@ func Shrink(ctx context.Context, registry policies.Registry, c Case, found Viola
 		}
 	}
 	return c, found
+}
+
+// stillShows returns nil if the case has no such violation, or cannot run.
+func (c *Case) stillShows(ctx context.Context, registry policies.Registry, found *Violation) *Violation {
+	verdict, err := c.runFor(ctx, registry, func(kind Kind) bool { return kind == found.Kind })
+	if err != nil {
+		return nil
+	}
+	if still := verdict.find(found.Kind); still != nil && still.Novelty >= found.Novelty {
+		return still
+	}
+	return nil
 }
 
 // without yields a list less each of its items in turn.

@@ -1,10 +1,12 @@
 package explore
 
 import (
+	"context"
 	"slices"
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/sim"
 )
@@ -16,9 +18,22 @@ type Census struct {
 	Calls, Writes int
 }
 
-// NewCensus takes the outcome of the scenario's own run.
-func NewCensus(base Case, outcome *record.Outcome) Census {
-	return Census{base, outcome.Calls, int(outcome.Metrics[record.APIWrites])}
+// NewCensus runs the scenario as written. Of two variants, it covers the calls and writes of each.
+func NewCensus(ctx context.Context, registry policies.Registry, base Case) (Census, error) {
+	census := Census{Base: base}
+	for i := range base.Variants {
+		variant, err := base.side(registry, i)
+		if err != nil {
+			return census, err
+		}
+		verdict, err := variant.run(ctx, runSeed)
+		if err != nil {
+			return census, err
+		}
+		census.Calls = max(census.Calls, verdict.Outcome.Calls)
+		census.Writes = max(census.Writes, int(verdict.Outcome.Metrics[record.APIWrites]))
+	}
+	return census, nil
 }
 
 // Len counts the cases: the scenario itself, each call as failed and as applied
@@ -42,6 +57,7 @@ func (c Census) Case(i int) Case {
 		fault.AfterWrites = n - 2*c.Calls + 1
 	}
 	one := c.Base
+	one.Once = true                                                 // one variant's nth call is not the other's, whose turn comes in another case
 	one.Faults = slices.Concat([]document.Fault{fault}, one.Faults) // first, so that it counts every call
 	return one
 }

@@ -30,7 +30,10 @@ func (c *Case) Scenario() *document.Document {
 	}
 	d.Changes = slices.Concat(d.Changes, c.upgrades())
 	slices.SortStableFunc(d.Changes, func(a, b document.Change) int { return cmp.Compare(a.At, b.At) })
-	d.Variants = []document.Variant{afterUpgrades(&d)}
+	d.Variants = nil
+	for _, v := range c.Variants {
+		d.Variants = append(d.Variants, afterUpgrades(&d, v))
+	}
 	return &d
 }
 
@@ -60,10 +63,9 @@ func (c *Case) upgrades() []document.Change {
 	return changes
 }
 
-// afterUpgrades returns the document's variant, with its base layer moved to the versions that the upgrades start.
+// afterUpgrades returns one of the document's variants, with its base layer moved to the versions that the upgrades start.
 // The new layers go first, so that the variant's own layers still win over them.
-func afterUpgrades(d *document.Document) document.Variant {
-	v := d.Variants[0]
+func afterUpgrades(d *document.Document, v document.Variant) document.Variant {
 	base := v.Layer
 	prepend := func(layers document.Layers, version string, points []policies.Point) document.Layers {
 		moved := document.Layer{Preset: cmp.Or(base.Preset, policies.Upstream), Policies: base.Policies.At(points)}

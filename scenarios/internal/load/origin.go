@@ -20,6 +20,9 @@ type Origin struct {
 	// Document holds this variant alone, with its overrides and the flags applied.
 	Document *document.Document
 	Registry policies.Registry
+	// Written is the whole file, and Flags what was applied to it.
+	Written *document.Document
+	Flags   document.Flags
 	document.Compiled
 }
 

@@ -80,6 +80,6 @@ func (c combination) compile(
 	v.World, v.Model = out.World, out.Model
 	v.Policies = out.Policies
 	v.Seeds = out.Seeds
-	private.Set(&v, Origin{Document: resolved, Registry: flags.Registry, Compiled: *out})
+	private.Set(&v, Origin{Document: resolved, Registry: flags.Registry, Written: doc, Flags: flags, Compiled: *out})
 	return v, out, nil
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/rollsim/rollsim/scenarios/internal/explore"
 	"github.com/rollsim/rollsim/scenarios/internal/jsonfile"
 	"github.com/rollsim/rollsim/scenarios/internal/run"
 	"github.com/rollsim/rollsim/scenarios/result"
@@ -30,10 +31,14 @@ func Merge(files []string, shards []*result.Exploration) (*result.Exploration, e
 		for _, c := range s.Faults {
 			merged.Faults = cover(merged.Faults, c)
 		}
+		for _, row := range s.Comparisons {
+			addComparison(merged, row)
+		}
 		for _, d := range s.Discoveries {
 			discover(merged, d)
 		}
 	}
+	dropLuck(merged)
 	return merged, nil
 }
 
@@ -89,12 +94,21 @@ func discover(e *result.Exploration, d result.Discovery) bool {
 	return true
 }
 
+func kindOf(d *result.Discovery) explore.Kind {
+	return explore.Kind{Metric: d.Metric, Invariant: d.Invariant, Pool: explore.PoolKind(d.Pools), Reason: d.Reason}
+}
+
 func compareKind(d, o result.Discovery) int {
-	return cmp.Or(cmp.Compare(d.Metric, o.Metric), cmp.Compare(d.Invariant, o.Invariant), cmp.Compare(o.Pools, d.Pools))
+	return cmp.Or(
+		cmp.Compare(d.Metric, o.Metric), cmp.Compare(d.Invariant, o.Invariant),
+		cmp.Compare(o.Pools, d.Pools), cmp.Compare(d.Reason, o.Reason))
 }
 
 // simpler orders the histories of one kind the same way in every shard.
 func simpler(d, o *result.Discovery) bool {
+	if d.Rare != o.Rare {
+		return o.Rare
+	}
 	return cmp.Or(cmp.Compare(d.Found, o.Found), cmp.Compare(d.Seed, o.Seed)) < 0
 }
 

@@ -10,7 +10,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rollsim/rollsim/model/spec"
@@ -38,7 +37,11 @@ type Options struct {
 	FirstSeed *uint64
 	// Systematic tries every single failure of the scenario as written, in place of random histories.
 	Systematic bool
-	Shard      result.Shard
+	// Against, if set, names a variant of the same file. Each history runs under it too, and what it also has is
+	// left out. It is loaded with the edits of the world that the searched variant was, but keeps the policies
+	// and parameters that the file gives it.
+	Against string
+	Shard   result.Shard
 	// Jobs is how many runs go on at once; zero means one per core. It never changes the result.
 	Jobs int
 	// Progress, if not nil, is called after each run, by one goroutine at a time.
@@ -75,6 +78,7 @@ func Explore(ctx context.Context, s *result.Scenario, v *result.Variant, options
 	if err := x.search(ctx); err != nil {
 		return nil, fmt.Errorf("%s, variant %s: %w", s.Name, v.Name, err)
 	}
+	dropLuck(x.Exploration)
 	err = x.shrink(ctx)
 	x.Partial = ctx.Err() != nil
 	return x.Exploration, err
@@ -110,20 +114,18 @@ func newSearcher(ctx context.Context, s *result.Scenario, v *result.Variant, opt
 		return nil, err
 	}
 	origin := load.OriginOf(v)
-	base := *origin.Document
-	base.Variants = slices.Clone(base.Variants)
-	// Expectations are about the scenario as written, and name pools that shrinking may drop.
-	base.Variants[0].Expect = nil
+	base, err := baseOf(v, options.Against)
+	if err != nil {
+		return nil, err
+	}
 	search := result.Search{
 		Scenario: s.Name, Variant: v.Name, Digest: fmt.Sprintf("%x", sha256.Sum256(base.TOML()))[:16],
 		Assumptions: run.Assumptions(v.World),
 	}
-	if preset := base.Variants[0].Preset; preset != "" {
-		search.Policies = []string{"preset " + string(preset)}
-	}
-	for _, c := range base.Variants[0].Policies {
-		search.Policies = append(search.Policies, string(c.Point)+"="+c.Name)
-		search.Parameters = append(search.Parameters, c.Settings()...)
+	search.Policies, search.Parameters = policiesOf(&base.Variants[0])
+	if options.Against != "" {
+		search.Against = &result.Baseline{Variant: base.Variants[1].Name}
+		search.Against.Policies, search.Against.Parameters = policiesOf(&base.Variants[1])
 	}
 	for _, own := range origin.Registry.Invariants() {
 		search.Invariants = append(search.Invariants, own.Name)
@@ -131,8 +133,8 @@ func newSearcher(ctx context.Context, s *result.Scenario, v *result.Variant, opt
 
 	x := &searcher{options: options, registry: origin.Registry, simplest: map[explore.Kind]candidate{}}
 	if !options.Systematic {
-		x.prepareRandom(&search, &base, v.World)
-	} else if err := x.prepareSystematic(ctx, &search, explore.Case{Document: base}); err != nil {
+		x.prepareRandom(&search, base, v.World)
+	} else if err := x.prepareSystematic(ctx, &search, explore.Case{Document: *base}); err != nil {
 		return nil, err
 	}
 	if search.Cases > maxHistories {
@@ -143,13 +145,48 @@ func newSearcher(ctx context.Context, s *result.Scenario, v *result.Variant, opt
 	return x, nil
 }
 
-// prepareSystematic runs the scenario as written, to count the calls and writes that could fail.
+// baseOf returns what every history begins as. It has no expectations, since those are
+// about the scenario as written, and name pools that shrinking may drop.
+func baseOf(v *result.Variant, against string) (*document.Document, error) {
+	origin := load.OriginOf(v)
+	if against == "" {
+		base := *origin.Document
+		base.Variants = slices.Clone(base.Variants)
+		base.Variants[0].Expect = nil
+		return &base, nil
+	}
+	if names := origin.Written.VariantNames(); !slices.Contains(names, against) {
+		return nil, origin.Written.Errorf("", "--against: %w", text.Unknown("variant", against, names))
+	}
+	pair, err := origin.Written.Pair(origin.Document.Variants[0].Name, against, origin.Flags)
+	if err != nil {
+		return nil, err
+	}
+	// Nothing has checked the baseline yet, and a mistake in it would rule out every history.
+	baseline, err := pair.Resolve(pair.Variants[1].Name, document.Flags{Registry: origin.Registry})
+	if err == nil {
+		_, err = baseline.Compile(origin.Registry)
+	}
+	return pair, err
+}
+
+func policiesOf(v *document.Variant) (chosen, parameters []string) {
+	if v.Preset != "" {
+		chosen = []string{"preset " + string(v.Preset)}
+	}
+	for _, c := range v.Policies {
+		chosen = append(chosen, string(c.Point)+"="+c.Name)
+		parameters = append(parameters, c.Settings()...)
+	}
+	return chosen, parameters
+}
+
+// prepareSystematic counts the calls and writes that could fail.
 func (x *searcher) prepareSystematic(ctx context.Context, search *result.Search, written explore.Case) error {
-	verdict, err := written.Run(ctx, x.registry)
+	census, err := explore.NewCensus(ctx, x.registry, written)
 	if err != nil {
 		return err
 	}
-	census := explore.NewCensus(written, verdict.Outcome)
 	search.Cases = census.Len()
 	search.Calls, search.Writes = census.Calls, census.Writes
 	x.history = func(i uint64) explore.History { return explore.History{Case: census.Case(int(i))} }
@@ -229,8 +266,7 @@ func (x *searcher) shrink(ctx context.Context) error {
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	defer stop()
 	work := func(_ context.Context, i int) (candidate, error) {
-		d := &x.Discoveries[i]
-		c := x.simplest[explore.Kind{Metric: d.Metric, Invariant: d.Invariant, Pool: explore.PoolKind(d.Pools)}]
+		c := x.simplest[kindOf(&x.Discoveries[i])]
 		c.Case, c.Violation = explore.Shrink(shrinking, x.registry, c.Case, c.Violation)
 		return c, nil
 	}
@@ -267,40 +303,21 @@ func (x *searcher) count(t *trial) {
 	for _, c := range faults {
 		x.Faults = cover(x.Faults, result.Coverage{Kind: c.Kind, Runs: min(1, c.Times), Times: c.Times})
 	}
+	compares := x.Search.Against != nil
+	if compares {
+		countComparison(x.Exploration, t.verdict)
+	}
 	for _, v := range t.verdict.Violations {
+		if compares && v.Novelty == explore.Shared {
+			continue
+		}
 		d := result.Discovery{
-			Metric: v.Metric, Invariant: v.Invariant, Pools: string(v.Pool),
-			Runs: 1, Seed: t.seed, Found: t.history.Size(),
+			Metric: v.Metric, Invariant: v.Invariant, Pools: string(v.Pool), Reason: v.Reason,
+			Rare: v.Novelty == explore.Rare, Runs: 1, Seed: t.seed, Found: t.history.Size(),
 		}
 		simplest := discover(x.Exploration, d)
 		if simplest {
 			x.simplest[v.Kind] = candidate{t.history.Case, v}
 		}
 	}
-}
-
-// describe writes a shrunk case as a scenario that states what it shows.
-func (x *searcher) describe(d *result.Discovery, c candidate) {
-	name := strings.ReplaceAll(c.Finding.Rule(), "_", "-")
-	if c.Pool != explore.Replace {
-		name += "-" + string(c.Pool)
-	}
-	scenario := c.Scenario()
-	d.File = name + ".toml"
-	d.Changes, d.Faults = len(scenario.Changes), len(scenario.Faults)
-	d.Finding = run.FindingOf(1, &c.Finding)
-
-	scenario.Format = document.Format
-	scenario.Name, scenario.Description = name, c.Finding.Message
-	scenario.Seeds = 1
-	scenario.Explore = document.Explore{}
-	at := text.FormatDuration(c.Finding.At.Round(time.Second))
-	scenario.Comment = fmt.Sprintf(
-		"Found by \"sim explore\" in history %d of %s, and shrunk.\n%s at %s, %s:\n%s\n\nTo see why: sim explain %s",
-		d.Seed, x.Search.Scenario, c.Finding.Rule(), at, c.Finding.Object, c.Finding.Message, d.File)
-	scenario.Variants = slices.Clone(scenario.Variants)
-	shown := document.AtLeast(d.Metric, 1)
-	shown.Invariant = d.Invariant
-	scenario.Variants[0].Expect = document.Expect{shown}
-	d.Source = string(scenario.TOML())
 }
