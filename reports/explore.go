@@ -85,6 +85,9 @@ func writeChoices(page *terminal.Page, label string, policies, parameters []stri
 
 func nothingFound(s *result.Search) string {
 	sentence := "No violation"
+	if len(s.Seek) > 0 {
+		sentence += " or finding of " + sought(s)
+	}
 	if s.Against != nil {
 		sentence += " that " + s.Against.Variant + " does not have too"
 	}
@@ -160,6 +163,12 @@ func scope(e *result.Exploration) []string {
 			"%s: the scenario as written, each of its %s as failed and as applied but failed, and each of its %s as the last before a crash.",
 			human.Plural(s.Cases, "case"), human.Plural(s.Calls, "API call"), human.Plural(s.Writes, "write")))
 	}
+	if s.Envelope != nil && s.Envelope.RandomFleets {
+		sentences = append(sentences, "Each run adds a small random fleet to the scenario's.")
+	}
+	if len(s.Seek) > 0 {
+		sentences = append(sentences, "Sought besides violations: "+sought(s)+".")
+	}
 	sentences = append(sentences, "Assumptions: "+list(s.Assumptions)+".")
 	if len(s.Invariants) > 0 {
 		sentences = append(sentences, "Invariants checked: "+list(s.Invariants)+".")
@@ -171,7 +180,30 @@ func scope(e *result.Exploration) []string {
 	if e.Invalid > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s more were ruled out by the scenario's own changes.", human.Count(e.Invalid)))
 	}
+	if e.ExcusedActs != nil {
+		sentences = append(sentences, excusedActs(e))
+	}
 	return sentences
+}
+
+func sought(s *result.Search) string {
+	var names []string
+	for _, metric := range s.Seek {
+		names = append(names, metric.String())
+	}
+	return strings.Join(names, ", ")
+}
+
+func excusedActs(e *result.Exploration) string {
+	if *e.ExcusedActs == 0 {
+		return "Excused acts: none."
+	}
+	var reasons []string
+	for _, c := range e.Excused {
+		reasons = append(reasons, fmt.Sprintf("%s %s in %s", human.Count(c.Times), c.Kind, human.Plural(c.Runs, "run")))
+	}
+	return fmt.Sprintf("Excused acts, in which a controller passed a limit on what its cache showed: %s (%s).",
+		human.Count(*e.ExcusedActs), strings.Join(reasons, "; "))
 }
 
 func writeCoverage(page *terminal.Page, what, did string, list []result.Coverage) {

@@ -59,14 +59,15 @@ func TestAVariantAgainstItselfReportsNothing(t *testing.T) {
 	}
 }
 
-// These variants run the same code. Only their latencies differ, and with them who loses which race.
+// These variants run the same code. Only their dice differ, and with them who loses which race.
 func TestAgainstDoesNotReportLuck(t *testing.T) {
 	source := plainWindows + `
-explore.faults = ["api-error", "restart"]
-variant = [{ name = "a" }, { name = "b", override = { "timing.api_latency" = "6ms..31ms", "timing.configure" = "361s..601s" } }]`
+explore = { faults = ["api-error"], changes = ["wmco"] }
+variant = [{ name = "a" }, { name = "b", override = { seed_offset = 5000 } }]`
 	e := search(t, source, scenarios.LoadOptions{}, scenarios.ExploreOptions{Runs: 300, Against: "b"})
 	assert.Empty(t, reported(t, e))
-	assert.Positive(t, leftOut(e, record.ParallelUpgradeViolations))
+	assert.True(t, slices.ContainsFunc(e.Comparisons, func(c scenarios.Comparison) bool { return c.Rare > 0 }),
+		"no history was lucky for b, so this shows nothing: %+v", e.Comparisons)
 }
 
 func TestAgainstTellsPoolsAndReasonsApart(t *testing.T) {

@@ -97,20 +97,62 @@ func TestExploreRediscoversTheIncidents(t *testing.T) {
 }
 
 func TestRecommendedSurvivesASliceOfTheSearch(t *testing.T) {
-	loaded, err := scenarios.Load("mixed-fleet", scenarios.LoadOptions{Variants: []string{"ours"}})
-	require.NoError(t, err)
-	runs := 500
-	if testing.Short() {
-		runs = 100
+	for name, runs := range map[string]int{"mixed-fleet": 200, "any-fleet": 1000} {
+		if testing.Short() {
+			runs /= 2
+		}
+		loaded, err := scenarios.Load(name, scenarios.LoadOptions{Variants: []string{"ours"}})
+		require.NoError(t, err)
+		e, err := scenarios.Explore(t.Context(), loaded[0], &loaded[0].Variants[0], scenarios.ExploreOptions{Runs: runs})
+		require.NoError(t, err)
+		assert.Empty(t, e.Discoveries, name)
+		assert.Equal(t, runs, e.Runs, name)
+		assert.Greater(t, e.Takeovers, runs/3, name)
+		for _, c := range slices.Concat(e.Changes, e.Faults) {
+			assert.Positive(t, c.Runs, "%s: no %s was tried", name, c.Kind)
+		}
 	}
-	e, err := scenarios.Explore(t.Context(), loaded[0], &loaded[0].Variants[0], scenarios.ExploreOptions{Runs: runs})
-	require.NoError(t, err)
-	assert.Empty(t, e.Discoveries)
-	assert.Equal(t, runs, e.Runs)
-	assert.Greater(t, e.Takeovers, runs/3)
-	for _, c := range slices.Concat(e.Changes, e.Faults) {
-		assert.Positive(t, c.Runs, "no %s was tried", c.Kind)
+}
+
+func TestFindingsInRandomFleetsShowInTheirFiles(t *testing.T) {
+	e := search(t, plainAWS+"\nexplore.random_fleets = true", scenarios.LoadOptions{}, scenarios.ExploreOptions{Runs: 100})
+	pools := map[string]bool{}
+	for _, d := range e.Discoveries {
+		pools[d.Pools] = true
+		shrunk, err := scenarios.Parse(d.File, []byte(d.Source), scenarios.LoadOptions{})
+		require.NoError(t, err, d.Source)
+		passes(t, shrunk)
+		explanation, err := scenarios.Explain(t.Context(), shrunk, scenarios.ExplainOptions{Seed: 1})
+		require.NoError(t, err)
+		assert.True(t, slices.ContainsFunc(explanation.Outcome.Findings, func(f record.Finding) bool {
+			return f.Message == d.Finding.Message
+		}), d.Source)
 	}
+	assert.Len(t, pools, 3, "the scenario's own fleet has only one sort of pool")
+}
+
+func TestASearchSumsTheExcusedActs(t *testing.T) {
+	// The planner's cache hides that the limit has been lowered.
+	const source = `
+cluster = [{ name = "c", pool = [{ name = "p", replicas = 3, max_surge = 0, max_unavailable = 3 }] }]
+change = [{ at = "1h", set = { config = "b" } }, { at = "1h5m", max_unavailable = 1 }]
+fault = [{ at = "50m", for = "2h", kind = "cache-lag", process = "capi", resource = "machinedeployment", lag = "10m" }]
+explore = { changes = [], faults = [] }`
+	const runs = 5
+	s, err := scenarios.Parse("s.toml", []byte(source), scenarios.LoadOptions{Preset: "recommended"})
+	require.NoError(t, err)
+	// History N, having nothing added, is seed N+1.
+	plain, err := scenarios.Run(t.Context(), []*scenarios.Scenario{s}, scenarios.RunOptions{Seeds: runs})
+	require.NoError(t, err)
+	want := int(plain.Scenarios[0].Variants[0].Metrics[record.ExcusedActs].Mean*runs + 0.5)
+	require.Positive(t, want)
+
+	options := scenarios.ExploreOptions{Runs: runs, FirstSeed: new(uint64(0))}
+	e := search(t, source, scenarios.LoadOptions{Preset: "recommended"}, options)
+	assert.Equal(t, want, *e.ExcusedActs)
+	require.Len(t, e.Excused, 1)
+	assert.Equal(t, string(record.UnseenEdit), e.Excused[0].Kind)
+	assert.Equal(t, want, e.Excused[0].Times)
 }
 
 // The first folder holds histories that once broke our policies or misled an

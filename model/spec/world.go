@@ -22,6 +22,8 @@ type World struct {
 	// Patience is how long, free of faults, a controller may take to react.
 	Patience time.Duration `toml:"patience"`
 	Assume   []Assumption  `toml:"assume"`
+	// SeedOffset is added to each run's seed, so that a world's first seed can stand for any other.
+	SeedOffset int `toml:"seed_offset"`
 
 	// Inputs defines every input: those of [BuiltinInputs], and any more.
 	Inputs []Input

@@ -27,6 +27,10 @@ type Exploration struct {
 	Inherited int        `json:"inherited"`
 	Changes   []Coverage `json:"changes"`
 	Faults    []Coverage `json:"faults"`
+	// ExcusedActs is the sum of that metric over the searched variant's runs, and Excused has it by reason.
+	// Both are nil in what the first release stored, which did not count them.
+	ExcusedActs *int       `json:"excused_acts,omitempty"`
+	Excused     []Coverage `json:"excused,omitzero"`
 	// Comparisons has a row for each kind of finding that either variant showed, in a search against a baseline.
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 	Discoveries []Discovery  `json:"discoveries"`
@@ -44,6 +48,8 @@ type Search struct {
 	Against *Baseline `json:"against,omitempty"`
 	// Invariants names those that the program added to the built-in rules.
 	Invariants []string `json:"invariants,omitempty"`
+	// Seek holds the metrics whose findings counted besides the violations.
+	Seek []record.Metric `json:"seek,omitempty"`
 	// Digest identifies the scenario, with the flags applied.
 	Digest      string   `json:"digest"`
 	Assumptions []string `json:"assumptions"`
@@ -99,9 +105,10 @@ type Envelope struct {
 	MaxDownSeconds       float64  `json:"max_down_seconds"`
 	HorizonSeconds       float64  `json:"horizon_seconds"`
 	Takeover             bool     `json:"takeover"`
+	RandomFleets         bool     `json:"random_fleets,omitempty"`
 }
 
-// Coverage says how often a kind of change was made, or a kind of fault took effect.
+// Coverage says how often a kind of change was made, a kind of fault took effect, or a reason excused an act.
 type Coverage struct {
 	Kind  string `json:"kind"`
 	Runs  int    `json:"runs"`

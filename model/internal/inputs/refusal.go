@@ -14,6 +14,9 @@ const (
 	ReleaseDowngrade Invalid = "its release is a minor version below the one it has reached"
 )
 
+// ScalesFromZero reports whether an autoscaled pool on this platform may have no nodes.
+func ScalesFromZero(platform api.Platform) bool { return platform == api.AWS || platform == "azure" }
+
 // Refusal is upstream's IsValidReleaseVersion: why the operator will not act on
 // a pool's release, or "".
 func Refusal(wanted, current, controlPlane api.Release) Invalid {

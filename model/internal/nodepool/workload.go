@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/inputs"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -70,11 +71,11 @@ func (o *Operator) writeSet(ctx context.Context, p *pass) error {
 func (p *pass) propagate(marks *api.WorkloadMarks, spec *api.WorkloadSpec) bool {
 	pool, t := &p.pool.Spec, &p.target
 	marks.Paused, marks.Autoscale, spec.DrainTimeout = false, pool.Autoscale, pool.DrainTimeout
-	if platform := p.Cluster.Spec.Platform; !pool.Autoscale.Enabled() {
+	if !pool.Autoscale.Enabled() {
 		spec.Replicas = pool.Replicas
 	} else {
-		if platform != api.AWS && platform != "azure" {
-			marks.Autoscale.Min = max(1, marks.Autoscale.Min) // the others cannot scale from zero
+		if !inputs.ScalesFromZero(p.Cluster.Spec.Platform) {
+			marks.Autoscale.Min = max(1, marks.Autoscale.Min)
 		}
 		spec.Replicas = marks.Autoscale.Clamp(spec.Replicas)
 	}

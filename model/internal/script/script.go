@@ -161,7 +161,11 @@ func (r *resolver) addFleet() error {
 				cause := fmt.Sprintf("pool %q cannot start out healthy: %s", p.Name, refusal)
 				return &spec.Error{Section: spec.InClusters, Index: i, Cause: cause}
 			}
-			r.addPool(i, Pool{Short: p.Name, Replicas: p.Replicas, Spec: p, Timing: p.Timing})
+			replicas := p.Replicas
+			if p.Autoscale.Enabled() && !inputs.ScalesFromZero(c.Platform) {
+				replicas = max(1, replicas) // as the operator would have left it
+			}
+			r.addPool(i, Pool{Short: p.Name, Replicas: replicas, Spec: p, Timing: p.Timing})
 		}
 	}
 	for i := range r.Windows {

@@ -51,7 +51,7 @@ type World struct {
 // New builds a world, with its fleet settled and its future scheduled. The
 // caller must close it.
 func New(s *script.Script, options Options) *World {
-	w := &World{script: s, source: options.Policies, seed: sim.Seed(options.Seed), tracing: options.Trace, releases: map[api.Release]*policy.Set{}}
+	w := &World{script: s, source: options.Policies, seed: sim.Seed(options.Seed + uint64(s.SeedOffset)), tracing: options.Trace, releases: map[api.Release]*policy.Set{}}
 	w.Kernel = &w.kernel
 	w.Server = kube.NewServer(w.Kernel, kube.Config{
 		Seed: w.seed.Key("api"), Latency: s.Timing.APILatency, Lag: s.Timing.CacheLag,

@@ -89,11 +89,12 @@ func (c *compiler) top() {
 	d := c.doc
 	c.out.Seeds = cmp.Or(d.Seeds, DefaultSeeds)
 	c.out.World = &spec.World{
-		Duration: d.Duration,
-		Settle:   or(d.Settle, DefaultSettle),
-		Patience: or(d.Patience, DefaultPatience),
-		Assume:   slices.Compact(slices.Sorted(slices.Values(d.Assume))),
-		Timing:   d.Timing.resolve(),
+		Duration:   d.Duration,
+		Settle:     or(d.Settle, DefaultSettle),
+		Patience:   or(d.Patience, DefaultPatience),
+		SeedOffset: d.SeedOffset,
+		Assume:     slices.Compact(slices.Sorted(slices.Values(d.Assume))),
+		Timing:     d.Timing.resolve(),
 	}
 	c.inputRows()
 	c.out.World.Operator = c.inputMap(d.Table, d.Inputs, spec.OperatorScope)

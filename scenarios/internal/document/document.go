@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -42,6 +43,7 @@ type Document struct {
 	Settle      *time.Duration    `toml:"settle"`
 	Patience    *time.Duration    `toml:"patience"`
 	Seeds       int               `toml:"seeds,positive"`
+	SeedOffset  int               `toml:"seed_offset"`
 	Assume      []spec.Assumption `toml:"assume"`
 	Inputs      Values            `toml:"inputs"`
 	// Expect holds for every variant that has no bound of its own on the same thing.
@@ -85,6 +87,9 @@ type Explore struct {
 	MaxDown       time.Duration    `toml:"max_down,instant"`
 	Horizon       time.Duration    `toml:"horizon,positive"`
 	Takeover      *bool            `toml:"takeover"`
+	RandomFleets  bool             `toml:"random_fleets"`
+	// Seek holds metrics whose findings count as violations do.
+	Seek []record.Metric `toml:"seek"`
 }
 
 // An Input adds an input, or overrides some of a built-in one.

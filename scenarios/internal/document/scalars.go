@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
@@ -38,6 +39,7 @@ func init() {
 	register(readMustRoll, writeMustRoll)
 	register(readWhere, writeWhere)
 	register(readValues, writeValues)
+	register(readSought, func(m record.Metric) *tree.Node { return newString(m.String()) })
 
 	enum("change kind", ChangeKinds()...)
 	enum("hash", Hashes()...)
@@ -274,4 +276,28 @@ func writeMustRoll(m spec.MustRoll) *tree.Node {
 		return newString(m.String())
 	}
 	return writeBool(m == spec.Must)
+}
+
+// readSought reads a metric that a search can look for.
+func readSought(n *tree.Node, _ tag) (record.Metric, error) {
+	var all, harms []string
+	for _, m := range record.Metrics() {
+		all = append(all, m.String())
+		if m.HasFindings() && !m.IsViolation() {
+			harms = append(harms, m.String())
+		}
+	}
+	if n.Kind != tree.String {
+		return 0, wrongType(n, "one of "+text.Join(harms))
+	}
+	name, err := text.Choose("metric", n.Text, all)
+	if err != nil {
+		return 0, n.Wrap(err)
+	}
+	metric, _ := record.ParseMetric(name)
+	if !metric.HasFindings() {
+		return 0, n.Errorf("%s is a measure with no findings, so a search cannot look for it; "+
+			"violations always count, and seek can add %s", name, text.Join(harms))
+	}
+	return metric, nil
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 )
 
-// runSeed is the seed of every run. Histories differ by their changes and faults,
-// so that whatever is found shows in the first seed of the file that is written.
+// runSeed is the seed of every run, so that whatever is found shows in the first seed of the
+// file that is written. Random histories differ in their seed_offset instead.
 const runSeed = 1
 
 // A Case is one history of one fleet.
@@ -52,7 +52,7 @@ const (
 	Windows PoolKind = "windows"
 )
 
-// A Violation is the first finding of one kind in a run.
+// A Violation is the first finding of one kind in a run. A finding of a metric that is sought counts as one.
 type Violation struct {
 	Kind
 	Finding record.Finding
@@ -145,7 +145,7 @@ func (s *side) run(ctx context.Context, seed uint64) (*Verdict, error) {
 	}
 	verdict := &Verdict{Faults: world.Faults, Outcome: outcome}
 	for _, f := range outcome.Findings {
-		if !f.Metric.IsViolation() {
+		if !f.Metric.IsViolation() && !slices.Contains(s.Explore.Seek, f.Metric) {
 			continue
 		}
 		v := Violation{Kind: Kind{Metric: f.Metric, Invariant: f.Invariant(), Pool: poolKind(world, f.Pool)}, Finding: f}

@@ -13,7 +13,6 @@ import (
 
 var (
 	triedChangeKeys = triedKeys[document.Change]()
-	triedPoolKeys   = triedKeys[document.Pool]()
 	triedFaultKeys  = triedKeys[document.Fault]()
 )
 

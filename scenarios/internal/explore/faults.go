@@ -115,6 +115,7 @@ func (s *draft) shape(f *document.Fault, p *pool) {
 		}
 	case spec.NodeDown:
 		f.Selector, f.Count = p.itself(), new(s.between(1, 3))
+		f.Reachable = s.oneIn(3)
 	case spec.Delete:
 		f.Resource = pick(&s.chooser, spec.Resources())
 		f.For = 0 // it strikes once

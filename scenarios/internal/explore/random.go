@@ -126,6 +126,7 @@ func (g *Generator) History(seed uint64) History {
 		pools:   slices.Clone(g.pools), releases: maps.Clone(g.releases), values: map[setting]string{},
 		operator: 1, wmco: 1,
 	}
+	s.SeedOffset = int((uint64(s.SeedOffset) + seed) % spec.MaxCount)
 	s.Changes, s.Faults = slices.Clone(s.Changes), slices.Clone(s.Faults)
 	for _, c := range g.world.Changes {
 		s.moments = append(s.moments, c.At)

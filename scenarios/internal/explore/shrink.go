@@ -14,6 +14,9 @@ import (
 // maxShrinkRuns bounds the work of shrinking one case.
 const maxShrinkRuns = 3000
 
+// passes each yield simpler versions of a case. Those that remove most come first.
+var passes = []func(Case) iter.Seq[Case]{fewerSteps, smallerFleet, defaultTimings, plainerSteps, rounderTimes}
+
 // Shrink returns the simplest case that it can reach which still shows a kind of
 // violation, and one no less novel. If ctx ends, that is the simplest so far.
 func Shrink(ctx context.Context, registry policies.Registry, c Case, found Violation) (Case, Violation) {
@@ -35,7 +38,7 @@ func shrink(ctx context.Context, registry policies.Registry, c Case, found Viola
 	runs := 0
 	for improved := true; improved; {
 		improved = false
-		for _, pass := range []func(Case) iter.Seq[Case]{fewerSteps, smallerFleet, plainerSteps, rounderTimes} {
+		for _, pass := range passes {
 			// After a success the pass starts again, past the candidates that have just failed.
 			for skip, again := 0, true; again; {
 				again = false
@@ -160,6 +163,7 @@ func plainerSteps(base Case) iter.Seq[Case] {
 		edit := func(when bool, edit func(*document.Fault)) { c.try(when, func(n *Case) { edit(&n.Faults[i]) }) }
 		edit(fault.Clusters+fault.Pools != "", func(n *document.Fault) { n.Clusters, n.Pools = "", "" })
 		edit(fault.Rate != nil, func(n *document.Fault) { n.Rate = nil })
+		edit(fault.Reachable, func(n *document.Fault) { n.Reachable = false })
 		edit(fault.Applied, func(n *document.Fault) { n.Applied = false })
 		edit(fault.Error != "", func(n *document.Fault) { n.Error = "" })
 		edit(fault.Count != nil && *fault.Count > 1, func(n *document.Fault) { n.Count = new(1) })

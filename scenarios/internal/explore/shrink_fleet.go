@@ -2,9 +2,11 @@ package explore
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 )
@@ -27,6 +29,7 @@ func smallerFleet(base Case) iter.Seq[Case] {
 		c.fewer(cluster.Name, cluster.Count, func(n *Case) (*string, **int) {
 			return &n.Clusters[i].Name, &n.Clusters[i].Count
 		})
+		c.try(cluster.Platform != "", func(n *Case) { n.Clusters[i].Platform = "" })
 		for values := range without(cluster.Inputs) {
 			c.try(true, func(n *Case) { n.Clusters[i].Inputs = values })
 		}
@@ -107,10 +110,7 @@ func (c *candidates) smallerPool(p *document.Pool, open func(*Case) *document.Po
 			c.try(true, func(n *Case) { open(n).Replicas = &replicas })
 		}
 	}
-	c.try(p.MaxSurge != nil, func(n *Case) { open(n).MaxSurge = nil })
-	c.try(p.MaxUnavailable != nil, func(n *Case) { open(n).MaxUnavailable = nil })
-	c.try(p.AutoRepair != nil, func(n *Case) { open(n).AutoRepair = nil })
-	c.try(p.DrainTimeout != nil, func(n *Case) { open(n).DrainTimeout = nil })
-	c.try(p.Autoscale != nil && p.Replicas != nil, func(n *Case) { open(n).Autoscale = nil })
-	omit(c, triedPoolKeys, open)
+	c.try(p.Release != api.Release{}, func(n *Case) { open(n).Release = api.Release{} })
+	// A pool left with no size is invalid, and so is never chosen.
+	omit(c, spec.Keys(reflect.TypeFor[spec.PoolEdit]()), func(n *Case) *spec.PoolEdit { return &open(n).PoolEdit })
 }

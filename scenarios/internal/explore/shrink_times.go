@@ -2,6 +2,7 @@ package explore
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 	"time"
 
@@ -24,6 +25,24 @@ func rounder(d time.Duration) (near []time.Duration) {
 		near = append(near, d.Truncate(unit), d.Truncate(unit)+unit)
 	}
 	return near
+}
+
+// defaultTimings takes away what was chosen for the durations of phases and for their dice.
+func defaultTimings(base Case) iter.Seq[Case] {
+	c := &candidates{base: base}
+	c.try(base.SeedOffset != 0, func(n *Case) { n.SeedOffset = 0 })
+	tables := []func(*Case) *document.Timing{func(n *Case) *document.Timing { return &n.Timing }}
+	for i := range base.Clusters {
+		tables = append(tables, func(n *Case) *document.Timing { return &n.Clusters[i].Timing })
+	}
+	for i := range base.Windows {
+		tables = append(tables, func(n *Case) *document.Timing { return &n.Windows[i].Timing })
+	}
+	for _, open := range tables {
+		c.try(*open(&base) != document.Timing{}, func(n *Case) { *open(n) = document.Timing{} })
+		omit(c, spec.Keys(reflect.TypeFor[document.Timing]()), open)
+	}
+	return c.seq
 }
 
 func rounderTimes(base Case) iter.Seq[Case] {

@@ -102,7 +102,7 @@ func (c *Case) inherited(kind Kind, f *record.Finding, patience time.Duration) b
 		replaced = c.configOperatorReplaced(cluster)
 	}
 	switch kind.Metric {
-	case record.SpuriousRollouts:
+	case record.SpuriousRollouts, record.OrphanedNodes:
 		return f.Since < replaced
 	case record.MissingSecrets:
 		return f.Since < replaced && f.At < replaced+patience
@@ -119,7 +119,8 @@ func (k Kind) dependsOnConfigOperator() bool {
 		return true
 	case record.ParallelUpgradeViolations, record.PrematureCompletions:
 		return k.Pool == InPlace
-	case record.InvariantViolations: // which may be about anything in the cluster
+	case record.InvariantViolations, record.NodesLost, record.UndrainedNodes, record.OrphanedNodes:
+		// These may be the work of any of the cluster's controllers.
 		return k.Pool != Windows
 	default:
 		return false

@@ -31,12 +31,18 @@ func Merge(files []string, shards []*result.Exploration) (*result.Exploration, e
 		for _, c := range s.Faults {
 			merged.Faults = cover(merged.Faults, c)
 		}
+		for _, c := range s.Excused {
+			excuse(merged, c)
+		}
 		for _, row := range s.Comparisons {
 			addComparison(merged, row)
 		}
 		for _, d := range s.Discoveries {
 			discover(merged, d)
 		}
+	}
+	if slices.ContainsFunc(shards, func(s *result.Exploration) bool { return s.ExcusedActs == nil }) {
+		merged.ExcusedActs, merged.Excused = nil, nil // they were not counted, which is not to say that there were none
 	}
 	dropLuck(merged)
 	return merged, nil
@@ -65,6 +71,7 @@ func newExploration(search result.Search) *result.Exploration {
 	e := &result.Exploration{
 		Format: jsonfile.Format, Version: run.Version(), Search: search,
 		Changes: []result.Coverage{}, Faults: []result.Coverage{}, Discoveries: []result.Discovery{},
+		ExcusedActs: new(0), Excused: []result.Coverage{},
 	}
 	if search.Envelope != nil { // a kind that never came up is worth seeing
 		for _, kind := range search.Envelope.Changes {
@@ -110,6 +117,11 @@ func simpler(d, o *result.Discovery) bool {
 		return o.Rare
 	}
 	return cmp.Or(cmp.Compare(d.Found, o.Found), cmp.Compare(d.Seed, o.Seed)) < 0
+}
+
+func excuse(e *result.Exploration, add result.Coverage) {
+	*e.ExcusedActs += add.Times
+	e.Excused = cover(e.Excused, add)
 }
 
 // cover adds to a list that is sorted by kind.

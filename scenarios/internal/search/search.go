@@ -120,7 +120,7 @@ func newSearcher(ctx context.Context, s *result.Scenario, v *result.Variant, opt
 	}
 	search := result.Search{
 		Scenario: s.Name, Variant: v.Name, Digest: fmt.Sprintf("%x", sha256.Sum256(base.TOML()))[:16],
-		Assumptions: run.Assumptions(v.World),
+		Assumptions: run.Assumptions(v.World), Seek: slices.Compact(slices.Sorted(slices.Values(base.Explore.Seek))),
 	}
 	search.Policies, search.Parameters = policiesOf(&base.Variants[0])
 	if options.Against != "" {
@@ -199,6 +199,7 @@ func (x *searcher) prepareRandom(search *result.Search, base *document.Document,
 		Changes: run.Names(e.Changes), Faults: run.Names(e.Faults), MaxChanges: e.MaxChanges, MaxFaults: e.MaxFaults,
 		MaxLagSeconds: run.Seconds(e.MaxLag), MaxMachineLagSeconds: run.Seconds(e.MaxMachineLag),
 		MaxDownSeconds: run.Seconds(e.MaxDown), HorizonSeconds: run.Seconds(e.Horizon), Takeover: e.Takeover,
+		RandomFleets: base.Explore.RandomFleets,
 	}
 	search.FirstSeed = *cmp.Or(x.options.FirstSeed, new(uint64(1)))
 	search.Cases = x.options.Runs
@@ -209,7 +210,11 @@ func (x *searcher) prepareRandom(search *result.Search, base *document.Document,
 	if slices.Contains(e.Faults, spec.StaleStatus) && !slices.Contains(search.Assumptions, stale) {
 		search.Assumptions = append(search.Assumptions, stale)
 	}
-	x.history = explore.NewGenerator(base, world).History
+	if base.Explore.RandomFleets {
+		x.history = explore.FleetGenerator{Base: base, Registry: x.registry}.History
+	} else {
+		x.history = explore.NewGenerator(base, world).History
+	}
 }
 
 // A trial is one history and its verdict, which is nil if it is no valid scenario.
@@ -290,12 +295,18 @@ func (x *searcher) count(t *trial) {
 		x.Inherited++
 	}
 	// A kind may come up several times in one history, which still counts as one run.
-	var changes, faults []result.Coverage
+	var changes, faults, excused []result.Coverage
 	for _, kind := range t.history.Kinds {
 		changes = cover(changes, result.Coverage{Kind: string(kind), Times: 1})
 	}
 	for i, f := range t.verdict.Faults {
 		faults = cover(faults, result.Coverage{Kind: string(f.Kind), Times: t.verdict.Outcome.Strikes[i]})
+	}
+	for _, act := range t.verdict.Outcome.Excused {
+		excused = cover(excused, result.Coverage{Kind: string(act.Reason), Times: 1})
+	}
+	for _, c := range excused {
+		excuse(x.Exploration, result.Coverage{Kind: c.Kind, Runs: 1, Times: c.Times})
 	}
 	for _, c := range changes {
 		x.Changes = cover(x.Changes, result.Coverage{Kind: c.Kind, Runs: 1, Times: c.Times})
