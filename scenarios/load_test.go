@@ -71,7 +71,7 @@ func TestBadFlags(t *testing.T) {
 		`--set pool.replicas: -1 is negative`:                                       {Set: []string{"pool.replicas=-1"}},
 		`--set change.x.at: unknown change "x"`:                                     {Set: []string{"change.x.at=1h"}},
 		`--variant: unknown variant "x"; choose from upstream`:                      {Variants: []string{"x"}},
-		`could never replace a machine (in variant "upstream pool.max_surge=0")`:    {Sweeps: []string{"pool.max_surge=1,0"}},
+		`of 1 to 5 (in variant "upstream pool.replicas=6")`:                         {Set: []string{"pool.autoscale={ min = 1, max = 5 }"}, Sweeps: []string{"pool.replicas=3,6"}},
 		`--sweep seeds: a value is empty`:                                           {Sweeps: []string{"seeds=1,"}},
 		`the key is swept twice`:                                                    {Sweeps: []string{"seeds=1", "seeds=2"}},
 		`10000 combinations`:                                                        {Sweeps: []string{"a" + ten, "b" + ten, "c" + ten, "d" + ten}},
