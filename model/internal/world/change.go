@@ -85,6 +85,7 @@ func (w *World) changeCluster(c *cluster, change *spec.Change) {
 		w.upgradeControlPlane(c, cluster.Spec.Release)
 	} else if !c.frozen {
 		w.renderCoreConfigs(c)
+		w.followTrustBundle(c, &old.Spec, &cluster.Spec)
 	}
 }
 

@@ -79,6 +79,15 @@ func (w *World) renderCoreConfigs(c *cluster) {
 	})
 }
 
+// followTrustBundle restarts the ignition server for a new trust bundle, which its pods mount. From 4.20
+// the control-plane operator puts a hash of all that a component mounts into its pod template.
+func (w *World) followTrustBundle(c *cluster, old, edited *api.HostedClusterSpec) {
+	const bundle = api.InputTrustBundleContent
+	if old.Inputs.Get(bundle) != edited.Inputs.Get(bundle) && edited.Release.Stream() >= 20 {
+		w.restart(c.ignition, 0, nil)
+	}
+}
+
 // restoreCoreConfigs has the control-plane operator write again what the HyperShift
 // operator has deleted on a stale view of the cluster.
 func (w *World) restoreCoreConfigs() {

@@ -24,8 +24,8 @@ func TestWhichUnhashedInputsReachLaterMachines(t *testing.T) {
 			want: figures{"blocked": 1, "rollouts": 0}, says: "the boot of machine",
 		}
 	}
-	ofCluster := func(input string) string {
-		return fmt.Sprintf(`cluster = [{ name = "c", inputs = { %s = "old" }, pool = [{ name = "p", replicas = 3 }] }]`, input)
+	ofCluster := func(input string) string { // on a release whose server no edit restarts
+		return fmt.Sprintf(`cluster = [{ name = "c", release = "4.19.0", inputs = { %s = "old" }, pool = [{ name = "p", replicas = 3 }] }]`, input)
 	}
 	cases := []simCase{boots("release_image", "old", azurePool(`inputs = { release_image = "old" }`), restart, "")}
 	for _, input := range []string{
@@ -39,6 +39,19 @@ func TestWhichUnhashedInputsReachLaterMachines(t *testing.T) {
 			boots(input, "new", ofCluster(input), restart, `preset = "recommended"`))
 	}
 	checkCases(t, cases)
+}
+
+func TestAnEditOfTheTrustBundleRestartsTheIgnitionServer(t *testing.T) {
+	const edit = `{ at = "1h", set = { trust_bundle_content = "b" } }, { at = "2h", replicas = 4 }`
+	on := func(release string) string {
+		return fmt.Sprintf(`cluster = [{ name = "c", release = %q, pool = [{ name = "p", replicas = 3 }] }]`, release)
+	}
+	checkCases(t, []simCase{
+		{name: "4.19 keeps its payloads", fleet: on("4.19.0"), changes: edit},
+		{name: "4.20 cannot render them again", fleet: on("4.20.0"), changes: edit, variant: upstreamPreset,
+			want: figures{"missing_secrets": 1, "failed_boots": 1, "stuck": 1}, says: "cannot be rendered"},
+		{name: "unless the token is refreshed", fleet: on("4.20.0"), changes: edit, variant: recommendedPreset},
+	})
 }
 
 func TestTheHashOfTheClusterConfiguration(t *testing.T) {
