@@ -3,6 +3,7 @@ package kube
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -177,5 +178,9 @@ func (l *layout) describe(before, after *Meta) string {
 			changes = append(changes, fmt.Sprintf("%s %v → %v", f.path, from, to))
 		}
 	}
-	return strings.Join(changes, ", ")
+	// A reader may see only the beginning, and the spec says most about a write.
+	isSpec := func(change string) bool { return strings.HasPrefix(change, "Spec.") }
+	rest := slices.DeleteFunc(slices.Clone(changes), isSpec)
+	changes = slices.DeleteFunc(changes, func(change string) bool { return !isSpec(change) })
+	return strings.Join(append(changes, rest...), ", ")
 }

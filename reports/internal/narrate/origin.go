@@ -58,7 +58,13 @@ func fault(f *spec.Fault) string {
 	if f.Rate > 0 && f.Rate < 1 {
 		parts = append(parts, human.Percent(f.Rate)+" of the time")
 	}
-	if f.Count > 0 {
+	for _, v := range f.With {
+		parts = append(parts, fmt.Sprintf("where %s is %q", v.Name, v.Value))
+	}
+	switch {
+	case f.Count > 0 && f.Kind == spec.NodeDown:
+		parts = append(parts, fmt.Sprintf("at most %d of them", f.Count))
+	case f.Count > 0:
 		parts = append(parts, "at most "+human.Plural(f.Count, "time"))
 	}
 	if f.For == sim.Never {

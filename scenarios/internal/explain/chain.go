@@ -155,14 +155,21 @@ func foldRetries(steps []kube.Step, path []kube.StepID) []Link {
 	return links
 }
 
-// keepEnds skips the middle of a long chain, but for its changes, faults and first failure.
-// The ends are those of the path itself, whatever causes stand before or after it.
+// keepEnds skips the middle of a long chain, but for its changes, faults and first failure, and
+// for the autoscaler's last write, which sets controllers going as a change does. The ends
+// are those of the path itself, whatever causes stand before or after it.
 func keepEnds(steps []kube.Step, links []Link) []Link {
 	var ordinary []int
 	failed := false
+	scaled := -1
+	for i, link := range links {
+		if step := &steps[link.Step]; step.Kind == kube.StepWrite && step.Controller == "autoscaler" {
+			scaled = i
+		}
+	}
 	for i, link := range links {
 		switch kind := steps[link.Step].Kind; {
-		case kind == kube.StepChange || kind == kube.StepFault:
+		case kind == kube.StepChange || kind == kube.StepFault || i == scaled:
 		case kind == kube.StepFailure && !failed:
 			failed = true
 		default:

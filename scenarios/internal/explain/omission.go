@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ var answerable = map[record.Metric][]string{
 // machine. Then it is the answer of the controller that should have acted: the last write
 // of its reconcile, or the reconcile if it wrote nothing.
 func Last(steps []kube.Step, f record.Finding) kube.StepID {
+	if f.Reason == record.RepairHeldBack {
+		return cmp.Or(lastWrite(steps, "health-check", f.Pool), f.Cause) // it failed a Machine, and asked for no repair
+	}
 	controllers, cause := answerable[f.Metric], f.Cause
 	if controllers == nil || cause == 0 {
 		return cause
@@ -48,4 +52,14 @@ func Last(steps []kube.Step, f record.Finding) kube.StepID {
 		}
 	}
 	return last
+}
+
+// lastWrite returns a controller's last write in a pool, or zero if it made none.
+func lastWrite(steps []kube.Step, controller, pool string) kube.StepID {
+	for id := len(steps) - 1; id > 0; id-- {
+		if step := &steps[id]; step.Kind == kube.StepWrite && step.Controller == controller && step.Scope == pool {
+			return kube.StepID(id)
+		}
+	}
+	return 0
 }
