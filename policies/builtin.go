@@ -58,7 +58,7 @@ var rolloutPoint = declaration{
 		}),
 	},
 	policies: []Policy{
-		rolloutPolicy("full-hash", "Any change to the rendered config rolls (HyperShift today)",
+		rolloutPolicy("full-hash", "Any change to the rendered config rolls (HyperShift 3ee9615567, 2026-08-22)",
 			func(f policy.Formula) policy.Rollout { return rollout.FullHash{Formula: f} }),
 		rolloutPolicy("split-hash-draft",
 			"A second hash decides, but Secrets follow the first (PR 8698 as first reviewed)",
@@ -101,7 +101,7 @@ var secretsPoint = declaration{
 		secretsPolicy("delete-eagerly", "Old Secrets go when a rollout starts, except on AWS (before PR 8581)",
 			secrets.DefaultGrace,
 			func(grace time.Duration, _ Params) policy.Secrets { return secrets.ByPlatform{Grace: grace} }),
-		secretsPolicy("keep-by-platform", "KubeVirt keeps them too, for good (PR 8581; HyperShift today)",
+		secretsPolicy("keep-by-platform", "KubeVirt keeps them too, for good (PR 8581; 3ee9615567, 2026-08-22)",
 			secrets.DefaultGrace,
 			func(grace time.Duration, _ Params) policy.Secrets {
 				return secrets.ByPlatform{Grace: grace, KubeVirt: true}
@@ -144,7 +144,7 @@ var completionPoint = declaration{
 			"Both families of counters, and a MachineSet with the template (PR 8827)", completion.Crosscheck{}),
 		completionPolicy("template-crosscheck-reviewed", "The same, returning a failed List and wanting that set full",
 			completion.Crosscheck{Reviewed: true}),
-		completionPolicy("native-counters", "Both families of counters (PR 8821; HyperShift today)",
+		completionPolicy("native-counters", "Both families of counters (PR 8821; 3ee9615567, 2026-08-22)",
 			completion.Counters(completion.Native)),
 		completionPolicy("observed-machines", "The Machines themselves", completion.Observed{}),
 	},
@@ -203,7 +203,7 @@ var inPlacePoint = declaration{
 	upstream:    "count-updating",
 	recommended: "count-unavailable",
 	policies: []Policy{
-		inPlacePolicy("count-updating", "Counts only the nodes being updated (HyperShift today)",
+		inPlacePolicy("count-updating", "Counts only the nodes being updated (HyperShift 3ee9615567, 2026-08-22)",
 			inplace.CountUpdating{}),
 		inPlacePolicy("count-unavailable", "Counts every replica that is not serving", inplace.CountUnavailable{}),
 	},
@@ -234,7 +234,7 @@ var windowsPoint = declaration{
 	// The observers hold every policy to the limit, even one that ignores it.
 	install: func(s *policy.Set, p Params) { s.MaxParallel = cmp.Or(p.MaxParallel, defaultMaxParallel) },
 	policies: []Policy{
-		windowsPolicy("per-machineset", "One deletion in each MachineSet, beside one upgrade (WMCO today)",
+		windowsPolicy("per-machineset", "One deletion in each MachineSet, beside one upgrade (WMCO 0be4b9ccb9, 2026-08-22)",
 			func(o windows.Options) policy.Windows { return &windows.PerMachineSet{Options: o} }),
 		windowsPolicy("cluster-label", "Deletions take the upgrade label too (WMCO PR 4155 as first reviewed)",
 			func(o windows.Options) policy.Windows {

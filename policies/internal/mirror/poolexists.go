@@ -9,7 +9,7 @@ import (
 )
 
 // WhilePoolExists is the idea from the review of PR 8672. It needs rights on
-// NodePools that the config operator does not have today.
+// NodePools that the config operator lacks at 3ee9615567.
 type WhilePoolExists struct{ upstream }
 
 // Watches wakes the guest side when a pool goes.

@@ -14,6 +14,8 @@ import (
 // the formula can read it, and is written with the template and names its hash,
 // so it cannot go stale unnoticed. There is no baseline to seed: where another
 // operator left no record, the deployed token's own snapshot serves.
+//
+// It knows the user's inputs by name. Real code would have to store them.
 type Versioned struct{ policy.Formula }
 
 // rendered lists the inputs that an operator writes into a cluster's or pool's
