@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // A planCase is two dumps and a change file, and the lines of their plan.
@@ -81,6 +82,13 @@ func TestImportReadsTheHealthCheck(t *testing.T) {
 		_, v := mustImport(t, annotated(annotated(plain, "c", limit, "5"), "p", limit, written))
 		assert.Equal(t, want, v.World.Clusters[0].Pools[0].MaxUnhealthy.String(), written)
 	}
+}
+
+func TestImportGoesBackToTheDefaultUnreadyTimeout(t *testing.T) {
+	plain := smallDump("", "")
+	fleet, err := importText(t, annotated(plain, "p", "machine-health-check-timeout", "1h"), plain, "", ImportOptions{})
+	require.NoError(t, err)
+	assert.Contains(t, string(fleet.Source), `unready_timeout = "8m"`)
 }
 
 func TestImportListsWhatItDoesNotSimulate(t *testing.T) {

@@ -35,7 +35,7 @@ var targets = map[string]target{
 	"nodepool": {"NodePool", false, func(r *resolver, _ *spec.Change, i int) bool {
 		return r.Pools[i].Spec != nil
 	}},
-	"replacing-pool": {"NodePool that replaces its nodes", false, func(r *resolver, _ *spec.Change, i int) bool {
+	"replacing-pool": {"replace or on-delete NodePool", false, func(r *resolver, _ *spec.Change, i int) bool {
 		return r.Pools[i].Spec != nil && r.pools[i].Strategy != api.InPlace
 	}},
 	"windows-set": {"Windows set", false, func(r *resolver, _ *spec.Change, i int) bool {

@@ -21,8 +21,9 @@ func TestEveryKindOfChangeHasATarget(t *testing.T) {
 
 func TestEveryFieldOfAPoolIsDeclared(t *testing.T) {
 	// The others are Name, Release, Inputs and Timing; of those, the object has Release and Inputs.
+	// It also has RolloutAfter, which only a restart sets.
 	assert.Len(t, poolFields, reflect.TypeFor[spec.Pool]().NumField()-4)
-	assert.Len(t, poolFields, reflect.TypeFor[api.NodePoolSpec]().NumField()-2)
+	assert.Len(t, poolFields, reflect.TypeFor[api.NodePoolSpec]().NumField()-3)
 	for _, f := range poolFields {
 		want := reflect.TypeFor[spec.PoolEdit]().Field(f.edit).Type.Elem()
 		assert.Equal(t, want, reflect.TypeFor[spec.Pool]().Field(f.pool).Type)
