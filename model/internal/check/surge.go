@@ -68,7 +68,7 @@ func unseenMachines(created *facts.Machine, view time.Duration) (unseen int32) {
 		}
 	}
 	for set, n := range young {
-		unseen += max(0, min(n, all[set]-created.Pool.FewestReplicas(set, view)))
+		unseen += max(0, min(n, all[set]-created.Pool.ReplicasOf(set)))
 	}
 	return unseen
 }

@@ -79,23 +79,20 @@ func concerned(p *facts.Pool, kind workKind) []facts.Controller {
 	case kind == unmirrored:
 		return []facts.Controller{facts.Operator, facts.Mirror}
 	}
-	all := []facts.Controller{facts.DeploymentController, facts.SetController, facts.MachineController}
-	booting := p.Counts.Nodes < p.Counts.Staying
-	if booting || p.Counts.Staying < p.Counts.Total {
-		all = append(all, facts.Provider)
-	}
-	if booting || p.Strategy == api.InPlace { // which waits for its payload to be rendered
-		all = append(all, facts.IgnitionServer)
+	all := []facts.Controller{
+		facts.DeploymentController, facts.SetController, facts.MachineController, facts.Provider, facts.HealthChecker,
 	}
 	if p.Strategy == api.InPlace {
 		all = append(all, facts.Upgrader, facts.Drainer)
 	}
-	if p.Counts.Available < p.Counts.Staying {
-		all = append(all, facts.HealthChecker)
+	needsPayload := p.Counts.Nodes < p.Counts.Staying || p.Strategy == api.InPlace
+	if needsPayload {
+		all = append(all, facts.IgnitionServer)
 	}
-	// Once the operator has handed a workload over, it has a part only in its Secrets and in the pool's status.
+	// Once the operator has handed a workload over, it has a part only in the payload's Secrets and in the pool's status.
 	handedOver := p.Live() && !p.WorkloadGone && !p.WorkloadPaused && p.AimedRight()
-	if token, userData := unusableSecrets(p); token || userData || !handedOver || kind == staleStatus {
+	token, userData := unusableSecrets(p)
+	if !handedOver || kind == staleStatus || needsPayload && (token || userData) {
 		all = append(all, facts.Operator)
 	}
 	return all

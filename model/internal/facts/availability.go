@@ -59,8 +59,6 @@ type availability struct {
 	ownBudget Budget
 	demand    History[int32] // the autoscaler's
 	autoscale api.Autoscale  // the range on its workload
-	// scaleUps holds each raise of a MachineSet's replicas, oldest first.
-	scaleUps []scaleUp
 	// surplus counts the machines that a scale-down has taken, and that have yet to go.
 	surplus int32
 	// unsurged is replicas, and the machines that a scale-down has yet to take.
@@ -71,25 +69,13 @@ type availability struct {
 	leaving int32
 }
 
-type scaleUp struct {
-	set  kube.UID
-	from int32
-	at   time.Duration
-}
-
-// FewestReplicas returns the least that a MachineSet's replicas have been since some time.
-func (p *Pool) FewestReplicas(set kube.UID, since time.Duration) int32 {
-	var fewest int32
-	sets, _ := api.MachineSets.List(p.fleet.server.Outside(), p.Scope) // a list from outside cannot fail
-	if i := slices.IndexFunc(sets, func(s *api.MachineSet) bool { return s.UID == set }); i >= 0 {
-		fewest = sets[i].Spec.Replicas
+// ReplicasOf returns the replicas of one of the pool's MachineSets, or zero if it has gone.
+func (p *Pool) ReplicasOf(set kube.UID) int32 {
+	all, _ := api.MachineSets.List(p.fleet.server.Outside(), p.Scope) // a list from outside cannot fail
+	if i := slices.IndexFunc(all, func(s *api.MachineSet) bool { return s.UID == set }); i >= 0 {
+		return all[i].Spec.Replicas
 	}
-	for i := len(p.scaleUps) - 1; i >= 0 && p.scaleUps[i].at >= since; i-- {
-		if p.scaleUps[i].set == set {
-			fewest = min(fewest, p.scaleUps[i].from)
-		}
-	}
-	return fewest
+	return 0
 }
 
 // LiveReplicas is the workload's replicas, or zero for a pool that is being deleted.

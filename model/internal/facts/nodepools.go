@@ -79,9 +79,6 @@ func (p *Pool) onSet(e kube.Event[api.MachineSet]) {
 	if e.New != nil {
 		p.setReplicas += e.New.Spec.Replicas
 	}
-	if e.Old != nil && e.New != nil && e.New.Spec.Replicas > e.Old.Spec.Replicas {
-		p.scaleUps = append(p.scaleUps, scaleUp{e.New.UID, e.Old.Spec.Replicas, p.fleet.Now()})
-	}
 	if p.Strategy == api.InPlace {
 		p.WorkloadPaused = e.New != nil && e.New.Marks.Paused
 		p.WorkloadDeleting = e.New != nil && e.New.Deleting
