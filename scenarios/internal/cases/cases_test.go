@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios"
 )
+
+var seeds = flag.Int("case-seeds", 3, "how many seeds each case runs")
 
 // clockwork fixes every duration, so that a test can work out its figures by hand.
 const clockwork = `timing = { provision = "1m", boot = "5m", drain = "2m", terminate = "1m", update = "1m", reboot = "3m", ` +
@@ -47,7 +50,7 @@ type simCase struct {
 	changes, faults string // inline tables
 	variant         string // its keys; with none, both presets run
 
-	// want holds exact figures. A metric with findings that it leaves out must be zero.
+	// want holds exact figures. A metric with findings that it leaves out must be zero, as must excused_acts.
 	want figures
 	// about holds times that polls and rate limits may lengthen by up to a minute.
 	about figures
@@ -74,7 +77,7 @@ func (c simCase) run(t *testing.T) []scenarios.VariantResult {
 	s, err := scenarios.Parse("case.toml", []byte(c.source()), scenarios.LoadOptions{Registry: withWrongPolicies()})
 	require.NoError(t, err)
 	require.Empty(t, s.Warnings)
-	result, err := scenarios.Run(t.Context(), []*scenarios.Scenario{s}, scenarios.RunOptions{Seeds: 3, KeepRuns: true})
+	result, err := scenarios.Run(t.Context(), []*scenarios.Scenario{s}, scenarios.RunOptions{Seeds: *seeds, KeepRuns: true})
 	require.NoError(t, err)
 	require.Empty(t, result.Scenarios[0].Warnings)
 	return result.Scenarios[0].Variants
@@ -107,6 +110,9 @@ func (c simCase) check(t *testing.T, v scenarios.VariantResult) {
 		all += want
 	}
 	within("violations", violations, violations)
+	if _, named := c.want["excused_acts"]; !named && !c.mayLose {
+		within("excused_acts", 0, 0)
+	}
 	for key, want := range c.want {
 		within(key, want, want)
 	}

@@ -2,6 +2,8 @@ package cases
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -50,10 +52,67 @@ func (eagerUpgrader) Next(_ context.Context, u *policy.Upgrade) ([]*api.Node, er
 	return u.Nodes, nil
 }
 
+// orderlyUpgrader takes the nodes one at a time, by name, and does not look whether another is down.
+type orderlyUpgrader struct{ policy.InPlace }
+
+func (o orderlyUpgrader) Next(ctx context.Context, u *policy.Upgrade) ([]*api.Node, error) {
+	slices.SortFunc(u.Nodes, func(a, b *api.Node) int { return strings.Compare(a.Name, b.Name) })
+	return o.InPlace.Next(ctx, u)
+}
+
 // idleWindows finds no Machine outdated.
 type idleWindows struct{ policy.Windows }
 
 func (idleWindows) Outdated(policy.Instance) bool { return false }
+
+// lawlessWindows answers every request for a disruption in the same way.
+type lawlessWindows struct {
+	policy.Windows
+	allow bool
+}
+
+func (w lawlessWindows) Begin(_ context.Context, d policy.Disruption) (bool, error) {
+	return w.allow || d.Node == nil, nil
+}
+
+// hastyUpgrader takes a new target for reached.
+type hastyUpgrader struct{ policy.InPlace }
+
+func (hastyUpgrader) Stage(u *policy.Upgrade) policy.Stage {
+	if u.Set.Marks.Current != u.Set.Marks.Target {
+		return policy.Done
+	}
+	return policy.Idle
+}
+
+// wastefulMirror deletes every copy of a cluster when one must change.
+type wastefulMirror struct{ policy.Mirror }
+
+func (m wastefulMirror) Copy(ctx context.Context, c policy.Copy) error {
+	if old := api.GuestConfigs.Get(ctx, c.Source.Key); old != nil && old.Spec != c.Source.Spec {
+		copies, _ := api.GuestConfigs.List(ctx, c.Source.Scope.Parent())
+		for _, guest := range copies {
+			if err := api.GuestConfigs.Delete(ctx, guest.Key); kube.IgnoreNotFound(err) != nil {
+				return err
+			}
+		}
+	}
+	return m.Mirror.Copy(ctx, c)
+}
+
+// spoiledRollout edits each target, once the set-up is over.
+type spoiledRollout struct {
+	policy.Rollout
+	spoil func(*policy.Pool, *policy.Target)
+}
+
+func (r spoiledRollout) Target(ctx context.Context, pool *policy.Pool) (policy.Target, error) {
+	target, err := r.Rollout.Target(ctx, pool)
+	if kube.Now(ctx) > 0 {
+		r.spoil(pool, &target)
+	}
+	return target, err
+}
 
 // withWrongPolicies adds policies that each make one mistake, most of them on top of upstream's.
 func withWrongPolicies() policies.Registry {
@@ -72,7 +131,30 @@ func withWrongPolicies() policies.Registry {
 	completion := func(name string, f completionFunc) policies.Policy {
 		return wrong(policies.Completion, name, func(s *policy.Set) { s.Completion = func() policy.Completion { return f } })
 	}
+	rollout := func(name string, spoil func(*policy.Pool, *policy.Target)) policies.Policy {
+		return wrong(policies.Rollout, name, func(s *policy.Set) {
+			s.Rollout = func() policy.Rollout { return spoiledRollout{upstream.Rollout(), spoil} }
+		})
+	}
+	windows := func(name string, allow bool) policies.Policy {
+		return wrong(policies.Windows, name, func(s *policy.Set) {
+			s.Windows = func() policy.Windows { return lawlessWindows{upstream.Windows(), allow} }
+		})
+	}
 	return policies.Builtin().With(
+		rollout("mangles-config", func(_ *policy.Pool, t *policy.Target) {
+			if t.Snapshot.Get("config") != "" {
+				t.Snapshot = t.Snapshot.With("config", "mangled")
+			}
+		}),
+		rollout("writes-no-secrets", func(_ *policy.Pool, t *policy.Target) { t.Secrets = 0 }),
+		planner("all-down", func(s *policy.Scaling) { s.MaxUnavailable = s.Replicas }),
+		planner("all-up", func(s *policy.Scaling) { s.MaxSurge = s.Replicas }),
+		windows("no-limit", true),
+		wrong(policies.InPlace, "first-node", func(s *policy.Set) { s.InPlace = func() policy.InPlace { return orderlyUpgrader{upstream.InPlace()} } }),
+		windows("no-way", false),
+		wrong(policies.InPlace, "hasty", func(s *policy.Set) { s.InPlace = func() policy.InPlace { return hastyUpgrader{upstream.InPlace()} } }),
+		wrong(policies.Mirror, "wasteful", func(s *policy.Set) { s.Mirror = func() policy.Mirror { return wastefulMirror{upstream.Mirror()} } }),
 		planner("one-more-down", func(s *policy.Scaling) { s.MaxUnavailable++ }),
 		planner("one-more-up", func(s *policy.Scaling) { s.MaxSurge++ }),
 		planner("no-room", func(s *policy.Scaling) { s.MaxSurge, s.MaxUnavailable = 0, 0 }),
