@@ -29,7 +29,7 @@ type Rollout interface {
 	Valid(context.Context, *Pool, api.Hash) (bool, error)
 }
 
-// A Deleter is a [Rollout] policy that has a part in a pool's deletion. Upstream's have none.
+// A Deleter is a [Rollout] or [Secrets] policy that has a part in a pool's deletion. Upstream's have none.
 type Deleter interface {
 	// BeforeDelete is called in every pass over a NodePool that is being deleted, before its workload is.
 	BeforeDelete(context.Context, *api.NodePool) error

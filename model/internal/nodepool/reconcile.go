@@ -148,9 +148,11 @@ func (p *pass) writeHealthCheck(ctx context.Context) error {
 
 // delete takes a pool apart. It neither heeds the pool's pause nor lifts its workload's.
 func (o *Operator) delete(ctx context.Context, pool *api.NodePool) error {
-	if deleter, ok := o.rollout.(policy.Deleter); ok {
-		if err := deleter.BeforeDelete(ctx, pool); err != nil {
-			return err
+	for _, chosen := range []any{o.rollout, o.secrets} {
+		if deleter, ok := chosen.(policy.Deleter); ok {
+			if err := deleter.BeforeDelete(ctx, pool); err != nil {
+				return err
+			}
 		}
 	}
 	scope := pool.Scope

@@ -24,6 +24,15 @@ var rendered = []string{api.InputLegacyHAProxy, api.InputCoreRendering, api.Inpu
 
 // Target holds the deployed target until the user's intent moves.
 func (p Versioned) Target(ctx context.Context, pool *policy.Pool) (policy.Target, error) {
+	t, err := p.choose(ctx, pool)
+	if err == nil && startsReplacement(pool, t.Template) {
+		err = withdrawDeleteMarks(ctx, pool.NodePool.Scope)
+	}
+	return t, err
+}
+
+// choose writes nothing, so the janitor may ask it too.
+func (p Versioned) choose(ctx context.Context, pool *policy.Pool) (policy.Target, error) {
 	t := computed(pool, p.Formula)
 	full, deployed, marks := t.Secrets, pool.Deployed, pool.NodePool.Marks
 	built, known := builtFrom(ctx, pool, full)
@@ -69,7 +78,7 @@ func (p Versioned) Valid(ctx context.Context, pool *policy.Pool, h api.Hash) (bo
 	if h == pool.Deployed.UserData {
 		return true, nil
 	}
-	t, err := p.Target(ctx, pool)
+	t, err := p.choose(ctx, pool)
 	return h == t.Secrets, err
 }
 

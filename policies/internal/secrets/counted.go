@@ -71,6 +71,15 @@ func (p ReferenceCounted) CleanUp(ctx context.Context, pool *policy.Pool, t *pol
 	return nil
 }
 
+// BeforeDelete goes on cleaning up for a pool that is deleted while paused. Cluster API
+// holds that deletion up for good, yet Machines that were on their way out still go.
+func (p ReferenceCounted) BeforeDelete(ctx context.Context, pool *api.NodePool) error {
+	if !pool.Spec.Paused {
+		return nil
+	}
+	return p.CleanUp(ctx, &policy.Pool{NodePool: pool}, &policy.Target{})
+}
+
 // reprieve takes back what an earlier operator did to an old pair that machines still need.
 func reprieve(ctx context.Context, token *api.Token) error {
 	if key := api.UserDataKey(token.Scope, token.Marks.Hash); api.UserDatas.Get(ctx, key) == nil {
