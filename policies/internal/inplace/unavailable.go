@@ -77,8 +77,10 @@ func choose(set *api.MachineSet, machines []*api.Machine, nodes []*api.Node) []*
 			if serving++; n.Marks.Desired != target {
 				candidates = append(candidates, n)
 			}
-		} else if n.Marks.Desired != target && !n.Marks.Settled() {
-			next = append(next, n) // it is down already
+		} else if n.Marks.Desired != target && !n.Marks.Settled() && !n.Marks.DrainApplied {
+			// It is on its way down already. One that has been drained waits for its turn
+			// like any other, since it may be back in service before the write arrives.
+			next = append(next, n)
 		}
 	}
 	capacity := set.Marks.MaxUnavailable - max(updating, set.Spec.Replicas-serving)
