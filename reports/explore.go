@@ -163,6 +163,9 @@ func scope(e *result.Exploration) []string {
 			"%s: the scenario as written, each of its %s as failed and as applied but failed, and each of its %s as the last before a crash.",
 			human.Plural(s.Cases, "case"), human.Plural(s.Calls, "API call"), human.Plural(s.Writes, "write")))
 	}
+	if s.Envelope != nil && s.Envelope.SparesMachineCreation {
+		sentences = append(sentences, "No response is lost when Cluster API creates a Machine.")
+	}
 	if s.Envelope != nil && s.Envelope.RandomFleets {
 		sentences = append(sentences, "Each run adds a small random fleet to the scenario's.")
 	}

@@ -52,7 +52,7 @@ type Target struct {
 	// Confirm reads the target's Secrets from the server, and not from the cache.
 	Confirm bool
 	// RefreshAll also keeps usable every other pair of Secrets that still exists,
-	// and goes on while the pool is paused.
+	// and goes on while the pool is paused. For a [Deleter], that holds even once it is deleted.
 	RefreshAll bool
 
 	// Probe names the token that ReachedIgnitionEndpoint reports on.

@@ -106,6 +106,8 @@ type Envelope struct {
 	HorizonSeconds       float64  `json:"horizon_seconds"`
 	Takeover             bool     `json:"takeover"`
 	RandomFleets         bool     `json:"random_fleets,omitempty"`
+	// SparesMachineCreation is true if no fault lost the response when Cluster API created a Machine.
+	SparesMachineCreation bool `json:"spares_machine_creation,omitempty"`
 }
 
 // Coverage says how often a kind of change was made, a kind of fault took effect, or a reason excused an act.

@@ -170,7 +170,7 @@ func (o *Operator) delete(ctx context.Context, pool *api.NodePool) error {
 		func() error {
 			machines, err := api.Machines.List(ctx, scope)
 			if len(machines) > 0 {
-				return errMachinesRemain
+				return cmp.Or(o.refreshWhileDeleting(ctx, pool), errMachinesRemain)
 			}
 			return err
 		},

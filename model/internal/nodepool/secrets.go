@@ -5,6 +5,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/ignition"
+	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -117,4 +118,28 @@ func (p *pass) refreshOthers(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// refreshWhileDeleting honours [policy.Target.RefreshAll] for a pool whose pause holds up its deletion,
+// since machines may still be booting. Only a [policy.Deleter] is asked about such a pool.
+func (o *Operator) refreshWhileDeleting(ctx context.Context, pool *api.NodePool) error {
+	if _, asked := o.rollout.(policy.Deleter); !asked || !pool.Spec.Paused {
+		return nil
+	}
+	p := o.pass(pool.Scope)
+	p.pool = *pool
+	p.NodePool = &p.pool
+	p.Cluster = api.HostedClusters.Get(ctx, pool.Scope.Parent().Key())
+	if p.Cluster == nil {
+		return errNoCluster
+	}
+	if err := o.read(ctx, &p.Pool); err != nil {
+		return err
+	}
+	target, err := o.rollout.Target(ctx, &p.Pool)
+	if err != nil || !target.RefreshAll {
+		return err
+	}
+	p.target = policy.Target{} // so that no Secret is created, and all that exist are refreshed
+	return p.refreshOthers(ctx)
 }

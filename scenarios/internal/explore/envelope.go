@@ -12,6 +12,9 @@ import (
 // DefaultRuns is how many histories a search tries unless told otherwise.
 const DefaultRuns = 2000
 
+// machineSetRetry is the least time between two reconciles of a MachineSet.
+const machineSetRetry = time.Second
+
 // onRequest are the kinds of fault that a search tries only if its scenario lists them.
 var onRequest = []spec.FaultKind{spec.Delete, spec.StaleStatus, spec.Capacity}
 
@@ -24,6 +27,7 @@ type Envelope struct {
 	MaxLag     time.Duration
 	// MaxMachineLag bounds the lag of Cluster API's own cache of Machines. Beyond its
 	// retry interval a MachineSet creates a machine twice, and no policy has a say.
+	// Below it, the response to creating a Machine is never lost either.
 	MaxMachineLag time.Duration
 	MaxDown       time.Duration
 	Horizon       time.Duration
@@ -62,4 +66,9 @@ func EnvelopeOf(d *document.Document) Envelope {
 		e.Horizon = min(e.Horizon, d.Duration)
 	}
 	return e
+}
+
+// SparesMachineCreation reports whether lost responses keep clear of Cluster API's creating a Machine.
+func (e *Envelope) SparesMachineCreation() bool {
+	return slices.Contains(e.Faults, spec.APIErrors) && e.MaxMachineLag < machineSetRetry
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/sim/kube"
 )
 
 var (
@@ -77,6 +78,7 @@ func (s *draft) shape(f *document.Fault, p *pool) {
 		} else if s.oneIn(3) {
 			f.Resource = pick(&s.chooser, spec.Resources())
 		}
+		s.spareMachineCreation(f, processes)
 		if s.oneIn(3) {
 			f.Skip, f.Count = s.between(0, 20), new(s.between(1, 3))
 		} else {
@@ -124,6 +126,22 @@ func (s *draft) shape(f *document.Fault, p *pool) {
 		f.Selector, f.MaxMachines = p.itself(), new(s.between(0, int(p.replicas)+1))
 	default:
 		s.pickFaultChoices(f)
+	}
+}
+
+// spareMachineCreation narrows a fault that could lose the response when Cluster API creates a
+// Machine, unless the envelope lets duplicate Machines in. A MachineSet retries a second after its
+// last reconcile began, which after a long one is at once, before any cache could show the Machine.
+func (s *draft) spareMachineCreation(f *document.Fault, processes []spec.Process) {
+	strikes := cmp.Or(f.Process, spec.CAPI) == spec.CAPI &&
+		cmp.Or(f.Verb, kube.Create) == kube.Create && cmp.Or(f.Resource, "machine") == "machine"
+	switch {
+	case !f.Applied || !strikes || !s.envelope.SparesMachineCreation():
+	case f.Process == "" && s.oneIn(2):
+		others := slices.DeleteFunc(slices.Clone(processes), func(p spec.Process) bool { return p == spec.CAPI })
+		f.Process = pick(&s.chooser, others)
+	default:
+		f.Verb = pick(&s.chooser, []kube.Verb{kube.Update, kube.Patch, kube.Delete})
 	}
 }
 

@@ -199,7 +199,7 @@ func (x *searcher) prepareRandom(search *result.Search, base *document.Document,
 		Changes: run.Names(e.Changes), Faults: run.Names(e.Faults), MaxChanges: e.MaxChanges, MaxFaults: e.MaxFaults,
 		MaxLagSeconds: run.Seconds(e.MaxLag), MaxMachineLagSeconds: run.Seconds(e.MaxMachineLag),
 		MaxDownSeconds: run.Seconds(e.MaxDown), HorizonSeconds: run.Seconds(e.Horizon), Takeover: e.Takeover,
-		RandomFleets: base.Explore.RandomFleets,
+		RandomFleets: base.Explore.RandomFleets, SparesMachineCreation: e.SparesMachineCreation(),
 	}
 	search.FirstSeed = *cmp.Or(x.options.FirstSeed, new(uint64(1)))
 	search.Cases = x.options.Runs
