@@ -104,6 +104,10 @@ func (l *layout) hash(h uint64, before, after *Meta) uint64 {
 		return mix(h, 0)
 	}
 	for _, s := range l.numbers {
+		// Most fields are as they were, and the word around one shows that without a look at its size.
+		if before != nil && (wordSize == 8 || s.size <= wordSize) && wordAt(before, s.offset) == wordAt(after, s.offset) {
+			continue
+		}
 		if n := s.read(after); before == nil || n != s.read(before) {
 			h = mix(h+uint64(s.offset), n)
 		}
@@ -183,4 +187,11 @@ func (l *layout) describe(before, after *Meta) string {
 	rest := slices.DeleteFunc(slices.Clone(changes), isSpec)
 	changes = slices.DeleteFunc(changes, func(change string) bool { return !isSpec(change) })
 	return strings.Join(append(changes, rest...), ", ")
+}
+
+const wordSize = unsafe.Sizeof(uintptr(0))
+
+// wordAt returns the aligned word of an object that holds the byte at an offset.
+func wordAt(object *Meta, offset uintptr) uintptr {
+	return *(*uintptr)(address(object, offset&^(wordSize-1)))
 }

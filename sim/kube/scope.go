@@ -185,12 +185,18 @@ func (k *kind) reserve(key Key) *slot {
 func (s *slot) stored() *Meta { return s.views.first[live] }
 
 // seenBy returns the object as one view has it, or nil.
-func (s *slot) seenBy(view int) *Meta { return *s.views.at(view) }
+func (s *slot) seenBy(view int) *Meta {
+	if uint(view) < inlineViews { // every read comes through here
+		return s.views.first[view]
+	}
+	return *s.views.at(view)
+}
 
 // holds reports whether the store or any cache has this very version.
 func (s *slot) holds(object *Meta) bool {
+	_ = [5]*Meta(s.views.first) // fails to compile if inlineViews changes
 	for views := &s.views; views != nil; views = views.more {
-		if slices.Contains(views.first[:], object) {
+		if v := &views.first; v[0] == object || v[1] == object || v[2] == object || v[3] == object || v[4] == object {
 			return true
 		}
 	}
@@ -221,7 +227,25 @@ func (s *slot) release() {
 			return
 		}
 	}
-	s.table.slots = slices.DeleteFunc(s.table.slots, func(n namedSlot) bool { return n.slot == s })
+	t := s.table
+	for i := range t.slots {
+		if t.slots[i].slot == s {
+			t.slots = slices.Delete(t.slots, i, i+1)
+			return
+		}
+	}
+}
+
+// seenBy returns the table's objects as one view has them. In a large pool this is the hottest loop.
+func (t *table) seenBy(view int) []*Meta {
+	objects, n := make([]*Meta, len(t.slots)), 0
+	for i := range t.slots {
+		if object := t.slots[i].seenBy(view); object != nil {
+			objects[n] = object
+			n++
+		}
+	}
+	return objects[:n:n]
 }
 
 // list returns an immutable snapshot, so that a caller may sleep while it iterates.
@@ -230,13 +254,8 @@ func (k *kind) list(scope *Scope, view int) []*Meta {
 	if t := scope.table(k); t != nil {
 		snapshot := t.lists.at(view)
 		if *snapshot == nil {
-			objects = make([]*Meta, 0, len(t.slots))
-			for _, s := range t.slots {
-				if object := s.seenBy(view); object != nil {
-					objects = append(objects, object)
-				}
-			}
-			*snapshot = slices.Clip(objects)
+			objects = t.seenBy(view)
+			*snapshot = objects
 			t.listBalance += listChecksum(objects)
 		}
 		objects = *snapshot
