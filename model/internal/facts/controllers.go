@@ -101,5 +101,6 @@ func (c Controller) on(reads ...kube.KindOptions) Controller {
 
 // relays reports whether a delay is to a controller whose writes another's decision rests on.
 func relays(d delayKey) bool {
-	return Operator.feels(d) || DeploymentController.feels(d) || SetController.feels(d) || MachineController.feels(d)
+	relaying := [...]*Controller{&Operator, &DeploymentController, &SetController, &MachineController, &MachineAPI}
+	return slices.ContainsFunc(relaying[:], func(c *Controller) bool { return c.feels(d) })
 }
