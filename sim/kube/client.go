@@ -219,7 +219,7 @@ func (r call) fail(err error, fault *Trigger) error {
 		it.heldUntil(s.kernel.Now()+wait, fault)
 	}
 	if wait > 0 {
-		s.hinder(r.key.Scope, s.kernel.Now()+wait)
+		s.notifyStrike(r.key.Scope, s.kernel.Now()+wait)
 		r.client.sleep(wait)
 	}
 	return err

@@ -100,7 +100,7 @@ func (s *Server) CrashAfterWrites(f CrashFault) { s.faults.crashes = append(s.fa
 func (s *Server) Interrupt(ns *Scope, api API, t *Trigger) {
 	n := ns.ns
 	n.outages[api] = append(n.outages[api], t)
-	s.hinder(ns, t.To)
+	s.notifyStrike(ns, t.To)
 	s.report(Delay{Cause: Outage, Scope: ns, From: s.kernel.Now(), Until: t.To, Trigger: t, API: api})
 	s.kernel.At(t.To, func() {
 		n.outages[api] = slices.DeleteFunc(n.outages[api], func(o *Trigger) bool { return o == t })
@@ -119,7 +119,7 @@ func (n *namespace) outage(api API) *Trigger {
 	return n.outages[api][0]
 }
 
-func (s *Server) hinder(scope *Scope, until time.Duration) {
+func (s *Server) notifyStrike(scope *Scope, until time.Duration) {
 	if s.config.OnStrike != nil {
 		s.config.OnStrike(scope, until)
 	}
@@ -129,7 +129,7 @@ func (fs *faults) strikeCall(c *client, k *kind, verb Verb, scope *Scope) *CallF
 	now := c.server.kernel.Now()
 	for _, f := range fs.calls {
 		if f.Covers(scope, now) && f.matches(c.process.name, c.name, k.Resource, verb) && f.Strike(scope, now) {
-			c.server.hinder(scope, now)
+			c.server.notifyStrike(scope, now)
 			return f
 		}
 	}
@@ -144,7 +144,7 @@ func (fs *faults) strikeEvent(p *Process, k *kind, scope *Scope) (lag time.Durat
 		}
 	}
 	if lag > 0 {
-		p.server.hinder(scope.Parent(), now+lag) // it holds up the namespace's whole watch
+		p.server.notifyStrike(scope.Parent(), now+lag) // it holds up the namespace's whole watch
 	}
 	return lag, fault
 }

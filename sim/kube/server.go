@@ -49,7 +49,7 @@ type Config struct {
 	// EveryResync runs even the resyncs that can find nothing to do. It changes
 	// no write, and exists to prove that.
 	EveryResync bool
-	// OnStrike, if set, hears that a fault hinders a scope's controllers until some time.
+	// OnStrike, if set, hears that a fault holds up a scope's controllers until some time.
 	OnStrike func(scope *Scope, until time.Duration)
 	// OnDelay, if set, hears exactly who is behind, on what, and for how long.
 	OnDelay func(Delay)

@@ -76,7 +76,7 @@ func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
 			until, reason = sim.Never, record.PhaseFailed
 		}
 		fault := facts.FaultOf(worst.Fault)
-		s.Facts.Obstruct(i.Key, until, facts.Hindrance{Reason: reason, Fault: fault, Phase: phase})
+		s.Facts.Obstruct(i.Key, until, facts.Obstruction{Reason: reason, Fault: fault, Phase: phase})
 		detail := fmt.Sprintf("its %s was struck: %s", phase, worst.Effect)
 		s.Server.NoteOn("machine", i.Key, worst.Trigger.Step, detail)
 	}
@@ -171,10 +171,10 @@ func (s *Cloud) Launch(key kube.Key, inputs kube.Map) (*Instance, error) {
 		}
 		fault := facts.FaultOf(c.Fault.Fault)
 		if c.Final {
-			s.Facts.Obstruct(key, sim.Never, facts.Hindrance{Reason: record.MachineRefused, Fault: fault})
+			s.Facts.Obstruct(key, sim.Never, facts.Obstruction{Reason: record.MachineRefused, Fault: fault})
 			return &Instance{Key: key, Provision: Task{Started: true, Failed: true, End: now}}, nil
 		}
-		s.Facts.Obstruct(key, c.Trigger.To, facts.Hindrance{Reason: record.NoCapacity, Fault: fault})
+		s.Facts.Obstruct(key, c.Trigger.To, facts.Obstruction{Reason: record.NoCapacity, Fault: fault})
 		return nil, ErrNoCapacity
 	}
 	s.Facts.Launched(key)

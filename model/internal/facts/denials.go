@@ -54,7 +54,7 @@ func (f *Fleet) DeniedUserData(machine kube.Key, h api.Hash, need Need) {
 	case need == ToCreate && !p.Live():
 		return // nobody wants the machine any more
 	case s.UserData.DeletedByFault:
-		f.Obstruct(machine, sim.Never, Hindrance{Reason: record.UserDataDeleted})
+		f.Obstruct(machine, sim.Never, Obstruction{Reason: record.UserDataDeleted})
 		return
 	default:
 		denial.Defect = record.UserDataGone
@@ -74,7 +74,7 @@ func (f *Fleet) DeniedPayload(machine kube.Key, h api.Hash, presented api.Creden
 		if reason == record.TokenDeleted {
 			f.Served(machine)
 		}
-		f.Obstruct(machine, sim.Never, Hindrance{Reason: reason})
+		f.Obstruct(machine, sim.Never, Obstruction{Reason: reason})
 		return
 	}
 	switch {

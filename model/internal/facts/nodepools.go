@@ -219,7 +219,7 @@ func (p *Pool) onNode(e kube.Event[api.Node]) {
 func (m *Machine) onNodeGone() {
 	if p := m.Pool; !m.Deleting {
 		m.lose()
-		p.fleet.Obstruct(kube.Key{Scope: p.Scope, Name: m.Name}, sim.Never, Hindrance{Reason: record.NodeDeleted})
+		p.fleet.Obstruct(kube.Key{Scope: p.Scope, Name: m.Name}, sim.Never, Obstruction{Reason: record.NodeDeleted})
 	}
 	m.NodeExists = false
 	m.edit(func() { m.Ready, m.Cordoned, m.Updating, m.Labelled = false, false, false, false })

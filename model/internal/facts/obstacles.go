@@ -30,16 +30,16 @@ func (f Fault) String() string {
 	return fmt.Sprintf("fault %q", f.Name)
 }
 
-// A Hindrance is something outside the controllers that holds up a machine.
-type Hindrance struct {
+// An Obstruction is something outside the controllers that holds up a machine.
+type Obstruction struct {
 	Reason record.Reason
 	Fault  Fault      // if one is known to be behind it
 	Phase  spec.Phase // if it holds up just one
 }
 
-// An Obstacle is a hindrance to one machine.
+// An Obstacle is an obstruction of one machine.
 type Obstacle struct {
-	Hindrance
+	Obstruction
 	Machine string
 	Since   Moment
 	Until   time.Duration
@@ -59,10 +59,10 @@ type obstacles struct {
 }
 
 // Obstruct notes that something outside the controllers holds up a machine until some time.
-func (f *Fleet) Obstruct(machine kube.Key, until time.Duration, h Hindrance) {
+func (f *Fleet) Obstruct(machine kube.Key, until time.Duration, h Obstruction) {
 	p := f.pool(machine.Scope)
-	p.dropObstacles(func(o Obstacle) bool { return o.Machine == machine.Name && o.Hindrance == h })
-	p.LastObstacle = Obstacle{Hindrance: h, Machine: machine.Name, Since: f.Moment(), Until: until}
+	p.dropObstacles(func(o Obstacle) bool { return o.Machine == machine.Name && o.Obstruction == h })
+	p.LastObstacle = Obstacle{Obstruction: h, Machine: machine.Name, Since: f.Moment(), Until: until}
 	p.Obstacles = append(p.Obstacles, p.LastObstacle)
 	if m := p.Machines[machine.Name]; m != nil && until != sim.Never {
 		m.busyUntil = max(m.busyUntil, until)

@@ -224,7 +224,7 @@ func takeDown[M comparable](w *World, f fault, kind *kube.Kind[M, api.NodeSpec, 
 		if i == nil || !i.Alive() || !f.Trigger.Strike(scope, f.At) {
 			continue
 		}
-		w.Facts.Obstruct(node.Key, f.Trigger.To, facts.Hindrance{Reason: record.NodeDown, Fault: facts.FaultOf(f.Fault.Fault)})
+		w.Facts.Obstruct(node.Key, f.Trigger.To, facts.Obstruction{Reason: record.NodeDown, Fault: facts.FaultOf(f.Fault.Fault)})
 		w.SetDown(i, outage, true)
 		if f.Trigger.To != sim.Never {
 			w.After(f.Trigger.To-f.At, i, "its node came back", func() { w.SetDown(i, outage, false) })
