@@ -38,7 +38,7 @@ func WriteExplanation(w io.Writer, e *result.Explanation, options Options) error
 	}
 	if e.Story != nil {
 		a.story()
-	} else if len(e.Groups) == 0 {
+	} else if len(e.Groups)+len(e.Excused) == 0 {
 		a.Paragraph(text("Try another --seed or --variant, or --object NAME for the story of a pool, machine or Secret.", terminal.Plain))
 	}
 	for _, g := range e.Groups {

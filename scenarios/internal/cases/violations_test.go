@@ -272,7 +272,7 @@ func TestStuckAndBlocked(t *testing.T) {
 		{name: "a drain longer than settle", fleet: azurePool(`timing.drain = "30h"`) + "\n" + clockwork, changes: editConfig,
 			want: figures{"blocked": 1}, says: "more time than settle gives it"},
 		{name: "nor does a phase that begins long after the last progress", fleet: "duration = \"3h\"\nsettle = \"1m\"\n" + replacePool, variant: noRoom,
-			changes: editConfig, faults: `{ kind = "delete", resource = "machine", at = "3h", count = 1 }`, want: figures{"stuck": 1}},
+			changes: editConfig, faults: `{ kind = "delete", resource = "machine", at = "2h59m50s", count = 1 }`, want: figures{"stuck": 1}},
 		{name: "a short settle excuses no old stall", fleet: "settle = 0\n" + replacePool, changes: editConfig, variant: noRoom, want: figures{"stuck": 1}},
 	})
 }
