@@ -19,6 +19,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Package private reaches these through a promoted method.
+      - linters: [unused]
+        path: scenarios/result/
+        text: hidden is unused
 formatters:
   enable:
     - gofmt

@@ -6,6 +6,8 @@ import (
 )
 
 // What the functions of this package return. Package [result] describes each.
+//
+//nolint:revive // the comments are on the types that these name
 type (
 	Affected          = result.Affected
 	Baseline          = result.Baseline

@@ -14,6 +14,8 @@ import (
 )
 
 // The arguments of the functions below.
+//
+//nolint:revive // the comments are on the types that these name
 type (
 	LoadOptions    = load.Options
 	RunOptions     = run.Options

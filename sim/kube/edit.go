@@ -15,7 +15,7 @@ var ErrEdited = errors.New("edited in place")
 // A sealed is a stored version. The checksum lies outside the object, so that copies, == and digests ignore it.
 type sealed[O any] struct {
 	object   O
-	checksum uintptr
+	checksum uintptr //nolint:unused // reached by its address, just past the object
 }
 
 // storable returns a copy of an object, with room for its checksum.

@@ -194,7 +194,7 @@ func (s *slot) seenBy(view int) *Meta {
 
 // holds reports whether the store or any cache has this very version.
 func (s *slot) holds(object *Meta) bool {
-	_ = [5]*Meta(s.views.first) // fails to compile if inlineViews changes
+	_ = [5]*Meta(s.views.first) //nolint:unconvert // fails to compile if inlineViews changes
 	for views := &s.views; views != nil; views = views.more {
 		if v := &views.first; v[0] == object || v[1] == object || v[2] == object || v[3] == object || v[4] == object {
 			return true

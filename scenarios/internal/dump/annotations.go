@@ -38,7 +38,7 @@ func (p *Pool) CanonicalImages() bool { return p.Marks[canonicalImages] == "true
 
 // otherAnnotations adds those that are left to other. Several reach the machine
 // template, and each release of HyperShift brings more, so none is taken to be harmless.
-func (d *Dump) otherAnnotations(o Object, n *tree.Node, other map[string]string) {
+func otherAnnotations(n *tree.Node, other map[string]string) {
 	for _, item := range manifest.Items(n, "metadata.annotations") {
 		switch name, ours := strings.CutPrefix(item.Name, annotationPrefix); {
 		case !ours || inertAnnotation.MatchString(name):

@@ -106,7 +106,7 @@ func (d *Dump) addCluster(o Object, n *tree.Node) {
 	c.HealthCheck = d.healthCheck(o, n)
 	c.SkipsValidation = annotation(n, "skip-release-image-validation") != nil
 	c.Other = remainder(s)
-	d.otherAnnotations(o, n, c.Other)
+	otherAnnotations(n, c.Other)
 	d.Clusters[o.ID] = c
 }
 

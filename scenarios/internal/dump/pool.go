@@ -54,7 +54,7 @@ func (d *Dump) addPool(o Object, n *tree.Node) {
 		p.Cluster.Name, p.Problem = "?", errors.New("spec.clusterName is missing or not valid")
 	}
 	p.Marks, p.Other = takeMarks(n), remainder(s)
-	d.otherAnnotations(o, n, p.Other)
+	otherAnnotations(n, p.Other)
 	if p.Problem != nil {
 		d.note(Warning, o, "left out: %v", p.Problem)
 	}
