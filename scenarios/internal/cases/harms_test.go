@@ -19,6 +19,9 @@ func TestLostNodes(t *testing.T) {
 		{name: "scaled down to be rid of another", fleet: azurePool(`autoscale = { min = 1, max = 5 }`), changes: editConfig,
 			faults: `{ kind = "machine", phase = "boot", effect = "fail", count = 1 }`, want: figures{"nodes_lost": 2}, says: "left 2 nodes where 3 were asked for"},
 		{name: "a Windows machine that has yet to join", fleet: windowsPair, changes: `{ at = "1h", delete_machines = 1 }, { at = "1h5m", replicas = 1 }`},
+		{name: "a Windows set that sheds what it made unseen", fleet: "settle = \"2h\"\n" + windowsSets, variant: `policies.windows = "no-limit"`,
+			changes: `{ at = "1h20s", replicas = 3 }, { at = "1h4m", reboot = 1 }`,
+			faults:  `{ kind = "cache-lag", process = "machine-api", lag = "1h", at = "1h2s", for = "2h" }`},
 		{name: "a Windows machine that runs what is wanted again", fleet: windowsPair, variant: upstreamPreset,
 			changes: rotateKey + `, { at = "1h1m", unset = ["windows_key"] }`, want: figures{"nodes_lost": 1}, says: "ran all that was wanted"},
 	})
