@@ -43,6 +43,9 @@ func TestTracingChangesNothing(t *testing.T) {
 		for i := range traced.Findings {
 			traced.Findings[i].Cause = 0
 		}
+		for i := range traced.Excused {
+			traced.Excused[i].Cause = 0
+		}
 		assert.Equal(t, plain, traced)
 	})
 }
