@@ -68,9 +68,9 @@ func (d *Dump) addCluster(o Object, n *tree.Node) {
 	take := func(path string) *tree.Node { return manifest.Take(s, path) }
 	c := &Cluster{
 		Object: o, Platform: d.platform(o, s), Image: manifest.TextOf(take("release.image")), Versions: map[string]api.Release{},
-		SSHKey:      d.redactor.alias("Secret", manifest.TextOf(take("sshKey.name"))),
-		PullSecret:  d.redactor.alias("Secret", manifest.TextOf(take("pullSecret.name"))),
-		TrustBundle: d.redactor.alias("ConfigMap", manifest.TextOf(take("additionalTrustBundle.name"))),
+		SSHKey:      d.redactor.Alias("Secret", manifest.TextOf(take("sshKey.name"))),
+		PullSecret:  d.redactor.Alias("Secret", manifest.TextOf(take("pullSecret.name"))),
+		TrustBundle: d.redactor.Alias("ConfigMap", manifest.TextOf(take("additionalTrustBundle.name"))),
 	}
 	observed := manifest.Text(n, "status.version.observedGeneration")
 	c.Pause = d.pause(o, s, d.conditions(n, "status.conditions"), observed == manifest.Text(n, "metadata.generation"))

@@ -83,9 +83,6 @@ func New(redactor *Redactor) *Dump {
 	}
 }
 
-// Read adds the objects of a file.
-func (d *Dump) Read(file string, data []byte) error { return manifest.Read(file, data, d.add) }
-
 // Empty reports whether the dump has no cluster, pool or Windows node.
 func (d *Dump) Empty() bool { return len(d.Clusters)+len(d.Pools)+len(d.Sets) == 0 && d.BYOH == 0 }
 
@@ -106,7 +103,8 @@ var readers = map[string]struct {
 	"secret.":                               {"Secret", (*Dump).addSecret},
 }
 
-func (d *Dump) add(n *tree.Node) {
+// Add takes what it needs out of an object.
+func (d *Dump) Add(n *tree.Node) {
 	kind, version := manifest.Text(n, "kind"), manifest.Text(n, "apiVersion")
 	group, _, grouped := strings.Cut(version, "/")
 	if !grouped {
@@ -129,7 +127,7 @@ func (d *Dump) add(n *tree.Node) {
 		d.note(Warning, Object{Place: n.Place}, "left out a %s whose name or namespace is missing or not valid", reader.kind)
 		return
 	}
-	o := Object{ID: ID{d.redactor.alias("namespace", namespace), d.redactor.alias(reader.kind, name)}, Kind: reader.kind}
+	o := Object{ID: ID{d.redactor.Alias("namespace", namespace), d.redactor.Alias(reader.kind, name)}, Kind: reader.kind}
 	content := cmp.Or(manifest.Digest(n.Get("spec"), n.Get("data")), "empty")
 	earlier := d.seen[o]
 	d.seen[o], o.Place = cmp.Or(earlier, content), n.Place
@@ -152,7 +150,7 @@ func (d *Dump) date(s string) time.Time {
 
 // digest names values without showing them.
 func (d *Dump) digest(values ...*tree.Node) string {
-	return d.redactor.alias("value", manifest.Digest(values...))
+	return d.redactor.Alias("value", manifest.Digest(values...))
 }
 
 type condition struct {
@@ -207,7 +205,8 @@ type Redactor struct {
 // NewRedactor returns a redactor that has seen no name.
 func NewRedactor() *Redactor { return &Redactor{map[[2]string]string{}, map[string]int{}} }
 
-func (r *Redactor) alias(kind, name string) string {
+// Alias returns the serial name that stands for a name of some kind.
+func (r *Redactor) Alias(kind, name string) string {
 	if r == nil || name == "" {
 		return name
 	}

@@ -85,7 +85,7 @@ func (d *Dump) addSet(o Object, n *tree.Node) {
 	if cluster == "" || document.CheckName(o.Namespace+"."+cluster, true) != nil {
 		cluster = "windows"
 	}
-	set := &WindowsSet{Object: o, Cluster: ID{o.Namespace, d.redactor.alias("windows", cluster)}, Replicas: 1}
+	set := &WindowsSet{Object: o, Cluster: ID{o.Namespace, d.redactor.Alias("windows", cluster)}, Replicas: 1}
 	set.Template = manifest.Digest(manifest.At(n, "spec.template"))
 	if replicas := manifest.At(n, "spec.replicas"); replicas != nil {
 		set.Replicas, set.Problem = count(replicas, "replicas")
@@ -127,6 +127,6 @@ func (d *Dump) addMachine(_ Object, n *tree.Node) {
 		m.Joined = ready
 	}
 	namespace, name, _ := strings.Cut(manifest.TextOf(annotation(n, "nodePool")), "/")
-	m.Pool = ID{d.redactor.alias("namespace", namespace), d.redactor.alias("NodePool", name)}
+	m.Pool = ID{d.redactor.Alias("namespace", namespace), d.redactor.Alias("NodePool", name)}
 	d.Machines = append(d.Machines, m)
 }

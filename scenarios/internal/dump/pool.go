@@ -41,7 +41,7 @@ func (d *Dump) addPool(o Object, n *tree.Node) {
 	s := specOf(n)
 	clusterName := manifest.TextOf(manifest.Take(s, "clusterName"))
 	p := &Pool{
-		Object: o, Cluster: ID{o.Namespace, d.redactor.alias("HostedCluster", clusterName)}, Platform: d.platform(o, s),
+		Object: o, Cluster: ID{o.Namespace, d.redactor.Alias("HostedCluster", clusterName)}, Platform: d.platform(o, s),
 		Image: manifest.TextOf(manifest.Take(s, "release.image")), Settings: spec.DefaultPool(o.Name),
 	}
 	conditions := d.conditions(n, "status.conditions")
@@ -189,7 +189,7 @@ func (d *Dump) poolInputs(p *Pool, n *tree.Node) {
 func (d *Dump) references(list *tree.Node) (names []string) {
 	if list != nil {
 		for _, item := range list.Items {
-			names = append(names, d.redactor.alias("ConfigMap", cmp.Or(manifest.Text(item, "name"), manifest.TextOf(item))))
+			names = append(names, d.redactor.Alias("ConfigMap", cmp.Or(manifest.Text(item, "name"), manifest.TextOf(item))))
 		}
 	}
 	return names

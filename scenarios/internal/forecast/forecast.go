@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
@@ -19,6 +20,18 @@ type Forecast struct {
 	Doubts   []Doubt
 	// Underway holds the pools whose rollout had begun, as "CLUSTER/POOL".
 	Underway map[string]bool
+	Accounts map[string]*Account // by pool
+	Gaps     []Gap
+}
+
+// Options is what [Build] needs besides the dumps.
+type Options struct {
+	// Releases gives the versions of release images, by the ends of their names.
+	Releases map[string]api.Release
+	// Now is when the plan applies. Zero means the dump's newest timestamp.
+	Now time.Time
+	// Extend, if not nil, adds what other kinds of object show, before the scenario's opening comment is written.
+	Extend func(*Forecast)
 }
 
 type builder struct {
@@ -33,12 +46,11 @@ type builder struct {
 	fitted         bool             // some durations come from Machines
 }
 
-// Build makes a scenario of one dump, or of two if after is not nil. Releases
-// gives the versions of release images, by the ends of their names.
-func Build(before, after *dump.Dump, releases map[string]api.Release) *Forecast {
+// Build makes a scenario of one dump, or of two if after is not nil.
+func Build(before, after *dump.Dump, options Options) *Forecast {
 	b := &builder{
 		Forecast: Forecast{Document: &document.Document{Name: "fleet"}, Notes: slices.Clone(before.Notes), Underway: map[string]bool{}},
-		before:   before, after: before, given: releases, used: map[dump.ID]bool{},
+		before:   before, after: before, given: options.Releases, used: map[dump.ID]bool{},
 	}
 	if after != nil {
 		b.Notes = append(b.Notes, after.Notes...)
@@ -50,6 +62,9 @@ func Build(before, after *dump.Dump, releases map[string]api.Release) *Forecast 
 	b.windows()
 	b.fitTiming()
 	b.Document.Changes = append(b.pending, b.edits...)
+	if options.Extend != nil {
+		options.Extend(&b.Forecast)
+	}
 	b.Document.Comment = b.header()
 	return &b.Forecast
 }

@@ -10,14 +10,18 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/policies"
+	"github.com/rollsim/rollsim/scenarios/internal/clusterapi"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
 	"github.com/rollsim/rollsim/scenarios/internal/load"
+	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
+	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
 
 // Options says what to add to a dump.
@@ -95,18 +99,21 @@ func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
 	if err != nil {
 		return nil, err
 	}
-	var after *dump.Dump
+	var after objects
 	if len(o.After) > 0 {
 		after, err = o.read(o.After, redactor)
 		if err != nil {
 			return nil, err
 		}
-		if after.Empty() && len(after.ConfigMaps) == 0 {
+		if after.empty() && len(after.openShift.ConfigMaps) == 0 {
 			return nil, noFleet(o.After, nil)
 		}
 	}
-	f := forecast.Build(before, after, releases)
-	if before.Empty() || len(f.Document.Clusters)+len(f.Document.Windows) == 0 {
+	f := forecast.Build(before.openShift, after.openShift, forecast.Options{
+		Releases: releases,
+		Extend:   func(f *forecast.Forecast) { clusterapi.Extend(f, before.plain, after.plain, time.Time{}) },
+	})
+	if before.empty() || len(f.Document.Clusters)+len(f.Document.Windows) == 0 {
 		return nil, noFleet(dumps, f.Warnings())
 	}
 	return f, nil
@@ -120,12 +127,26 @@ func noFleet(names, warnings []string) error {
 	return fmt.Errorf("%s: %s", labels(names), strings.Join(lines, "\n"))
 }
 
-func (o *Options) read(names []string, redactor *dump.Redactor) (*dump.Dump, error) {
+// objects is one dump, sorted by who manages its pools.
+type objects struct {
+	openShift *dump.Dump
+	plain     *clusterapi.Dump
+}
+
+func (d objects) add(n *tree.Node) {
+	if !d.plain.Add(n) {
+		d.openShift.Add(n)
+	}
+}
+
+func (d objects) empty() bool { return d.openShift.Empty() && d.plain.Empty() }
+
+func (o *Options) read(names []string, redactor *dump.Redactor) (objects, error) {
 	files, err := dumpFiles(names)
 	if err != nil {
-		return nil, err
+		return objects{}, err
 	}
-	d := dump.New(redactor)
+	d := objects{dump.New(redactor), clusterapi.New(redactor)}
 	total := 0
 	for _, file := range files {
 		data, err := o.readFile(file, dump.MaxBytes)
@@ -134,10 +155,10 @@ func (o *Options) read(names []string, redactor *dump.Redactor) (*dump.Dump, err
 			err = text.TooLarge(labels(names), dump.MaxBytes)
 		}
 		if err == nil {
-			err = d.Read(load.Label(file), data)
+			err = manifest.Read(load.Label(file), data, d.add)
 		}
 		if err != nil {
-			return nil, err
+			return objects{}, err
 		}
 	}
 	return d, nil
