@@ -118,10 +118,14 @@ func writePlanMarkdown(w io.Writer, r *result.Result, gates []Gate) error {
 
 func writePlanCSV(w io.Writer, plan *result.Plan) error {
 	rows := [][]string{strings.Fields(`variant pool rolls upgrade causes wanted_rollouts spurious_rollouts replicas replicas_after
-		nodes_disrupted p50_seconds p95_seconds peak_unavailable extra_machines blocked unknown`)}
+		nodes_disrupted p50_seconds p95_seconds peak_unavailable extra_machines blocked unknown edits condition refused notes`)}
+	joined := func(items []string) string { return safe.Cell(strings.Join(items, "; ")) }
 	for _, v := range plan.Variants {
 		for _, p := range v.Pools {
-			var unknown, figures []string
+			var unknown, edits, figures []string
+			for _, e := range p.Edits {
+				edits = append(edits, outline.Edit(e))
+			}
 			for _, u := range p.Unknown {
 				unknown = append(unknown, u.Why+": "+u.Supply)
 			}
@@ -133,7 +137,13 @@ func writePlanCSV(w io.Writer, plan *result.Plan) error {
 			}
 			rows = append(rows, slices.Concat(
 				[]string{safe.Cell(v.Name), safe.Cell(p.Name), string(p.Rolls), string(p.Upgrade), safe.Cell(strings.Join(p.Causes, " "))},
-				figures, []string{safe.Cell(p.Blocked), safe.Cell(strings.Join(unknown, "; "))}))
+				figures, []string{safe.Cell(p.Blocked), joined(unknown), joined(edits), safe.Cell(p.Condition), safe.Cell(p.Refused), joined(p.Notes)}))
+		}
+		for _, gap := range plan.Unknown { // a row with no pool
+			row := make([]string, len(rows[0]))
+			row[0], row[2] = safe.Cell(v.Name), string(result.RollsUnknown)
+			row[slices.Index(rows[0], "unknown")] = safe.Cell(gap.Why + ": " + gap.Supply)
+			rows = append(rows, row)
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)

@@ -15,6 +15,7 @@ type (
 	Coverage          = result.Coverage
 	Difference        = result.Difference
 	Discovery         = result.Discovery
+	Edit              = result.Edit
 	Envelope          = result.Envelope
 	ExpectationResult = result.ExpectationResult
 	Explanation       = result.Explanation
@@ -57,6 +58,7 @@ const (
 	RollsNo      = result.RollsNo
 	RollsBlocked = result.RollsBlocked
 	RollsUnknown = result.RollsUnknown
+	RollsRefused = result.RollsRefused
 )
 
 // ReadResult reads a result that this release or an earlier one stored. Errors call it file.

@@ -2,7 +2,10 @@ package simcmd
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -38,15 +41,20 @@ what was ignored or assumed. Of configs and Secrets, only digests are kept.`,
 }
 
 // importFlags holds the flags that "sim import" and "sim plan" share.
-type importFlags struct{ scenarios.ImportOptions }
+type importFlags struct {
+	scenarios.ImportOptions
+	now string
+}
 
 func addImportFlags(cmd *cobra.Command, registry policies.Registry) *importFlags {
-	f, flags := &importFlags{scenarios.ImportOptions{Registry: registry}}, cmd.Flags()
+	f, flags := &importFlags{ImportOptions: scenarios.ImportOptions{Registry: registry}}, cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.After, "after", nil, "turn the differences from this `DUMP` into changes (repeatable)")
 	flags.StringVar(&f.Change, "change", "", "add the changes, inputs, variants and expectations of a `FILE` in scenario syntax")
+	flags.StringVar(&f.now, "now", "", "plan for this `TIME`, in RFC 3339 (default: the dump's newest timestamp)")
 	flags.StringArrayVar(&f.Releases, "release", nil, "give the version of a release image, as `IMAGE=VERSION` (repeatable)")
 	flags.BoolVar(&f.Redact, "redact", false, "replace the dump's names and digests by serial numbers")
+	completeFlag(cmd, "now")
 	completeFlag(cmd, "release")
 	return f
 }
@@ -56,6 +64,14 @@ func (f *importFlags) read(cmd *cobra.Command, dumps []string) (*scenarios.Fleet
 	// As from a shell variable that is not set: a plan without its change would pass any gate.
 	if f.Change == "" && cmd.Flags().Changed("change") || slices.Contains(f.After, "") || slices.Contains(dumps, "") {
 		return nil, errors.New("the path of a dump or of --change is empty")
+	}
+	if cmd.Flags().Changed("now") {
+		// RFC 3339 allows a lower-case "t" and "z", and a space for the "T", as "date --rfc-3339" prints it.
+		now, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(f.now)), " ", "T", 1))
+		if err != nil {
+			return nil, fmt.Errorf("--now: want a date, a time and a zone, as in 2026-03-01T22:00:00Z; got %q", f.now)
+		}
+		f.Now = now
 	}
 	f.Stdin = cmd.InOrStdin()
 	fleet, err := scenarios.Import(dumps, f.ImportOptions)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,8 +16,6 @@ import (
 
 // fleetFile is what --out calls the imported scenario, and so what replay commands name.
 const fleetFile = "fleet.toml"
-
-const someUnknown = "the answer for some pools is unknown"
 
 func newPlanCommand(registry policies.Registry) *cobra.Command {
 	cmd := &cobra.Command{
@@ -32,7 +32,7 @@ status is 1 if an expectation fails. --out also saves the scenario as ` + fleetF
 		Args: needs(1, 0, wantDump),
 	}
 	imports := addImportFlags(cmd, registry)
-	strict := cmd.Flags().Bool("fail-on-unknown", false, "exit with status 1 if any pool's answer is unknown")
+	strict := cmd.Flags().Bool("fail-on-unknown", false, "exit with status 1 if any answer is unknown, or an edit is refused")
 	flags := addRunFlags(cmd, registry)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		fleet, err := imports.read(cmd, args)
@@ -44,13 +44,12 @@ status is 1 if an expectation fails. --out also saves the scenario as ` + fleetF
 			return err
 		}
 		warn(cmd, s.Warnings...)
-		var plan *scenarios.Plan
+		var failures []string
 		flags.amend = func(result *scenarios.Result) error {
-			if plan = fleet.Plan(s, result); *strict {
-				flags.gates = []reports.Gate{{Name: "every pool's answer is known"}}
-				if !plan.Known() {
-					flags.gates[0].Failures = []string{someUnknown}
-				}
+			plan := fleet.Plan(s, result)
+			if *strict {
+				failures = objections(plan)
+				flags.gates = []reports.Gate{{Name: "every pool's answer is known", Failures: failures}}
 			}
 			if result.Plan = plan; flags.out == "" {
 				return nil
@@ -60,11 +59,30 @@ status is 1 if an expectation fails. --out also saves the scenario as ` + fleetF
 				return err
 			})
 		}
-		if err := flags.runAndReport(cmd, []*scenarios.Scenario{s}); err != nil || !*strict || plan.Known() {
+		if err := flags.runAndReport(cmd, []*scenarios.Scenario{s}); err != nil || failures == nil {
 			return err
 		}
-		fmt.Fprintln(cmd.ErrOrStderr(), "--fail-on-unknown:", someUnknown)
+		fmt.Fprintln(cmd.ErrOrStderr(), "--fail-on-unknown:", strings.Join(failures, "; "))
 		return errFailed
 	}
 	return cmd
+}
+
+// objections says why --fail-on-unknown fails a plan. A refused edit counts, since the plan is then not of what was asked.
+func objections(plan *scenarios.Plan) (all []string) {
+	some := func(rolls scenarios.Rolls) bool {
+		return slices.ContainsFunc(plan.Variants, func(v scenarios.VariantPlan) bool {
+			return slices.ContainsFunc(v.Pools, func(p scenarios.PoolPlan) bool { return p.Rolls == rolls })
+		})
+	}
+	if some(scenarios.RollsUnknown) {
+		all = append(all, "the answer for some pools is unknown")
+	}
+	if len(plan.Unknown) > 0 {
+		all = append(all, "it is unknown whether nodes outside the listed pools will roll")
+	}
+	if some(scenarios.RollsRefused) {
+		all = append(all, "the API server would refuse an edit")
+	}
+	return all
 }

@@ -12,13 +12,16 @@ type Plan struct {
 	Variants []VariantPlan `json:"variants"`
 	// Assumed lists what the import made up for, and what no dump can show.
 	Assumed []string `json:"assumed"`
+	// Unknown lists what may roll nodes that belong to none of the pools.
+	Unknown []Unknown `json:"unknown,omitempty"`
 
 	hidden // what a merge needs to make the plan again
 }
 
-// Known reports whether every pool of every variant has a verdict other than [RollsUnknown].
+// Known reports whether every pool of every variant has a verdict other than [RollsUnknown],
+// and nothing else may roll nodes.
 func (p *Plan) Known() bool {
-	return !slices.ContainsFunc(p.Variants, func(v VariantPlan) bool {
+	return len(p.Unknown) == 0 && !slices.ContainsFunc(p.Variants, func(v VariantPlan) bool {
 		return slices.ContainsFunc(v.Pools, func(pool PoolPlan) bool { return pool.Rolls == RollsUnknown })
 	})
 }
@@ -39,6 +42,7 @@ const (
 	RollsNo      Rolls = "no"
 	RollsBlocked Rolls = "blocked" // it has work pending, and no node is touched
 	RollsUnknown Rolls = "unknown" // it turns on something that the dumps do not show
+	RollsRefused Rolls = "refused" // the API server would not accept an edit
 )
 
 // A PoolPlan is the plan for one pool or Windows set. Its counts are the worst
@@ -49,6 +53,8 @@ type PoolPlan struct {
 	// Upgrade is empty for a Windows set, and for a pool that was left out.
 	Upgrade api.Strategy `json:"upgrade,omitempty"`
 	Causes  []string     `json:"causes"`
+	// Edits gives the causes in the terms of the dumps. If an edit is refused, or halts the pool, it has them all.
+	Edits []Edit `json:"edits,omitempty"`
 	// Wanted and Spurious count its rollouts that somebody asked for, and that nobody did.
 	Wanted   int `json:"wanted_rollouts"`
 	Spurious int `json:"spurious_rollouts"`
@@ -67,6 +73,23 @@ type PoolPlan struct {
 	ExtraMachines   int       `json:"extra_machines"`
 	Blocked         string    `json:"blocked,omitempty"`
 	Unknown         []Unknown `json:"unknown,omitempty"`
+	// Condition is what the cluster will show while the pool is blocked, such as "ValidMachineConfig=False".
+	Condition string `json:"condition,omitempty"`
+	// Refused says why the API server would not accept an edit. The counts are for the edits that it would.
+	Refused string `json:"refused,omitempty"`
+	// Notes are remarks that change no answer.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// An Edit is one field of one object that differs between the dumps.
+type Edit struct {
+	// Cause is the input that the field feeds, if there is one.
+	Cause  string `json:"cause,omitempty"`
+	Object string `json:"object"` // "KIND NAMESPACE/NAME"
+	Field  string `json:"field"`
+	// From or To is empty if the field is absent. Both are if the values are secret or long.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
 }
 
 // An Unknown is something that the dumps do not show, and how to supply it.

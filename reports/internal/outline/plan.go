@@ -47,7 +47,8 @@ func PlanOf(r *result.Result) Plan {
 	}
 	for _, p := range r.Plan.Variants {
 		v := &s.Variants[slices.IndexFunc(s.Variants, func(v result.VariantResult) bool { return v.Name == p.Name })]
-		out := VariantPlan{Table: planTable(p.Pools), Lists: slices.Concat([]List{totals(p.Pools, v)}, obstacles(p.Pools), []List{harms(v), failures(s, v)})}
+		out := VariantPlan{Table: planTable(p.Pools), Lists: slices.Concat(
+			[]List{totals(p.Pools, r.Plan.Unknown, v)}, explanations(p.Pools, r.Plan.Unknown), []List{harms(v), failures(s, v)})}
 		if len(s.Variants) > 1 {
 			out.Title = "Variant " + p.Name
 		}
@@ -102,6 +103,8 @@ func answer(p *result.PoolPlan) Phrase {
 	switch {
 	case p.Rolls == result.RollsNo:
 		return Phrase{"no", Quiet}
+	case p.Rolls == result.RollsRefused:
+		return Phrase{string(p.Rolls), Bad}
 	case p.Rolls != result.RollsYes:
 		return Phrase{string(p.Rolls), Wary}
 	case p.Upgrade == api.InPlace, p.Upgrade == "" && !replacesWindows(p):
@@ -137,6 +140,7 @@ func note(p *result.PoolPlan) string {
 	}
 	neverBuilt := p.Created && p.ReplicasAfter == 0 // as when it is created paused
 	add(p.LeftOut, "left out")
+	add(p.Rolls == result.RollsRefused && p.Nodes > 0, "rolls for other causes")
 	add(p.Underway, "under way")
 	add(p.Created, "created")
 	add(p.Deleted, "deleted")
@@ -149,7 +153,7 @@ func note(p *result.PoolPlan) string {
 	return strings.Join(notes, ", ")
 }
 
-func totals(pools []result.PoolPlan, v *result.VariantResult) List {
+func totals(pools []result.PoolPlan, gaps []result.Unknown, v *result.VariantResult) List {
 	count := map[result.Rolls]int{}
 	var spurious int
 	for _, p := range pools {
@@ -162,10 +166,20 @@ func totals(pools []result.PoolPlan, v *result.VariantResult) List {
 	if spurious > 0 {
 		summary += fmt.Sprintf(", %s of them spuriously", human.Count(spurious))
 	}
-	for _, rolls := range []result.Rolls{result.RollsBlocked, result.RollsUnknown} {
+	for _, rolls := range []result.Rolls{result.RollsBlocked, result.RollsRefused, result.RollsUnknown} {
 		if count[rolls] > 0 {
 			summary += fmt.Sprintf("; %s %s", human.Count(count[rolls]), rolls)
 		}
+	}
+	if len(gaps) > 0 {
+		summary += "; other nodes may roll"
+	}
+	// A count alone, such as "0 of 1 pool will roll", would read as approval.
+	switch {
+	case count[result.RollsRefused] > 0:
+		summary = "the change would be refused: " + summary
+	case count[result.RollsUnknown]+len(gaps) > 0:
+		summary = "the answer is incomplete: " + summary
 	}
 	list := List{Title: "Fleet", Items: []string{summary}}
 	if nodes := v.Metrics[record.NodesDisrupted].Max; nodes > 0 {
@@ -203,18 +217,49 @@ func longest(pools []result.PoolPlan, v *result.VariantResult) string {
 	return fmt.Sprintf("; the longest %s takes %s (p50) to %s (p95)", which, human.Seconds(p50), human.Seconds(p95))
 }
 
-// obstacles says once what several pools have in common.
-func obstacles(pools []result.PoolPlan) []List {
-	var blocked, unknown reasons
+// explanations says once what several pools have in common.
+func explanations(pools []result.PoolPlan, gaps []result.Unknown) []List {
+	var edits, refused, blocked, unknown, notes reasons
 	for _, p := range pools {
-		if p.Blocked != "" {
+		for _, e := range p.Edits {
+			edits.add(Edit(e), p.Name)
+		}
+		if p.Refused != "" {
+			refused.add(p.Refused, p.Name)
+		}
+		if p.Condition != "" {
+			blocked.add(p.Blocked+". The cluster will show "+p.Condition, p.Name)
+		} else if p.Blocked != "" {
 			blocked.add(p.Blocked, p.Name)
 		}
 		for _, u := range p.Unknown {
-			unknown.add(u.Why+". To settle it, "+u.Supply, p.Name)
+			unknown.add(unsettled(u), p.Name)
+		}
+		for _, note := range p.Notes {
+			notes.add(note, p.Name)
 		}
 	}
-	return []List{{"Blocked", blocked.items(), Neutral}, {"Unknown", unknown.items(), Neutral}}
+	unknowns := unknown.items()
+	for _, gap := range gaps {
+		unknowns = append(unknowns, unsettled(gap))
+	}
+	return []List{
+		{"Edits", edits.items(), Neutral}, {"Refused", refused.items(), Bad}, {"Blocked", blocked.items(), Neutral},
+		{"Unknown", unknowns, Neutral}, {"Notes", notes.items(), Neutral},
+	}
+}
+
+func unsettled(u result.Unknown) string { return u.Why + ". To settle it, " + u.Supply }
+
+// Edit words an edit: "spec.arch: amd64 → arm64 in NodePool clusters/workers".
+func Edit(e result.Edit) string {
+	switch {
+	case e.Field == "":
+		return e.Object + " changes"
+	case e.From == "" && e.To == "":
+		return e.Field + " changes in " + e.Object
+	}
+	return fmt.Sprintf("%s: %s → %s in %s", e.Field, cmp.Or(e.From, "(none)"), cmp.Or(e.To, "(none)"), e.Object)
 }
 
 type reasons struct {

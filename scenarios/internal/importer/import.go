@@ -28,6 +28,8 @@ import (
 type Options struct {
 	// After names a later dump, whose differences become changes.
 	After []string
+	// Now is when the plan applies. The zero value means the newest timestamp of the dumps.
+	Now time.Time
 	// Change names a file in scenario syntax whose changes, variants and other keys are added.
 	Change string
 	// Releases ("IMAGE=VERSION") gives the versions of release images that show
@@ -111,7 +113,8 @@ func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
 	}
 	f := forecast.Build(before.openShift, after.openShift, forecast.Options{
 		Releases: releases,
-		Extend:   func(f *forecast.Forecast) { clusterapi.Extend(f, before.plain, after.plain, time.Time{}) },
+		Now:      o.Now,
+		Extend:   func(f *forecast.Forecast) { clusterapi.Extend(f, before.plain, after.plain, o.Now) },
 	})
 	if before.empty() || len(f.Document.Clusters)+len(f.Document.Windows) == 0 {
 		return nil, noFleet(dumps, f.Warnings())

@@ -18,8 +18,10 @@ import (
 // A shard stores it, since a merge has neither.
 type Basis struct {
 	Assumed  []string
-	Underway map[string]bool // the pools whose rollout had begun in the dump
-	Variants []variantBasis  // in the order of the result's
+	Underway map[string]bool              // the pools whose rollout had begun in the dump
+	Variants []variantBasis               // in the order of the result's
+	Accounts map[string]*forecast.Account `json:",omitempty"` // by pool
+	Gaps     []forecast.Gap               `json:",omitempty"`
 }
 
 type variantBasis struct {
@@ -39,7 +41,7 @@ type inputBasis struct {
 
 // Make reads the result of running s, which was compiled from f.
 func Make(f *forecast.Forecast, s *result.Scenario, r *result.Result) *result.Plan {
-	b := &Basis{Assumed: f.Lines(dump.Assumed), Underway: f.Underway}
+	b := &Basis{Assumed: f.Lines(dump.Assumed), Underway: f.Underway, Accounts: f.Accounts, Gaps: f.Gaps}
 	if r == nil || len(r.Scenarios) == 0 { // interrupted before any seed finished
 		return b.Plan(&result.ScenarioResult{})
 	}

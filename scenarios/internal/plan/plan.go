@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -14,6 +15,11 @@ import (
 // Plan reads the result of the scenario that the basis was made for.
 func (b *Basis) Plan(s *result.ScenarioResult) *result.Plan {
 	plan := &result.Plan{Variants: []result.VariantPlan{}, Assumed: append([]string{}, b.Assumed...)}
+	for _, gap := range b.Gaps {
+		if unknown := result.Unknown(gap); !slices.Contains(plan.Unknown, unknown) {
+			plan.Unknown = append(plan.Unknown, unknown)
+		}
+	}
 	for i, ran := range s.Variants {
 		if ran.Seeds == 0 {
 			continue
@@ -26,19 +32,20 @@ func (b *Basis) Plan(s *result.ScenarioResult) *result.Plan {
 		}
 		pools := []result.PoolPlan{}
 		for _, pool := range ran.Pools {
-			p := v.poolPlan(pool)
-			p.Underway = b.Underway[pool.Name]
-			pools = append(pools, p)
+			pools = append(pools, v.poolPlan(pool, b.account(pool.Name), b.Underway[pool.Name]))
 		}
-		pools = append(pools, v.leftOut(ran.Pools)...)
+		pools = append(pools, b.leftOut(v, ran.Pools)...)
 		plan.Variants = append(plan.Variants, result.VariantPlan{Name: ran.Name, Pools: pools})
 	}
 	return plan
 }
 
-// leftOut plans the pools that are in doubt and did not run, because the import could not read them.
-func (v *variantBasis) leftOut(ran []result.PoolResult) (plans []result.PoolPlan) {
+// leftOut plans the pools that did not run, because the import could not read them or they will never be made.
+func (b *Basis) leftOut(v *variantBasis, ran []result.PoolResult) (plans []result.PoolPlan) {
 	rest := map[string]bool{}
+	for name := range b.Accounts {
+		rest[name] = true
+	}
 	for name := range v.Doubts {
 		rest[name] = true
 	}
@@ -49,10 +56,10 @@ func (v *variantBasis) leftOut(ran []result.PoolResult) (plans []result.PoolPlan
 		delete(rest, pool.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(rest)) {
-		if _, doubts := v.doubts(result.PoolResult{Name: name, End: &record.PoolEnd{}}); len(doubts) > 0 {
-			plans = append(plans, result.PoolPlan{
-				Name: name, Rolls: result.RollsUnknown, Causes: []string{}, LeftOut: true, Unknown: unknowns(doubts),
-			})
+		p := v.poolPlan(result.PoolResult{Name: name, End: &record.PoolEnd{}}, b.account(name), false)
+		if p.Rolls != result.RollsNo {
+			p.LeftOut = true
+			plans = append(plans, p)
 		}
 	}
 	return plans
@@ -79,14 +86,14 @@ func (v *variantBasis) doubts(pool result.PoolResult) (result.PoolResult, []fore
 	})
 }
 
-func (v *variantBasis) poolPlan(pool result.PoolResult) result.PoolPlan {
+func (v *variantBasis) poolPlan(pool result.PoolResult, account forecast.Account, underway bool) result.PoolPlan {
 	pool, doubts := v.doubts(pool)
 	worst := func(m record.Metric) int { return int(pool.Metrics[m].Max) }
 	end := pool.End
 	p := result.PoolPlan{
 		Name: pool.Name, Rolls: result.RollsNo, Upgrade: end.Upgrade, Causes: v.causes(&pool), Blocked: pool.Blocked,
 		Replicas: pool.Replicas, ReplicasAfter: end.Replicas,
-		Created: end.Created, Deleted: end.Deleted, Paused: end.Paused,
+		Created: end.Created, Deleted: end.Deleted, Paused: end.Paused, Underway: underway,
 		Nodes: worst(record.NodesDisrupted), Rollout: pool.Rollout,
 		PeakUnavailable: worst(record.PeakUnavailable), ExtraMachines: worst(record.PeakSurge),
 	}
@@ -101,10 +108,23 @@ func (v *variantBasis) poolPlan(pool result.PoolResult) result.PoolPlan {
 	case p.Blocked != "":
 		p.Rolls = result.RollsBlocked
 	}
-	if inDoubt(&p, doubts) {
-		p.Rolls = result.RollsUnknown
-		p.Unknown = unknowns(doubts)
+	halted := account.Halted != "" && !p.Deleted
+	if halted {
+		halt(&p, account.Halted)
+		// Whatever else was edited waits behind the halt.
+		doubts = slices.DeleteFunc(doubts, func(d forecast.Doubt) bool { return !d.Decisive })
 	}
+	switch {
+	case account.Refused != "":
+		p.Rolls, p.Refused = result.RollsRefused, account.Refused
+	case inDoubt(&p, doubts):
+		p.Rolls, p.Unknown = result.RollsUnknown, unknowns(doubts)
+	}
+	if p.Blocked != "" && v.OldPools == nil {
+		p.Condition = cmp.Or(account.Condition, conditionOf(&pool, halted))
+	}
+	p.Edits = edits(account.Edits, p.Causes, halted || p.Refused != "")
+	p.Notes = slices.Clone(account.Notes)
 	return p
 }
 

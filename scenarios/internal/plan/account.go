@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/scenarios/internal/forecast"
+	"github.com/rollsim/rollsim/scenarios/result"
+)
+
+// account returns what the dumps tell of a pool, which may be nothing.
+func (b *Basis) account(pool string) forecast.Account {
+	if account := b.Accounts[pool]; account != nil {
+		return *account
+	}
+	return forecast.Account{}
+}
+
+// halt blocks a pool whose controller stops short, which the run did not know.
+// Cluster API still finishes a rollout that it has begun.
+func halt(p *result.PoolPlan, why string) {
+	p.Blocked = why
+	if p.Underway && p.Nodes > 0 {
+		return
+	}
+	p.Rolls, p.Rollout = result.RollsBlocked, result.Quantiles{}
+	p.Nodes, p.Wanted, p.Spurious, p.PeakUnavailable, p.ExtraMachines = 0, 0, 0, 0, 0
+}
+
+// conditions holds what a NodePool's status shows for each reason to be blocked that has a condition of its own.
+var conditions = map[record.Reason]string{
+	record.Paused:         "ReconciliationActive=False",
+	record.ReleaseRefused: "ValidReleaseImage=False",
+	record.ConfigMissing:  "ValidMachineConfig=False",
+	record.NoCapacity:     "AllMachinesReady=False",
+	record.MachineRefused: "AllMachinesReady=False",
+	record.NodeDown:       "AllNodesHealthy=False",
+	record.NodeDeleted:    "AllNodesHealthy=False",
+}
+
+// conditionOf is empty unless the run itself blocked a NodePool.
+func conditionOf(pool *result.PoolResult, halted bool) string {
+	if halted || pool.End.Upgrade == "" {
+		return ""
+	}
+	return conditions[pool.BlockedReason]
+}
+
+// edits returns, once each, the edits behind some causes, or else all of them.
+func edits(made []forecast.Edit, causes []string, all bool) (shown []result.Edit) {
+	for _, e := range made {
+		if edit := result.Edit(e); (all || slices.Contains(causes, e.Cause)) && !slices.Contains(shown, edit) {
+			shown = append(shown, edit)
+		}
+	}
+	return shown
+}
