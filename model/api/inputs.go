@@ -7,6 +7,7 @@ const (
 	InputKubeletConfigName = "kubelet_config_name"
 	InputTuningConfig      = "tuning_config"
 	InputInstanceType      = "instance_type"
+	InputFailureDomain     = "failure_domain"
 	InputConfigMissing     = "config_missing"
 	InputHAProxyAnnotation = "haproxy_image_annotation"
 	InputReleaseHAProxy    = "release_haproxy_image"

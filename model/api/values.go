@@ -100,18 +100,18 @@ func (a Autoscale) Enabled() bool { return a.Max > 0 }
 // Clamp returns the size in the range that is nearest to n.
 func (a Autoscale) Clamp(n int32) int32 { return max(a.Min, min(a.Max, n)) }
 
-// A Release is an OpenShift version.
+// A Release is an OpenShift version, or the Kubernetes version of a plain Cluster API cluster.
 type Release struct {
 	Major, Minor, Patch uint16
-	Pre                 string // such as "rc.1"
+	Pre                 string // such as "rc.1"; a build follows with its sign, as in "+rke2r1"
 }
 
-var releasePattern = regexp.MustCompile(`^[vV]?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(?:-([0-9A-Za-z.-]+))?$`)
+var releasePattern = regexp.MustCompile(`^[vV]?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(?:-([0-9A-Za-z.-]+))?(\+[0-9A-Za-z.-]+)?$`)
 
-// ParseRelease reads "4.20.8", "v4.20" (patch 0) or "4.21.0-rc.1".
+// ParseRelease reads "4.20.8", "v4.20" (patch 0), "4.21.0-rc.1" or, of Kubernetes, "v1.33.2+rke2r1".
 func ParseRelease(s string) (Release, error) {
 	m := releasePattern.FindStringSubmatch(s)
-	if m == nil {
+	if m == nil || m[5] != "" && m[1] != "1" {
 		return Release{}, fmt.Errorf("%q is not a release such as \"4.20.8\"", s)
 	}
 	var parts [3]uint16
@@ -120,16 +120,19 @@ func ParseRelease(s string) (Release, error) {
 			parts[i] = parts[i]*10 + uint16(digit-'0')
 		}
 	}
-	return Release{parts[0], parts[1], parts[2], m[4]}, nil
+	return Release{parts[0], parts[1], parts[2], m[4] + m[5]}, nil
 }
 
 func (r Release) String() string {
 	s := strconv.Itoa(int(r.Major)) + "." + strconv.Itoa(int(r.Minor)) + "." + strconv.Itoa(int(r.Patch))
-	if r.Pre != "" {
-		s += "-" + r.Pre
+	if r.Pre != "" && r.Pre[0] != '+' {
+		s += "-"
 	}
-	return s
+	return s + r.Pre
 }
+
+// Kubernetes reports whether it is a version of Kubernetes, and not of OpenShift.
+func (r Release) Kubernetes() bool { return r.Major == 1 }
 
 // Stream returns the release's minor version on the 4.x scale, where upstream
 // counts 5.0 as 4.23.

@@ -130,6 +130,7 @@ func (c checker) cluster(cluster *Cluster, names nameSet) *Error {
 	err := cmp.Or(
 		c.keys(reflect.ValueOf(cluster).Elem()),
 		c.startingValues(cluster.Inputs, ClusterScope),
+		cluster.conflicts(),
 		names.take(cluster.Name, "name", "clusters"),
 	)
 	if err != nil {
@@ -138,7 +139,7 @@ func (c checker) cluster(cluster *Cluster, names nameSet) *Error {
 	pools := nameSet{}
 	for i := range cluster.Pools {
 		p := &cluster.Pools[i]
-		if err := cmp.Or(c.pool(p), pools.take(p.Name, "name", "pools of one cluster")); err != nil {
+		if err := cmp.Or(c.pool(p), cluster.CheckPool(p), pools.take(p.Name, "name", "pools of one cluster")); err != nil {
 			if p.Name == "" {
 				return err.under("pool")
 			}
@@ -159,6 +160,14 @@ func (c checker) pool(p *Pool) *Error {
 		}
 		if err := c.value(v, key.Options); err != nil {
 			return err.under(key.Name)
+		}
+	}
+	if other := p.ForClusterAPI; other != nil {
+		if other.Name != p.Name || other.ForClusterAPI != nil {
+			return refuse("", "ForClusterAPI must have the pool's name, and no ForClusterAPI of its own")
+		}
+		if err := c.pool(other); err != nil {
+			return err
 		}
 	}
 	return cmp.Or(c.keys(fields), c.startingValues(p.Inputs, PoolScope), p.conflicts())

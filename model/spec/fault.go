@@ -193,7 +193,7 @@ type Controller string
 func Controllers() []Controller {
 	return []Controller{
 		"nodepool", "janitor", "token", "mirror", "in-place", "drainer", "machinedeployment", "machineset",
-		"machine", "provider", "health-check", "windows-secret", "windows-machine", "byoh", "reboot",
+		"machine", "provider", "health-check", "windows-secret", "windows-machine", "byoh", "reboot", "topology",
 	}
 }
 

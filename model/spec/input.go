@@ -57,12 +57,13 @@ func BuiltinInputs() []Input {
 	tls.Default = "Intermediate"
 	tls.Where.Release = Constraint{">=4.23", []bound{{">=", api.Release{Major: 4, Minor: 23}, true}}}
 	return []Input{
-		row(api.InputRelease, PoolScope, global, Must, "The pool's OpenShift version"),
-		row("config", PoolScope, config, Must, "The content of the ConfigMaps in spec.config"),
+		row(api.InputRelease, PoolScope, global, Must, "The pool's OpenShift version; of a MachineDeployment, its Kubernetes version"),
+		row("config", PoolScope, config, Must, "The content of the ConfigMaps in spec.config; of a MachineDeployment, its bootstrap template"),
 		row(api.InputKubeletConfig, PoolScope, config, Must, "A KubeletConfig in spec.config, which is also mirrored to the guest"),
 		row(api.InputTuningConfig, PoolScope, config, Must, "What the node tuning operator generates from spec.tuningConfig"),
 		row("os_stream", PoolScope, config, Must, "An OS stream other than the default"),
-		row(api.InputInstanceType, PoolScope, template, Must, "Instance type or VM size"),
+		row(api.InputInstanceType, PoolScope, template, Must, "Instance type or VM size; of a MachineDeployment, its infrastructure template"),
+		row(api.InputFailureDomain, PoolScope, template, Must, "The machines' failure domain, such as an availability zone"),
 		row("subnet", PoolScope, template, Must, "The machines' subnet"),
 		row("boot_image", PoolScope, template, Must, "The boot image, pinned or taken from the release"),
 		row("platform_config", PoolScope, template, Must, "Any other setting of the machine template, such as disks"),

@@ -37,7 +37,8 @@ type Key struct {
 	Summary string
 	// On, from the tag "on", is what the key of a change acts on: "operator",
 	// "hosted-cluster", "windows-cluster", "nodepool", "autoscaled-pool",
-	// "replacing-pool" (one that is not updated in place), "windows-set", "machines"
+	// "replacing-pool" (one that is not updated in place), "topology-pool", "windows-set",
+	// "machines"
 	// (a NodePool or a Windows MachineSet), or "inputs" (whatever holds them). It is
 	// empty if the key only says when or where.
 	On string

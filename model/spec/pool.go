@@ -35,9 +35,13 @@ type PoolEdit struct {
 	MaxUnhealthy *api.Amount `toml:"max_unhealthy,part,instant" help:"Auto-repair stops above so many unhealthy machines"`
 
 	Paused *bool `toml:"paused" help:"Whether the pool's reconciliation is paused"`
+
+	DeferUpgrade *bool `toml:"defer_upgrade" on:"topology-pool" help:"Whether a topology keeps its new version from this pool"`
+
+	HoldUpgradeSequence *bool `toml:"hold_upgrade_sequence" on:"topology-pool" help:"Whether it does so from this pool and all later ones"`
 }
 
-// A Pool is a NodePool.
+// A Pool is a NodePool, or a MachineDeployment of a plain Cluster API cluster.
 type Pool struct {
 	Name     string `toml:"name,required,object"`
 	Replicas int32  // when autoscaled, the size at the start
@@ -49,14 +53,19 @@ type Pool struct {
 	DrainTimeout   time.Duration // zero means none
 	AutoRepair     bool
 	StartupTimeout time.Duration // zero turns that check off
-	UnreadyTimeout time.Duration // zero means its platform's default
-	MaxUnhealthy   api.Amount    // zero means the default of two; for none, give 0%
+	UnreadyTimeout time.Duration // zero means its platform's default, or in plain Cluster API five minutes
+	MaxUnhealthy   api.Amount    // zero means the default of two, or in plain Cluster API 100%; for none, give 0%
 	Paused         bool
+
+	DeferUpgrade, HoldUpgradeSequence bool // only under a topology
 
 	Release api.Release `toml:"release"` // zero means its cluster's
 	Inputs  kube.Map    // without "release"
 	// Timing is nil for the world's. Its APILatency and CacheLag are not used.
 	Timing *Timing `toml:"timing"`
+	// ForClusterAPI, in a pool that a change creates, takes its place in plain Cluster API
+	// clusters, whose defaults differ. It may be nil, and must have the same name.
+	ForClusterAPI *Pool
 }
 
 // DefaultPool returns a pool of no replicas with upstream's defaults.

@@ -70,9 +70,12 @@ func ParseConstraint(s string) (Constraint, error) {
 	return c, nil
 }
 
-// Allows reports whether r meets every comparison.
+// Allows reports whether r meets every comparison. A Kubernetes version meets none with an OpenShift release.
 func (c Constraint) Allows(r api.Release) bool {
 	for _, b := range c.bounds {
+		if r.Kubernetes() != b.release.Kubernetes() {
+			return false
+		}
 		order := r.Compare(b.release)
 		if b.wholeStream {
 			order = r.Stream() - b.release.Stream()

@@ -40,8 +40,8 @@ func CheckValue(v reflect.Value, options ...string) error {
 		return checkCount(int64(amount.N), MaxCount)
 	case reflect.TypeFor[api.Release]():
 		release, _ := reflect.TypeAssert[api.Release](v)
-		if parsed, _ := api.ParseRelease(release.String()); parsed != release || release.Major < 4 {
-			return errors.New("is not an OpenShift release of 4.0 or later")
+		if parsed, _ := api.ParseRelease(release.String()); parsed != release || release.Major < 4 && !release.Kubernetes() {
+			return errors.New("is not an OpenShift release of 4.0 or later, nor a Kubernetes version")
 		}
 	case reflect.TypeFor[api.Platform]():
 		if v.String() != strings.ToLower(v.String()) {

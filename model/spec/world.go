@@ -84,13 +84,20 @@ func DefaultTiming() Timing {
 	}
 }
 
-// A Cluster is a HostedCluster with its NodePools.
+// A Cluster is a HostedCluster with its NodePools, or a plain Cluster API cluster with its MachineDeployments.
 type Cluster struct {
 	Name     string       `toml:"name,required,object"`
 	Platform api.Platform `toml:"platform,required"`
 	Release  api.Release  `toml:"release,required"`
 	Inputs   kube.Map
 	Pools    []Pool
+
+	Manager Manager `toml:"manager"` // empty means HyperShift, which takes none of the fields below
+	// Topology is true of a cluster made from a ClusterClass, whose version reaches its pools in their order.
+	Topology           bool `toml:"topology"`
+	UpgradeConcurrency int  `toml:"upgrade_concurrency"` // zero means one
+	// Preflight, if empty, is on under a topology or if a change moves the control plane, and otherwise off.
+	Preflight Preflight `toml:"preflight"`
 }
 
 // A WindowsCluster is a standalone cluster whose Windows nodes WMCO runs.

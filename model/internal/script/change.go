@@ -38,6 +38,9 @@ var targets = map[string]target{
 	"replacing-pool": {"replace or on-delete NodePool", false, func(r *resolver, _ *spec.Change, i int) bool {
 		return r.Pools[i].Spec != nil && r.pools[i].Strategy != api.InPlace
 	}},
+	"topology-pool": {"pool of a topology", false, func(r *resolver, _ *spec.Change, i int) bool {
+		return r.Clusters[r.Pools[i].Cluster].Topology()
+	}},
 	"windows-set": {"Windows set", false, func(r *resolver, _ *spec.Change, i int) bool {
 		return r.Pools[i].Spec == nil
 	}},
@@ -49,9 +52,14 @@ var targets = map[string]target{
 	}},
 }
 
-// inputHolders names the target that holds the inputs of each scope.
+// creationTarget is the clusters that can have the pool which a change creates.
+var creationTarget = target{"hosted cluster", true, func(r *resolver, c *spec.Change, i int) bool {
+	return r.Clusters[i].creates(c.Create)
+}}
+
+// inputHolders names the clusters that hold the inputs of a scope.
 var inputHolders = map[spec.Scope]string{
-	spec.ClusterScope: "hosted-cluster", spec.WindowsScope: "windows-cluster", spec.PoolScope: "nodepool",
+	spec.ClusterScope: "hosted-cluster", spec.WindowsScope: "windows-cluster",
 }
 
 // parts returns what a change does to clusters, and what it does to pools.
@@ -64,15 +72,25 @@ func (r *resolver) parts(c *spec.Change) (onClusters, onPools []part) {
 			onPools = append(onPools, part{key, t})
 		}
 	}
-	for _, scope := range []spec.Scope{spec.ClusterScope, spec.WindowsScope, spec.PoolScope} {
+	for _, scope := range []spec.Scope{spec.ClusterScope, spec.WindowsScope} {
 		if r.Sets(c, scope) {
 			add("set", inputHolders[scope])
 		}
 	}
+	for _, v := range c.Set {
+		if r.scopeOf(v.Name) == spec.PoolScope {
+			onPools = append(onPools, part{"set", r.inputTarget(v)})
+		}
+	}
 	for key := range acts(c) {
-		if key.Field.Tag.Get("on") == "" {
+		switch {
+		case key.Name == "control_plane":
+			onClusters = append(onClusters, part{key.Name, controlPlaneTarget(c.ControlPlane)})
+		case key.Name == "create":
+			onClusters = append(onClusters, part{key.Name, creationTarget})
+		case key.Field.Tag.Get("on") == "":
 			add("", key.On) // the keys of a pool edit are at fault together
-		} else {
+		default:
 			add(key.Name, key.On)
 		}
 	}
@@ -119,7 +137,10 @@ func (r *resolver) match(index int) (clusters, pools []int, err error) {
 	onClusters, onPools := r.parts(c)
 	clusters, noCluster := r.fitting(index, onClusters, r.selectClusters)
 	pools, noPool := r.fitting(index, onPools, r.selectPools)
-	err = cmp.Or(noCluster, noPool)
+	if noCluster != nil && c.Create != nil {
+		noCluster = cmp.Or(r.checkCreation(index), noCluster)
+	}
+	err = cmp.Or(r.checkOperator(index), noCluster, noPool)
 	if err == nil && len(clusters)+len(pools) == 0 && !selectsAll(&c.Selector) && r.selectClusters(&c.Selector) == nil {
 		err = r.nothing(spec.InChanges, index, &c.Selector, "", "cluster")
 	}
@@ -128,11 +149,11 @@ func (r *resolver) match(index int) (clusters, pools []int, err error) {
 
 // addCreated gives an index to each pool that a step creates.
 func (r *resolver) addCreated(step *Step) error {
-	p := step.Create
 	for _, cluster := range step.Clusters {
-		if p == nil || r.Clusters[cluster].Hosted == nil {
+		if step.Create == nil || !r.Clusters[cluster].creates(step.Create) {
 			continue
 		}
+		p := step.Create.In(r.Clusters[cluster].Spec().Manager)
 		name := r.Clusters[cluster].Name + "/" + p.Name
 		if _, taken := r.byName[name]; taken {
 			return changeError(step.Index, "create",
@@ -196,24 +217,33 @@ func (r *resolver) advance(to time.Duration) error {
 		step := &r.Steps[r.applied]
 		r.operator = r.Apply(step.Change, spec.OperatorScope, r.operator)
 		for _, i := range step.Clusters {
-			if r.Clusters[i].Hosted != nil {
-				r.EditCluster(step.Change, &r.clusters[i])
-			} else {
+			switch c := &r.Clusters[i]; {
+			case c.Hosted != nil:
+				r.EditCluster(r.Narrow(step.Change, c), &r.clusters[i])
+			case c.Plain != nil:
+				if err := r.movePlainControlPlane(step, i); err != nil {
+					return err
+				}
+			default:
 				r.clusters[i].Inputs = r.Apply(step.Change, spec.WindowsScope, r.clusters[i].Inputs)
 			}
 		}
 		for _, i := range step.Created {
-			r.pools[i] = poolState{NodePoolSpec(step.Create, r.clusters[r.Pools[i].Cluster].Release), true}
+			r.pools[i] = poolState{NodePoolSpec(r.Pools[i].Spec, r.clusters[r.Pools[i].Cluster].Release), true}
 		}
 		for _, i := range step.Pools {
 			if r.Pools[i].Spec == nil {
 				continue
 			}
-			p := &r.pools[i]
+			p, c := &r.pools[i], &r.Clusters[r.Pools[i].Cluster]
 			wasInPlace := p.Strategy == api.InPlace
-			r.EditPool(step.Change, &p.NodePoolSpec)
-			r.Clusters[r.Pools[i].Cluster].note(&p.NodePoolSpec)
+			r.EditPool(r.Narrow(step.Change, c), &p.NodePoolSpec)
+			c.note(&p.NodePoolSpec)
 			p.exists = p.exists && !step.Delete
+			if c.Plain != nil && p.Strategy == api.InPlace {
+				return changeError(step.Index, "upgrade",
+					"in-place is HyperShift's; the MachineDeployment %s takes replace or on-delete", r.Pools[i].Name)
+			}
 			if wasInPlace != (p.Strategy == api.InPlace) {
 				return changeError(step.Index, "upgrade",
 					"%s cannot change to or from in-place: upstream makes that immutable", r.Pools[i].Name)

@@ -20,20 +20,25 @@ type Script struct {
 	*spec.World
 	Catalog  *inputs.Catalog
 	Duration time.Duration
-	Clusters []Cluster // the hosted ones, then the Windows ones
+	Clusters []Cluster // the hosted and plain ones, then the Windows ones
 	Pools    []Pool    // Windows sets too, and last those that changes create
 	Steps    []Step    // in order of time
 	Reach    []Reach   // by fault
+
+	hasPlain bool // some cluster is plain
 }
 
-// A Cluster is a hosted or a Windows cluster.
+// A Cluster is a hosted, a plain Cluster API or a Windows cluster.
 type Cluster struct {
 	Name    string
 	Hosted  *spec.Cluster
+	Plain   *spec.Cluster
 	Windows *spec.WindowsCluster
 	Pools   []int
 	// These say which controllers it will ever need.
 	InPlace, Mirror, AutoRepair, Autoscale bool
+	// Preflight is that of a plain cluster, with its default. Empty means off.
+	Preflight spec.Preflight
 }
 
 // A Pool is a NodePool or a Windows set.
@@ -148,6 +153,12 @@ func timeline(w *spec.World) []event {
 func (r *resolver) addFleet() error {
 	for i := range r.World.Clusters {
 		c := &r.World.Clusters[i]
+		if c.Manager == spec.ClusterAPI {
+			if err := r.addPlain(i, c); err != nil {
+				return err
+			}
+			continue
+		}
 		r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Hosted: c})
 		state := api.HostedClusterSpec{Platform: c.Platform, Release: c.Release, Inputs: c.Inputs}
 		r.clusters = append(r.clusters, state)

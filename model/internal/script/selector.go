@@ -105,6 +105,9 @@ func (r *resolver) finishFaults(known []int) error {
 		if len(reach.Pools) == 0 && len(reach.Clusters) == 0 {
 			return r.nothing(spec.InFaults, i, s, "", "pool")
 		}
+		if err := r.checkPlainFault(i); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -124,6 +127,10 @@ func (r *resolver) nothing(section spec.Section, index int, s *spec.Selector, ke
 			examples = append(examples, p.Name)
 		}
 	case s.Clusters != "":
+		if matched := r.selectClusters(s); len(matched) > 0 && key != "" && r.hasPlain {
+			cause := fmt.Sprintf("%q matches no %s; %s is none", s.Clusters, thing, r.Clusters[matched[0]].Name)
+			return &spec.Error{Section: section, Index: index, Key: key, Cause: cause}
+		}
 		key, what = "clusters", fmt.Sprintf("%q matches", s.Clusters)
 		for _, c := range r.Clusters[:min(3, len(r.Clusters))] {
 			examples = append(examples, c.Name)

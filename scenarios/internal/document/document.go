@@ -108,26 +108,32 @@ type Hash string
 // Hashes lists the names, in the order of the bits of [api.Feeds].
 func Hashes() []Hash { return []Hash{"full", "short", "rollout", "template"} }
 
-// A Cluster is one hosted cluster, or Count like ones.
+// A Cluster is one hosted or plain Cluster API cluster, or Count like ones.
 type Cluster struct {
 	Table
 	Name     string       `toml:"name,required,object"`
 	Count    *int         `toml:"count"`
+	Manager  spec.Manager `toml:"manager" help:"What runs its pools: hypershift, or plain cluster-api"`
 	Platform api.Platform `toml:"platform"`
 	Release  api.Release  `toml:"release"`
-	Inputs   Values       `toml:"inputs"`
-	Timing   Timing       `toml:"timing"`
-	Pools    []Pool       `toml:"pool,section"`
+
+	Topology           bool           `toml:"topology" help:"Whether its version reaches its pools in turn, as under a ClusterClass"`
+	UpgradeConcurrency int            `toml:"upgrade_concurrency,positive" help:"How many pools of a topology upgrade at once"`
+	Preflight          spec.Preflight `toml:"preflight" help:"Cluster API's preflight checks: off, on or kubeadm"`
+
+	Inputs Values `toml:"inputs"`
+	Timing Timing `toml:"timing"`
+	Pools  []Pool `toml:"pool,section"`
 }
 
-// A Pool is one NodePool, or Count like ones.
+// A Pool is one NodePool or MachineDeployment, or Count like ones.
 type Pool struct {
 	Table
 	Name          string `toml:"name,required,object"`
 	Count         *int   `toml:"count" help:"Makes so many like pools, named NAME-1 and on"`
-	spec.PoolEdit        // the keys that differ from [spec.DefaultPool]
+	spec.PoolEdit        // the keys that differ from [spec.Manager.DefaultPool]
 
-	Release api.Release `toml:"release" help:"The pool's OpenShift version; by default, its cluster's"`
+	Release api.Release `toml:"release" help:"The pool's OpenShift or Kubernetes version; by default, its cluster's"`
 	Inputs  Values      `toml:"inputs" help:"Starting values of the pool's inputs"`
 	Timing  Timing      `toml:"timing" help:"Durations that differ from its cluster's"`
 }

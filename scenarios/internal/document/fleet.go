@@ -14,6 +14,20 @@ import (
 // DefaultRelease is the release of a cluster that names none.
 var DefaultRelease = api.Release{Major: 4, Minor: 20}
 
+// DefaultKubernetes is that of a plain Cluster API cluster.
+var DefaultKubernetes = api.Release{Major: 1, Minor: 33}
+
+// StartingRelease returns the release of the cluster's control plane.
+func (c *Cluster) StartingRelease() api.Release {
+	if c.Plain() {
+		return cmp.Or(c.Release, DefaultKubernetes)
+	}
+	return cmp.Or(c.Release, DefaultRelease)
+}
+
+// Plain reports whether it is a plain Cluster API cluster.
+func (c *Cluster) Plain() bool { return c.Manager == spec.ClusterAPI }
+
 // expand returns the names that a table with a count stands for.
 func expand(name string, count *int) []string {
 	if count == nil {
@@ -56,14 +70,18 @@ func (c *compiler) fleet() {
 func (c *compiler) cluster(cluster *Cluster) spec.Cluster {
 	out := spec.Cluster{
 		Platform: cmp.Or(cluster.Platform, api.AWS),
-		Release:  cmp.Or(cluster.Release, DefaultRelease),
+		Release:  cluster.StartingRelease(),
 		Inputs:   c.inputMap(cluster.Table, cluster.Inputs, spec.ClusterScope),
+		Manager:  cluster.Manager, Preflight: cluster.Preflight,
+		Topology: cluster.Topology, UpgradeConcurrency: cluster.UpgradeConcurrency,
 	}
-	c.warnOfPlatform(cluster.Table, "platform", out.Platform, "it gets the generic provider")
+	if !cluster.Plain() {
+		c.warnOfPlatform(cluster.Table, "platform", out.Platform, "it gets the generic provider")
+	}
 	timing := c.localTiming(cluster.Timing, Timing{})
 	for i := range cluster.Pools {
 		p := &cluster.Pools[i]
-		one := c.pool(p, timing)
+		one := c.pool(p, &out, timing)
 		for _, name := range expand(p.Name, p.Count) {
 			one.Name = name
 			out.Pools = append(out.Pools, one)
@@ -72,11 +90,11 @@ func (c *compiler) cluster(cluster *Cluster) spec.Cluster {
 	return out
 }
 
-func (c *compiler) pool(p *Pool, inherited Timing) spec.Pool {
+func (c *compiler) pool(p *Pool, cluster *spec.Cluster, inherited Timing) spec.Pool {
 	if p.Replicas == nil && p.Autoscale == nil {
 		c.fail(p.Table, "", "pool %q needs replicas, or autoscale = { min = 1, max = 3 }", p.Name)
 	}
-	out := spec.DefaultPool(p.Name)
+	out := cluster.Manager.DefaultPool(p.Name)
 	editPool(&out, &p.PoolEdit)
 	out.Replicas = int32(p.size())
 	out.Release = c.release(p.Table, p.Release, "inputs", p.Inputs)
@@ -88,7 +106,8 @@ func (c *compiler) pool(p *Pool, inherited Timing) spec.Pool {
 	}
 	out.Timing = c.timing(c.localTiming(p.Timing, inherited), phases)
 	if times(p.Count) == 0 {
-		home := spec.Cluster{Name: "any", Platform: api.AWS, Release: DefaultRelease, Pools: []spec.Pool{out}}
+		home := spec.Cluster{Name: "any", Platform: api.AWS, Release: cmp.Or(cluster.Release, DefaultRelease), Pools: []spec.Pool{out}}
+		home.Manager, home.Topology = cluster.Manager, cluster.Topology
 		c.checkLeftOut(p.Table, []spec.Cluster{home}, nil)
 	}
 	return out

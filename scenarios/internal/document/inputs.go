@@ -154,7 +154,9 @@ func (c *compiler) values(t Table, own api.Release, key string, values Values) V
 }
 
 func (c *compiler) where(t Table, where spec.Where) {
-	c.warnOfPlatform(t, "where.platform", where.Platform, "only a cluster that is given the same name matches")
+	if !slices.ContainsFunc(c.doc.Clusters, func(c Cluster) bool { return c.Plain() && c.Platform == where.Platform }) {
+		c.warnOfPlatform(t, "where.platform", where.Platform, "only a cluster that is given the same name matches")
+	}
 	for _, v := range where.Inputs {
 		c.scopeOf(t, "where."+v.Name, v.Name, "platform")
 	}

@@ -254,7 +254,7 @@ func readRelease(n *tree.Node, _ tag) (api.Release, error) {
 	return release, n.Wrap(err)
 }
 
-// ParseRelease is [api.ParseRelease] for the releases that HyperShift can run.
+// ParseRelease is [api.ParseRelease] for the releases that some cluster can run.
 func ParseRelease(s string) (api.Release, error) {
 	release, err := api.ParseRelease(s)
 	if err != nil {

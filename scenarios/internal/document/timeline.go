@@ -39,13 +39,18 @@ func (c *compiler) change(change *Change) []spec.Change {
 	changes := []spec.Change{change.Change}
 	changes[0].Set = c.edits(change)
 	if change.Create != nil {
-		pool := c.pool(change.Create, c.sharedTiming(change.Selector))
+		pool := c.pool(change.Create, &spec.Cluster{}, c.sharedTiming(change.Selector))
 		for i, name := range expand(pool.Name, change.Create.Count) {
 			if i > 0 {
 				changes = append(changes, whenAndWhere(change.Change))
 			}
 			pool.Name = name
 			changes[i].Create = new(pool)
+			if slices.ContainsFunc(c.clusters, (*Cluster).Plain) {
+				plain := c.pool(change.Create, &spec.Cluster{Manager: spec.ClusterAPI}, c.sharedTiming(change.Selector))
+				plain.Name = name
+				changes[i].Create.ForClusterAPI = &plain
+			}
 		}
 	}
 	return changes
