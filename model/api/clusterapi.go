@@ -42,9 +42,9 @@ func newMachineDeployments() *kube.Kind[MachineDeploymentMarks, MachineDeploymen
 // A MachineTemplate is what machines are built from. Changing it starts a rollout.
 type MachineTemplate struct {
 	Version  Release
-	UserData Hash // names the user-data Secret
+	UserData Hash // names the user-data Secret or, in plain Cluster API, the bootstrap template
 	Infra    Hash // names the infrastructure template
-	// InfraInputs is the content of that template.
+	// InfraInputs is the content of that template and, in plain Cluster API, of both.
 	InfraInputs kube.Map
 	// RolloutAfter is the MachineDeployment's rollout.after, or zero. Each MachineSet keeps the value that it
 	// was created under, so one that is older than a restart no longer matches. No policy has a say in it.

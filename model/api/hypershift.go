@@ -66,8 +66,6 @@ type NodePoolSpec struct {
 	Inputs         kube.Map
 	// RolloutAfter is when its user last asked for a restart, or zero. The operator hands it on to the template.
 	RolloutAfter time.Duration
-	// These are set only where the spec stands for an entry of a Cluster API topology.
-	DeferUpgrade, HoldUpgradeSequence bool
 }
 
 // NodePoolStatus is a pool's version and conditions.

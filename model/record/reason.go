@@ -81,6 +81,12 @@ const (
 	RepairLoop     Reason = "repair-loop"
 	AutoscalerLoop Reason = "autoscaler-loop"
 
+	// Plain Cluster API, working as designed.
+	UpgradeDeferred Reason = "upgrade-deferred"
+	UpgradeHeld     Reason = "upgrade-held"    // by it or by a pool before it
+	UpgradePending  Reason = "upgrade-pending" // the control plane or another pool has its topology's turn
+	PreflightFailed Reason = "preflight-failed"
+
 	// A fault that holds up one of its machines.
 	PhaseHeldUp     Reason = "phase-held-up"
 	PhaseFailed     Reason = "phase-failed"

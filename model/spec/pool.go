@@ -11,7 +11,7 @@ import (
 // only Replicas can be edited.
 //
 // It also declares the pool keys; see [Key]. Each has a field of the same name
-// in [Pool], and in [api.NodePoolSpec] unless the tag "spec" gives another.
+// in [Pool], and in [api.NodePoolSpec] unless the tag "spec" gives another, or "-" for none.
 type PoolEdit struct {
 	Replicas *int32 `toml:"replicas" on:"machines" help:"The number of nodes; a change to it turns autoscaling off"`
 
@@ -36,9 +36,9 @@ type PoolEdit struct {
 
 	Paused *bool `toml:"paused" help:"Whether the pool's reconciliation is paused"`
 
-	DeferUpgrade *bool `toml:"defer_upgrade" on:"topology-pool" help:"Whether a topology keeps its new version from this pool"`
+	DeferUpgrade *bool `toml:"defer_upgrade" spec:"-" on:"topology-pool" help:"Whether a topology keeps its new version from this pool"`
 
-	HoldUpgradeSequence *bool `toml:"hold_upgrade_sequence" on:"topology-pool" help:"Whether it does so from this pool and all later ones"`
+	HoldUpgradeSequence *bool `toml:"hold_upgrade_sequence" spec:"-" on:"topology-pool" help:"Whether it does so from this pool and all later ones"`
 }
 
 // A Pool is a NodePool, or a MachineDeployment of a plain Cluster API cluster.

@@ -20,11 +20,19 @@ const (
 	backOffReset         = 3 * time.Hour
 )
 
-// The OpenShift 4.x releases from which the autoscaler leaves some pools alone.
+// The minor versions from which the autoscaler leaves some pools alone.
 const (
-	waitsForRolloutsFrom = 22 // autoscaler 1.35
-	heedsPauseFrom       = 23 // autoscaler 1.36
+	waitsForRolloutsFrom = 35
+	heedsPauseFrom       = 36
 )
+
+// minor returns the autoscaler's minor version, which is that of Kubernetes.
+func (a *autoscaler) minor() int {
+	if a.release.Kubernetes() {
+		return int(a.release.Minor)
+	}
+	return a.release.Stream() + 13 // OpenShift 4.22 has Kubernetes 1.35
+}
 
 var autoscalerWatches = []kube.Watch{
 	objects.Demands.WatchSelf(), api.MachineDeployments.WatchScope(), api.MachineSets.WatchScope(),
@@ -117,7 +125,7 @@ func unneeded(machines []*api.Machine, wanted int32) []*api.Machine {
 
 // heldByRollout is IsMachineDeploymentAndRollingOut: a set that is not of the latest revision still has replicas.
 func (a *autoscaler) heldByRollout(ctx context.Context, pool *kube.Scope) (bool, error) {
-	if a.release.Stream() < waitsForRolloutsFrom {
+	if a.minor() < waitsForRolloutsFrom {
 		return false, nil
 	}
 	sets, err := api.MachineSets.List(ctx, pool)
@@ -139,7 +147,7 @@ func (a *autoscaler) nodeGroup(ctx context.Context, key kube.Key) *nodeGroup {
 	} else if s := api.MachineSets.Get(ctx, key); s != nil && !s.Deleting {
 		marks, group.replicas, group.inPlace = s.Marks.WorkloadMarks, s.Spec.Replicas, true
 	}
-	if !marks.Autoscale.Enabled() || marks.Paused && a.release.Stream() >= heedsPauseFrom {
+	if !marks.Autoscale.Enabled() || marks.Paused && a.minor() >= heedsPauseFrom {
 		return nil
 	}
 	group.Autoscale = marks.Autoscale

@@ -1,5 +1,5 @@
 // Package capi is Cluster API v1.13.4's MachineDeployment, MachineSet, Machine
-// and MachineHealthCheck controllers, and the cluster autoscaler.
+// and MachineHealthCheck controllers, the version sequence of its topology controller, and the cluster autoscaler.
 //
 // Upstream ends a reconcile with up to three writes: conditions, metadata and the
 // rest of the status. Nothing here reads a condition apart from its counters, so
@@ -7,6 +7,7 @@
 package capi
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -26,6 +27,9 @@ type Manager struct {
 	Release api.Release // of the control plane, which decides the autoscaler's version
 	// HealthChecks and Autoscaler start the controllers that few clusters need.
 	HealthChecks, Autoscaler bool
+	// Only a plain cluster has these. HyperShift turns the preflight checks off.
+	Topology  bool
+	Preflight objects.Preflight
 
 	scaling policy.Scaling // no reconcile sleeps while it uses this
 }
@@ -61,16 +65,30 @@ func addAll[M, S, T comparable](q *kube.Queue, kind *kube.Kind[M, S, T], scope *
 	}
 }
 
+// setWatches adds the control plane, for which upstream polls while a preflight check fails.
+func (m *Manager) setWatches() []kube.Watch {
+	if !m.Preflight.On() {
+		return setWatches
+	}
+	return append(slices.Clip(setWatches), objects.ControlPlanes.Watch(func(q *kube.Queue, e kube.Event[objects.ControlPlane]) {
+		addAll(q, api.MachineSets, e.Object().Scope)
+	}))
+}
+
 // Controllers returns the manager's controllers.
 func (m *Manager) Controllers() []kube.Controller {
 	controllers := append(make([]kube.Controller, 0, 4),
 		kube.Controller{Name: "machinedeployment", Watches: deploymentWatches, Reconcile: m.reconcileDeployment, Workers: 50},
-		kube.Controller{Name: string(objects.MachineSetController), Watches: setWatches, Reconcile: reconcileSet, Workers: 50},
+		kube.Controller{Name: string(objects.MachineSetController), Watches: m.setWatches(), Reconcile: m.reconcileSet, Workers: 50},
 		kube.Controller{Name: "machine", Watches: machineWatches, Reconcile: m.reconcileMachine, Workers: 100},
 	)
 	if m.HealthChecks {
 		controllers = append(controllers,
 			kube.Controller{Name: "health-check", Watches: healthWatches, Reconcile: checkHealth, Workers: 50, MinInterval: 15 * time.Second})
+	}
+	if m.Topology {
+		controllers = append(controllers,
+			kube.Controller{Name: string(objects.TopologyController), Watches: topologyWatches, Reconcile: reconcileTopology})
 	}
 	if m.Autoscaler {
 		a := &autoscaler{release: m.Release, backOffs: map[kube.Key]backOff{}}

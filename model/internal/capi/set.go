@@ -11,7 +11,7 @@ import (
 )
 
 // reconcileSet leaves out upstream's look every 15 s, which can find nothing that a watch has not.
-func reconcileSet(ctx context.Context, key kube.Key) error {
+func (m *Manager) reconcileSet(ctx context.Context, key kube.Key) error {
 	old := api.MachineSets.Get(ctx, key)
 	if old == nil {
 		return nil
@@ -34,19 +34,22 @@ func reconcileSet(ctx context.Context, key kube.Key) error {
 	// The status comes from the list taken at the start.
 	status := api.MachineSetStatus{Initialized: true, ObservedGeneration: s.Status.ObservedGeneration}
 	untended := false
-	for _, m := range all {
-		if m.Spec.SetUID == s.UID {
+	for _, machine := range all {
+		if machine.Spec.SetUID == s.UID {
 			status.Replicas++
-			status.Available += count(m.Status.Ready)
-			status.UpToDate += count(m.Status.UpToDate)
-			status.LegacyAvailable += count(m.Status.NodeReady)
-			untended = untended || m.Status.Remediate || m.Spec.DrainTimeout != s.Spec.DrainTimeout
+			status.Available += count(machine.Status.Ready)
+			status.UpToDate += count(machine.Status.UpToDate)
+			status.LegacyAvailable += count(machine.Status.NodeReady)
+			untended = untended || machine.Status.Remediate || machine.Spec.DrainTimeout != s.Spec.DrainTimeout
 		}
 	}
+	failure := m.Preflight.Failure(ctx, old)
 	if untended {
-		err = tend(ctx, old, all)
+		err = tend(ctx, old, all, failure == "")
 	}
-	if err == nil {
+	if failure != "" && status.Replicas < s.Spec.Replicas {
+		kube.Log(ctx, "scale-up is on hold for the preflight check", failure)
+	} else if err == nil {
 		err = syncReplicas(ctx, old, all, status.Replicas)
 	}
 	if s.Status = status; err == nil {
@@ -83,13 +86,13 @@ func deleteSet(ctx context.Context, s *api.MachineSet, all []*api.Machine) error
 
 // tend deletes the Machines that a health check has failed, if the set is of the current
 // revision. It withdraws the repair of those that have recovered, and hands the drain timeout down.
-func tend(ctx context.Context, s *api.MachineSet, all []*api.Machine) error {
+func tend(ctx context.Context, s *api.MachineSet, all []*api.Machine, mayRepair bool) error {
 	d := api.MachineDeployments.Get(ctx, s.Scope.Key())
 	for _, old := range all {
 		if old.Spec.SetUID != s.UID {
 			continue
 		}
-		if old.Status.Remediate && old.Status.Unhealthy && (d == nil || d.Marks.Revision == s.Marks.Revision) {
+		if mayRepair && old.Status.Remediate && old.Status.Unhealthy && (d == nil || d.Marks.Revision == s.Marks.Revision) {
 			if err := objects.Remove(ctx, api.Machines, old); err != nil {
 				return err
 			}

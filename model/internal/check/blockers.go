@@ -36,11 +36,17 @@ func (j *Judge) blockerOf(p *facts.Pool, left workKind) blocker {
 	case p.Live() && p.Refused():
 		return refusal(p)
 	}
+	if b, found := turnBlocker(p); found {
+		return b
+	}
 	heldBack := heldBackRepair(p)
 	if left == unrepaired {
 		return blocker{reason: record.RepairHeldBack, words: "its user: " + heldBack, cause: p.LastChange}
 	}
 	b, found := j.machineBlocker(p)
+	if !found {
+		b, found = preflightBlocker(p)
+	}
 	if !found {
 		b = j.poolBlocker(p, left)
 	}
@@ -119,8 +125,8 @@ func (j *Judge) autoscalerLoops(p *facts.Pool) bool {
 // loopPeriod bounds the time between two turns of a loop that replaces machines.
 func loopPeriod(p *facts.Pool) time.Duration {
 	period := 2 * time.Hour
-	if p.NodePool != nil && p.NodePool.Spec.AutoRepair {
-		period += p.NodePool.Spec.StartupTimeout
+	if p.Spec != nil && p.Spec.AutoRepair {
+		period += p.Spec.StartupTimeout
 	}
 	return period
 }

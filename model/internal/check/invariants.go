@@ -38,7 +38,7 @@ func (j *Judge) eventOf(changed *facts.Pool) invariant.Event {
 	e := invariant.Event{At: j.fleet.Now(), By: j.fleet.Writer(), Pool: publicPool(changed)}
 	e.Cluster = func(yield func(invariant.Pool) bool) {
 		for _, p := range changed.Cluster.Pools {
-			exists := p.Windows || p.NodePool != nil || p.Counts.Total > 0
+			exists := p.Windows || p.Spec != nil || p.Counts.Total > 0
 			if (exists || p == changed) && !yield(publicPool(p)) {
 				return
 			}

@@ -61,7 +61,7 @@ func rolloutDeadline(p *facts.Pool, since time.Duration) time.Duration {
 	case p.Strategy == api.InPlace && p.AimedRight():
 		return p.Deadline(max(since, p.Target.Set.At), facts.Upgrader)
 	}
-	return p.Deadline(since, facts.Operator)
+	return p.Deadline(since, p.Owner())
 }
 
 func (c *missedRollouts) overdue(p *facts.Pool) {

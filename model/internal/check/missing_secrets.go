@@ -44,7 +44,7 @@ func checkMissingSecrets(j *Judge) *missingSecrets {
 
 // unusableSecrets reports which of the target's Secrets a controller should put right.
 func unusableSecrets(p *facts.Pool) (token, userData bool) {
-	if p.Target == nil || !p.Live() || p.Windows || p.WorkloadGone {
+	if p.Target == nil || !p.Live() || p.Windows || p.Plain || p.WorkloadGone {
 		return false, false
 	}
 	s := p.Pair(p.Target.Template.UserData)

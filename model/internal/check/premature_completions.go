@@ -8,7 +8,7 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 )
 
-// checkPrematureCompletions: a NodePool records its target as reached only once it is.
+// checkPrematureCompletions: a NodePool, or a plain MachineDeployment's status, records its target as reached only once it is.
 func checkPrematureCompletions(j *Judge) {
 	j.fleet.On.EarlierTargetRecorded.Add(func(p *facts.Pool) {
 		v := verdict{metric: record.PrematureCompletions, cause: j.fleet.Moment()}

@@ -65,6 +65,10 @@ const (
 
 func workOf(kind workKind, words string) work { return work{kind: kind, words: words} }
 
+func upgradeTo(version api.Release) work {
+	return work{change, fmt.Sprintf("its upgrade to %s not begun", version), signature(api.InputRelease)}
+}
+
 // concerned returns the controllers that have a part in some work. A fault on any other explains nothing.
 func concerned(p *facts.Pool, kind workKind) []facts.Controller {
 	switch {
@@ -73,11 +77,11 @@ func concerned(p *facts.Pool, kind workKind) []facts.Controller {
 	case p.Windows:
 		return []facts.Controller{facts.WMCO, facts.MachineAPI}
 	case kind == noWorkload, kind == scaling, kind == change, kind == refusedSpec:
-		return []facts.Controller{facts.Operator}
+		return []facts.Controller{p.Owner()}
 	case kind == belowDemand:
 		return []facts.Controller{facts.Autoscaler}
 	case kind == unmirrored:
-		return []facts.Controller{facts.Operator, facts.Mirror}
+		return []facts.Controller{p.Owner(), facts.Mirror}
 	}
 	all := []facts.Controller{
 		facts.DeploymentController, facts.SetController, facts.MachineController, facts.Provider, facts.HealthChecker,
@@ -86,14 +90,14 @@ func concerned(p *facts.Pool, kind workKind) []facts.Controller {
 		all = append(all, facts.Upgrader, facts.Drainer)
 	}
 	needsPayload := p.Counts.Nodes < p.Counts.Staying || p.Strategy == api.InPlace
-	if needsPayload {
+	if needsPayload && !p.Plain {
 		all = append(all, facts.IgnitionServer)
 	}
 	// Once the operator has handed a workload over, it has a part only in the payload's Secrets and in the pool's status.
 	handedOver := p.Live() && !p.WorkloadGone && !p.WorkloadPaused && p.AimedRight()
 	token, userData := unusableSecrets(p)
 	if !handedOver || kind == staleStatus || needsPayload && (token || userData) {
-		all = append(all, facts.Operator)
+		all = append(all, p.Owner())
 	}
 	return all
 }
@@ -101,37 +105,41 @@ func concerned(p *facts.Pool, kind workKind) []facts.Controller {
 // pendingInPool leaves out what is a missed rollout and no more: a change that no
 // controller has taken up, though nothing kept them from it.
 func pendingInPool(p *facts.Pool, missedRollout bool) work {
-	c, pool := &p.Counts, p.NodePool
+	c := &p.Counts
 	heldUp := func(since facts.Moment, kind workKind) bool {
 		_, found := p.LastingFault(since.At, concerned(p, kind)...)
 		return found
 	}
 	unhealthy, _ := p.RepairsHeldBack()
 	switch {
-	case pool == nil && c.Total == 0:
+	case p.Spec == nil && c.Total == 0:
 		return work{}
 	case !p.Live():
 		return workOf(deletion, "its deletion unfinished")
 	case p.Target == nil:
 		return workOf(noWorkload, "no MachineDeployment or MachineSet")
+	case p.AwaitsVersion():
+		return upgradeTo(p.Spec.Release)
 	case c.OutdatedNodes > 0 && (p.Strategy != api.InPlace || p.Upgrading || c.Updating > 0 || !missedRollout):
 		return workOf(offTarget, plural(c.OutdatedNodes, "node")+" off its target")
 	case wrongSize(p):
 		return resizing(p)
 	case c.Updating > 0:
 		return workOf(updating, plural(c.Updating, "node")+" being updated")
-	case !pool.Spec.Autoscale.Enabled() && pool.Spec.Replicas != p.Replicas.Now:
-		return workOf(scaling, fmt.Sprintf("a scaling from %d to %d replicas not begun", p.Replicas.Now, pool.Spec.Replicas))
-	case pool.Spec.Autoscale.Enabled() && p.Replicas.Now < p.Demanded():
+	case !p.Spec.Autoscale.Enabled() && p.Spec.Replicas != p.Replicas.Now:
+		return workOf(scaling, fmt.Sprintf("a scaling from %d to %d replicas not begun", p.Replicas.Now, p.Spec.Replicas))
+	case p.Spec.Autoscale.Enabled() && p.Replicas.Now < p.Demanded():
 		return workOf(belowDemand, fmt.Sprintf("%s for a demand of %d", plural(p.Replicas.Now, "replica"), p.Demanded()))
 	case !p.AimedRight() && (p.Halted() || heldUp(p.WantedSince, change)):
 		inputs := p.Unaimed()
 		return work{change, "a change of " + strings.Join(inputs, ", ") + " not begun", signature(inputs...)}
-	case pool.Spec.RolloutAfter != p.Target.Template.RolloutAfter:
+	case p.Spec.RolloutAfter != p.Target.Template.RolloutAfter:
 		return work{change, "a restart not begun", signature("restart")}
+	case p.Topology && p.AskedVersion() != p.Spec.Release:
+		return upgradeTo(p.AskedVersion())
 	case p.Refused():
 		return workOf(refusedSpec, "a spec that the operator refuses")
-	case pool.Status.Updating():
+	case !p.Plain && p.NodePool.Status.Updating():
 		return workOf(staleStatus, "its status still reporting an update")
 	case p.CopyLacking && heldUp(p.CopiesChanged, unmirrored): // with no fault, that is a config gap
 		return workOf(unmirrored, "its KubeletConfig not mirrored")

@@ -52,6 +52,7 @@ var (
 	infraMachines  = objects.InfraMachines.KindOptions
 	healthChecks   = objects.HealthChecks.KindOptions
 	demands        = objects.Demands.KindOptions
+	controlPlanes  = objects.ControlPlanes.KindOptions
 	nodes          = api.Nodes.KindOptions
 
 	windowsNodes     = []kube.KindOptions{api.WindowsSets.KindOptions, api.WindowsMachines.KindOptions, api.WindowsNodes.KindOptions}
@@ -72,11 +73,13 @@ var (
 	Drainer  = controller(spec.HCCO, objects.DrainerController, nodes)
 
 	DeploymentController = controller(spec.CAPI, "machinedeployment", deployments, sets)
-	SetController        = controller(spec.CAPI, objects.MachineSetController, sets, machines)
+	SetController        = controller(spec.CAPI, objects.MachineSetController, sets, machines, controlPlanes)
 	MachineController    = controller(spec.CAPI, "machine", deployments, machines, infraMachines, nodes)
 	Provider             = controller(spec.CAPI, "provider", infraMachines, userData)
 	HealthChecker        = controller(spec.CAPI, "health-check", healthChecks, machines, nodes)
 	Autoscaler           = controller(spec.CAPI, objects.AutoscalerController, demands, deployments, sets, machines)
+	TopologyController   = controller(spec.CAPI, objects.TopologyController, objects.Topologies.KindOptions,
+		objects.TopologyEntries.KindOptions, controlPlanes, deployments, machines, healthChecks)
 
 	WMCO       = controller(spec.WMCO, "", everyWindowsKind...)
 	MachineAPI = controller(spec.MachineAPI, "", windowsNodes...)
@@ -101,6 +104,6 @@ func (c Controller) on(reads ...kube.KindOptions) Controller {
 
 // relays reports whether a delay is to a controller whose writes another's decision rests on.
 func relays(d delayKey) bool {
-	relaying := [...]*Controller{&Operator, &DeploymentController, &SetController, &MachineController, &MachineAPI}
+	relaying := [...]*Controller{&Operator, &DeploymentController, &SetController, &MachineController, &MachineAPI, &TopologyController}
 	return slices.ContainsFunc(relaying[:], func(c *Controller) bool { return c.feels(d) })
 }

@@ -54,7 +54,7 @@ func (p *Pool) onGuestCopy(e kube.Event[api.MirroredConfig]) {
 
 func (p *Pool) updateCopies() {
 	var wanted Copy
-	if p.Live() && p.Cluster.mirrors {
+	if p.Live() && !p.Plain && p.Cluster.mirrors {
 		wanted.Name, wanted.Data = inputs.Source(p.NodePool.Name, p.NodePool.Spec.Inputs)
 	}
 	if p.WantedCopy.set(p.fleet, wanted) {

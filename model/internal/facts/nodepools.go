@@ -21,6 +21,10 @@ func (f *Fleet) watchNodePools() {
 func (p *Pool) onNodePool(e kube.Event[api.NodePool]) {
 	old, pool := e.Old, e.New
 	p.NodePool, p.Strategy = pool, e.Object().Spec.Strategy
+	p.Spec = nil
+	if pool != nil {
+		p.Spec = &pool.Spec
+	}
 	if old != nil && pool != nil {
 		if old.Marks.Current != pool.Marks.Current || old.Marks.CurrentTemplate != pool.Marks.CurrentTemplate ||
 			old.Status.Version != pool.Status.Version {
@@ -44,7 +48,9 @@ func (p *Pool) onDeployment(e kube.Event[api.MachineDeployment]) {
 	p.WorkloadPaused = e.New != nil && e.New.Marks.Paused
 	p.WorkloadDeleting = e.New != nil && e.New.Deleting
 	p.autoscale = e.Object().Marks.Autoscale
-	if d := e.New; d != nil && (e.Old == nil || e.Old.Generation != d.Generation) {
+	if d := e.New; d != nil && p.Plain {
+		p.onPlainDeployment(e.Old, d)
+	} else if d != nil && (e.Old == nil || e.Old.Generation != d.Generation) {
 		surge, unavailable := d.Spec.Limits()
 		p.onWorkload(&d.Spec.WorkloadSpec, surge, unavailable)
 	}

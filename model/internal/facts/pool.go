@@ -9,7 +9,7 @@ import (
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
-// A Pool is the truth about one NodePool or Windows set.
+// A Pool is the truth about one NodePool, plain MachineDeployment or Windows set.
 type Pool struct {
 	Index           int    // in the fleet's Pools
 	Name            string // "CLUSTER/POOL"
@@ -18,8 +18,10 @@ type Pool struct {
 	Windows         bool
 	InitialReplicas int32
 
-	// NodePool is nil before it is created, once it has gone, and for a Windows set.
+	// NodePool is nil before it is created, once it has gone, and for any other kind of pool.
 	NodePool *api.NodePool
+	// Spec is what its user asks of it: the NodePool's, or a plain pool's until it is deleted.
+	Spec     *api.NodePoolSpec
 	Strategy api.Strategy // outlasts the NodePool
 	// Replicas and MaxSurge are those of its workload: the MachineDeployment, or the only MachineSet.
 	Replicas, MaxSurge History[int32]
@@ -43,6 +45,7 @@ type Pool struct {
 	// WorkloadPaused is true while the workload has Cluster API's pause annotation.
 	WorkloadPaused bool
 
+	plain
 	availability
 	targets
 	secrets
@@ -56,26 +59,26 @@ type Pool struct {
 }
 
 // Live reports whether the pool exists and is meant to go on doing so.
-func (p *Pool) Live() bool { return p.Windows || p.NodePool != nil && !p.NodePool.Deleting }
+func (p *Pool) Live() bool { return p.Windows || p.Spec != nil && (p.Plain || !p.NodePool.Deleting) }
 
 // Paused reports whether the pool's user has told the operator to leave it alone.
-func (p *Pool) Paused() bool { return p.NodePool != nil && p.NodePool.Spec.Paused }
+func (p *Pool) Paused() bool { return p.Spec != nil && p.Spec.Paused }
 
 // Refused reports whether the operator refuses the pool's spec.
 func (p *Pool) Refused() bool { return p.NodePool != nil && p.NodePool.Status.Invalid != "" }
 
-// Halted reports whether the operator owes the pool nothing until its user acts.
-func (p *Pool) Halted() bool { return p.Paused() || p.Refused() }
+// Halted reports whether the operator owes the pool nothing until its user acts, or a topology until its turn comes.
+func (p *Pool) Halted() bool { return p.Paused() || p.Refused() || p.AwaitsVersion() }
 
 // Size is how many nodes the pool should have. A smaller number in the spec counts at once.
 func (p *Pool) Size() int32 {
 	switch {
 	case !p.Live():
 		return 0
-	case p.Windows || p.NodePool.Spec.Autoscale.Enabled():
+	case p.Windows || p.Spec.Autoscale.Enabled():
 		return p.Replicas.Now
 	}
-	return min(p.Replicas.Now, p.NodePool.Spec.Replicas)
+	return min(p.Replicas.Now, p.Spec.Replicas)
 }
 
 // SortedMachines returns the machines by name, for whatever must not depend on a map's order.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -33,7 +34,7 @@ type Target struct {
 
 	Reached   bool // every node has been on it
 	ReachedAt time.Duration
-	Recorded  bool // the NodePool has said that it is reached
+	Recorded  bool // the NodePool, or a plain MachineDeployment, has said that it is reached
 	Retired   bool // it has been superseded, or its pool deleted
 	RetiredAt time.Duration
 }
@@ -87,6 +88,9 @@ func (p *Pool) intentOf(values kube.Map) Intent {
 
 // builtFrom combines a payload's inputs with those of a machine template.
 func (p *Pool) builtFrom(payload kube.Map, t *api.MachineTemplate) kube.Map {
+	if p.Plain {
+		return objects.PlainInputs(t)
+	}
 	inPayload := func(name string) bool { return p.fleet.catalog.Describe(name).Feeds != api.TemplateHash }
 	return payload.Filter(inPayload).Merge(t.InfraInputs)
 }
@@ -165,7 +169,10 @@ func (p *Pool) lastRollout() *Target {
 
 // wasWanted goes input by input, since they reach the operator through separate caches.
 func (p *Pool) wasWanted(must kube.Map) bool {
-	view := p.operatorsViewOfInputs()
+	view := p.templateView
+	if !p.Plain {
+		view = p.operatorsViewOfInputs()
+	}
 	unwanted := func(name string) bool {
 		for wanted := range p.Wanted.Since(view) {
 			if wanted.Must.Get(name) == must.Get(name) {

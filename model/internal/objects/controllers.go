@@ -7,5 +7,6 @@ import "github.com/rollsim/rollsim/model/spec"
 const (
 	MachineSetController spec.Controller = "machineset"
 	AutoscalerController spec.Controller = "autoscaler"
+	TopologyController   spec.Controller = "topology"
 	DrainerController    spec.Controller = "drainer"
 )

@@ -149,7 +149,7 @@ func (c *costs) timeUnfinished(p *facts.Pool) {
 		if t.Counted && p.Strategy != api.OnDelete { // which goes at its user's pace
 			c.raiseTime(p, record.RolloutSeconds, t.RetiredAt-t.Set.At)
 		}
-	case !t.Recorded && !p.Windows && p.Live() && p.NodePool.Status.Updating() && !p.Halted():
+	case !t.Recorded && p.NodePool != nil && p.Live() && p.NodePool.Status.Updating() && !p.Halted():
 		c.raiseTime(p, record.CompletionLagSeconds, t.RetiredAt-t.ReachedAt)
 	}
 }

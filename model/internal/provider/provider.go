@@ -22,7 +22,7 @@ var errNoUserData = errors.New("the user-data Secret is missing")
 // one; they differ in when else they read it.
 type Provider struct {
 	cloud    *cloud.Cloud
-	ignition *ignition.Server
+	ignition *ignition.Server // nil in a plain cluster
 	// CAPK reads it on every pass. So did CAPA before v2.2.0, once the machine had a
 	// Node, and it could not delete the machine without it.
 	kubeVirt, oldAWS bool
@@ -32,6 +32,9 @@ type Provider struct {
 func New(s *cloud.Cloud, server *ignition.Server, platform api.Platform, release api.Release) *Provider {
 	return &Provider{s, server, platform == api.KubeVirt, platform == api.AWS && release.Stream() < 16}
 }
+
+// NewPlain returns the provider of a plain Cluster API cluster. Bootstrap data is never missing there, and needs no server.
+func NewPlain(s *cloud.Cloud) *Provider { return &Provider{cloud: s} }
 
 var (
 	watches = []kube.Watch{objects.InfraMachines.WatchSelf(), api.UserDatas.Watch(nil)}
@@ -62,11 +65,11 @@ func (p *Provider) reconcile(ctx context.Context, key kube.Key) error {
 	}
 	instance := p.cloud.Instance(key)
 	if instance == nil {
-		userData, err := p.userData(ctx, infra, facts.ToCreate)
+		credential, err := p.credential(ctx, infra)
 		if err != nil {
 			return err
 		}
-		if instance, err = p.launch(ctx, infra, userData.Spec.Token); err != nil {
+		if instance, err = p.launch(ctx, infra, credential); err != nil {
 			return err
 		}
 	}
@@ -76,6 +79,18 @@ func (p *Provider) reconcile(ctx context.Context, key kube.Key) error {
 	next := *infra
 	next.Status = objects.InfraStatus{Provisioned: !instance.Provision.Failed, Failed: instance.Provision.Failed}
 	return kube.IgnoreNotFound(objects.InfraMachines.PatchStatus(ctx, infra, &next))
+}
+
+// credential returns what a new instance is to present to the ignition server.
+func (p *Provider) credential(ctx context.Context, infra *objects.InfraMachine) (api.Credential, error) {
+	if p.ignition == nil {
+		return 0, nil
+	}
+	userData, err := p.userData(ctx, infra, facts.ToCreate)
+	if err != nil {
+		return 0, err
+	}
+	return userData.Spec.Token, nil
 }
 
 func (p *Provider) userData(ctx context.Context, infra *objects.InfraMachine, need facts.Need) (*api.UserData, error) {
@@ -117,7 +132,9 @@ func (p *Provider) launch(ctx context.Context, infra *objects.InfraMachine, cred
 	s, template := p.cloud, infra.Spec.Template
 	s.Facts.Served(infra.Key)
 	values := template.InfraInputs
-	if len(s.Machines) > 0 { // only faults ask what an instance is built from
+	if p.ignition == nil {
+		values = objects.PlainInputs(&template)
+	} else if len(s.Machines) > 0 { // only faults ask what an instance is built from
 		values = p.ignition.Preview(infra.Scope, template.UserData).Merge(values)
 	}
 	i, err := s.Launch(infra.Key, values)
@@ -131,6 +148,10 @@ func (p *Provider) launch(ctx context.Context, infra *objects.InfraMachine, cred
 func (p *Provider) boot(i *cloud.Instance, h api.Hash, credential api.Credential) {
 	s := p.cloud
 	total := s.Begin(i, spec.Boot).End - s.Kernel.Now()
+	if p.ignition == nil {
+		s.After(total, i, "finished booting", func() { Join(s, i.Key, h, kube.Map{}, s.Kernel.Now()) })
+		return
+	}
 	first := min(total/2, s.Group(i.Scope).Timing.Boot.High()) // a boot that hangs does so after its fetch
 	join := func(config kube.Map) {
 		s.Facts.Working(i.Key, sim.Add(s.Kernel.Now(), total-first)) // it may have waited for the payload

@@ -21,6 +21,9 @@ var poolFields = findPoolFields()
 func findPoolFields() (fields []poolField) {
 	for _, key := range spec.Keys(reflect.TypeFor[spec.PoolEdit]()) {
 		name := key.Field.Name
+		if key.Field.Tag.Get("spec") == "-" {
+			continue
+		}
 		pool, inPool := reflect.TypeFor[spec.Pool]().FieldByName(name)
 		object, inObject := reflect.TypeFor[api.NodePoolSpec]().FieldByName(cmp.Or(key.Field.Tag.Get("spec"), name))
 		if !inPool || !inObject {

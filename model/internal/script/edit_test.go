@@ -22,7 +22,8 @@ func TestEveryKindOfChangeHasATarget(t *testing.T) {
 func TestEveryFieldOfAPoolIsDeclared(t *testing.T) {
 	// The others are Name, Release, Inputs and Timing; of those, the object has Release and Inputs.
 	// It also has RolloutAfter, which only a restart sets.
-	assert.Len(t, poolFields, reflect.TypeFor[spec.Pool]().NumField()-4)
+	// A pool also has ForClusterAPI, and a topology's two annotations.
+	assert.Len(t, poolFields, reflect.TypeFor[spec.Pool]().NumField()-7)
 	assert.Len(t, poolFields, reflect.TypeFor[api.NodePoolSpec]().NumField()-3)
 	for _, f := range poolFields {
 		want := reflect.TypeFor[spec.PoolEdit]().Field(f.edit).Type.Elem()

@@ -28,8 +28,8 @@ func (c *Cluster) creates(p *spec.Pool) bool {
 	return c.Spec() != nil && c.Spec().CheckPool(p) == nil && (!c.Topology() || p.Release == api.Release{})
 }
 
-// takes reports whether a change can give this value to the cluster or its pools.
-func (s *Script) takes(c *Cluster, v spec.Value) bool {
+// Takes reports whether a change can give this value to the cluster or its pools.
+func (s *Script) Takes(c *Cluster, v spec.Value) bool {
 	if v.Name == api.InputRelease {
 		release, _ := api.ParseRelease(v.Value) // World.Check has refused a malformed one
 		return c.runs(release) && !c.Topology()
@@ -43,7 +43,7 @@ func (s *Script) Narrow(change *spec.Change, c *Cluster) *spec.Change {
 		return change
 	}
 	narrow := *change
-	narrow.Set = slices.DeleteFunc(slices.Clone(change.Set), func(v spec.Value) bool { return !s.takes(c, v) })
+	narrow.Set = slices.DeleteFunc(slices.Clone(change.Set), func(v spec.Value) bool { return !s.Takes(c, v) })
 	if !c.runs(change.ControlPlane) {
 		narrow.ControlPlane = api.Release{}
 	}
@@ -65,7 +65,7 @@ func (r *resolver) inputTarget(v spec.Value) target {
 		noun = fmt.Sprintf("NodePool (only those have %s)", v.Name)
 	}
 	return target{noun, false, func(r *resolver, _ *spec.Change, i int) bool {
-		return r.takes(&r.Clusters[r.Pools[i].Cluster], v)
+		return r.Takes(&r.Clusters[r.Pools[i].Cluster], v)
 	}}
 }
 

@@ -31,13 +31,20 @@ func (w *World) apply(step *script.Step) {
 		w.restart(o.process, handOver, nil)
 	}
 	for _, i := range step.Clusters {
-		if c := w.clusters[i]; c.Windows != nil {
+		switch c := w.clusters[i]; {
+		case c.Windows != nil:
 			w.changeWindows(c, step.Change)
-		} else {
-			w.changeCluster(c, step.Change)
+		case c.Plain != nil:
+			w.setVersion(c, w.script.Narrow(step.Change, c.Cluster).ControlPlane)
+		default:
+			w.changeCluster(c, w.script.Narrow(step.Change, c.Cluster))
 		}
 	}
 	for _, i := range step.Created {
+		if c := w.clusterOf(w.pools[i]); c.Plain != nil {
+			w.createPlainPool(c, w.pools[i], w.script.Pools[i].Spec)
+			continue
+		}
 		cluster := api.HostedClusters.Get(w.Outside, w.pools[i].Parent().Key())
 		w.createPool(&api.NodePool{
 			Meta: kube.Meta{Key: w.pools[i].Key()},
@@ -45,10 +52,13 @@ func (w *World) apply(step *script.Step) {
 		})
 	}
 	for _, i := range step.Pools {
-		if w.script.Pools[i].Spec == nil {
+		switch c := w.clusterOf(w.pools[i]); {
+		case c.Windows != nil:
 			w.changeWindowsSet(w.pools[i], step.Change)
-		} else {
-			w.changePool(w.pools[i], step.Change)
+		case c.Plain != nil:
+			w.changePlainPool(c, w.pools[i], w.script.Narrow(step.Change, c.Cluster))
+		default:
+			w.changePool(w.pools[i], w.script.Narrow(step.Change, c.Cluster))
 		}
 	}
 	// Only now is the change whole, and so what the scenario wants.
@@ -106,22 +116,34 @@ func (w *World) changePool(scope *kube.Scope, change *spec.Change) {
 	pool := *old
 	w.script.EditPool(change, &pool.Spec)
 	if change.Restart && pool.Spec.Strategy != api.InPlace {
-		pool.Spec.RolloutAfter = max(w.Kernel.Now(), time.Nanosecond) // zero means never
+		pool.Spec.RolloutAfter = w.restartTime()
 	}
 	objects.Must(api.NodePools.Update(w.Outside, &pool))
 	if pool.Spec.Inputs.Get(api.InputTuningConfig) != old.Spec.Inputs.Get(api.InputTuningConfig) {
 		w.writeTuningConfig(scope)
 	}
-	if change.Demand != nil {
-		w.setDemand(scope, *change.Demand)
-	} else if pool.Spec.Autoscale.Enabled() && objects.Demands.Get(w.Outside, pool.Key) == nil {
-		w.setDemand(scope, old.Spec.Replicas) // its pods fill the nodes that it has
-	}
-	deleteSome(w, api.Machines, scope, change.DeleteMachines,
-		func(m *api.Machine) bool { return m.Status.Failed }, func(m *api.Machine) bool { return !m.Status.UpToDate })
+	w.changeDemand(scope, change, pool.Spec.Autoscale, old.Spec.Replicas)
+	w.deleteMachines(scope, change.DeleteMachines)
 	if change.Delete {
 		objects.Must(api.NodePools.Delete(w.Outside, pool.Key))
 	}
+}
+
+// restartTime is now, but never zero, which means no restart.
+func (w *World) restartTime() time.Duration { return max(w.Kernel.Now(), time.Nanosecond) }
+
+// changeDemand takes the pool's range after the change, and its size before.
+func (w *World) changeDemand(scope *kube.Scope, change *spec.Change, autoscale api.Autoscale, size int32) {
+	if change.Demand != nil {
+		w.setDemand(scope, *change.Demand)
+	} else if autoscale.Enabled() && objects.Demands.Get(w.Outside, scope.Key()) == nil {
+		w.setDemand(scope, size) // its pods fill the nodes that it has
+	}
+}
+
+func (w *World) deleteMachines(scope *kube.Scope, n int) {
+	deleteSome(w, api.Machines, scope, n,
+		func(m *api.Machine) bool { return m.Status.Failed }, func(m *api.Machine) bool { return !m.Status.UpToDate })
 }
 
 func (w *World) setDemand(scope *kube.Scope, nodes int32) {

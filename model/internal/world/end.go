@@ -15,17 +15,22 @@ func (w *World) followNodePools() {
 	w.ends = make([]record.PoolEnd, len(w.pools))
 	api.NodePools.Observe(w.Server, func(e kube.Event[api.NodePool]) {
 		pool := e.Object()
-		end := &w.ends[pool.Scope.ID()-len(w.clusters)] // namespaces are numbered first
+		end := w.endOf(pool.Scope)
 		end.Upgrade, end.Paused = pool.Spec.Strategy, pool.Spec.Paused
 		end.Deleted = e.New == nil || pool.Deleting
 	})
 }
 
+// endOf relies on namespaces being numbered first.
+func (w *World) endOf(pool *kube.Scope) *record.PoolEnd { return &w.ends[pool.ID()-len(w.clusters)] }
+
 // noteInputs records which inputs a step has set for each pool. It is called once the step is applied.
 func (w *World) noteInputs(step *script.Step) {
 	for _, v := range step.Set {
 		for _, i := range w.poolsInScope(step, w.script.Catalog.Input(v.Name).Scope) {
-			w.noteInput(step, i, v.Name)
+			if c := w.clusterOf(w.pools[i]); c.Windows != nil || w.script.Takes(c.Cluster, v) {
+				w.noteInput(step, i, v.Name)
+			}
 		}
 	}
 	if step.ControlPlane == (api.Release{}) {
@@ -33,6 +38,13 @@ func (w *World) noteInputs(step *script.Step) {
 	}
 	// Behind a proxy, nodes run the control-plane operator's image, which comes with the release unless it is pinned.
 	for _, i := range w.poolsInScope(step, spec.ClusterScope) {
+		c := w.clusterOf(w.pools[i])
+		if c.Topology() && step.ControlPlane.Kubernetes() {
+			w.noteInput(step, i, api.InputRelease)
+		}
+		if c.Hosted == nil || step.ControlPlane.Kubernetes() {
+			continue
+		}
 		inputs := api.HostedClusters.Get(w.Outside, w.pools[i].Parent().Key()).Spec.Inputs
 		if inputs.Get(api.InputProxy) != "" && inputs.Get(api.InputCPOImage) == "" {
 			w.noteInput(step, i, api.InputCPOImage)

@@ -98,7 +98,7 @@ func (w *World) begin(f fault) {
 	case spec.APIOutage:
 		for _, i := range f.reach.Clusters {
 			c, server := w.clusters[i], kube.Local
-			if f.API == spec.Guest && c.Hosted != nil {
+			if f.API == spec.Guest && c.Windows == nil {
 				server = kube.Remote
 			}
 			f.Trigger.Strikes++
@@ -177,7 +177,10 @@ func (w *World) deleteObjects(f fault, scope *kube.Scope) {
 	case "nodepool":
 		remove(w, f, api.NodePools, scope)
 	case "machinedeployment":
-		remove(w, f, api.MachineDeployments, scope)
+		// Nothing would create a plain cluster's again, unless it has a topology.
+		if c := w.clusterOf(scope); remove(w, f, api.MachineDeployments, scope) && c.manifests[scope] != nil && !c.Topology() {
+			w.deletePlainPool(c, scope)
+		}
 	case "machineset":
 		remove(w, f, api.MachineSets, scope)
 	case "machine":

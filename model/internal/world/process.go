@@ -126,7 +126,7 @@ func (w *World) addOperator(scopes []*kube.Scope) {
 	}, scopes...)
 }
 
-// A cluster is a hosted control plane, or a Windows cluster.
+// A cluster is a hosted control plane, a plain Cluster API cluster, or a Windows cluster.
 type cluster struct {
 	*script.Cluster
 	scope *kube.Scope
@@ -138,13 +138,21 @@ type cluster struct {
 	upgrade                  sim.Process
 	frozen                   bool // its control-plane operator awaits replacement
 
+	manifests map[*kube.Scope]*plainPool // of a plain cluster, for the pools that its user wants
+
 	wmco, machineAPI *process
 	versions         // WMCO's
 }
 
+// clusterOf relies on namespaces being numbered first.
+func (w *World) clusterOf(pool *kube.Scope) *cluster { return w.clusters[pool.Parent().ID()] }
+
 func (c *cluster) processes() []*process {
 	if c.Windows != nil {
 		return []*process{c.wmco, c.machineAPI}
+	}
+	if c.Plain != nil {
+		return []*process{c.capi}
 	}
 	return []*process{c.capi, c.ignition, c.hcco}
 }

@@ -22,22 +22,24 @@ import (
 func (w *World) settle() error {
 	w.operator.inputs = w.script.Operator
 	w.operator.start(spec.FirstVersion)
-	var hosted []*kube.Scope
+	var hosted []*cluster
+	var scopes []*kube.Scope
 	for _, c := range w.clusters {
 		if c.Hosted != nil {
-			hosted = append(hosted, c.scope)
+			hosted, scopes = append(hosted, c), append(scopes, c.scope)
 		}
 	}
 	if len(hosted) > 0 {
-		w.addOperator(hosted)
+		w.addOperator(scopes)
 	}
 	for _, c := range w.clusters {
 		if c.Windows != nil {
 			w.seedWindows(c)
-		} else {
+		} else if c.Hosted != nil {
 			w.seedCluster(c)
 		}
 	}
+	w.settlePlain()
 	if len(hosted) == 0 {
 		return w.Kernel.Run(0)
 	}
@@ -50,7 +52,7 @@ func (w *World) settle() error {
 		if err := w.Kernel.Run(0); err != nil {
 			return err
 		}
-		for _, c := range w.clusters[:len(hosted)] {
+		for _, c := range hosted {
 			for _, i := range c.Pools {
 				if p := &w.script.Pools[i]; !p.Late {
 					stage(p, w.pools[i])
@@ -58,14 +60,14 @@ func (w *World) settle() error {
 			}
 		}
 	}
-	for _, c := range w.clusters[:len(hosted)] {
+	for _, c := range hosted {
 		c.ignition.Start(c.ignition.controllers()...)
 		if c.InPlace || c.Mirror {
 			c.hcco.Start(c.hcco.controllers()...)
 		}
 	}
 	err := w.Kernel.Run(0)
-	for _, c := range w.clusters[:len(hosted)] {
+	for _, c := range hosted {
 		c.capi.Resume(c.capi.controllers()...)
 	}
 	return err
@@ -125,6 +127,9 @@ func (w *World) seedMachines(p *script.Pool, scope *kube.Scope) {
 		config, t.Marks.Reached, t.Spec.Rendered = t.Spec.Config, n > 0, true
 		t.Marks.IssuedAt = -w.Group(scope).Draw(cloud.TokenAge, sim.Uniform(0, ignition.Rotation-1))
 	})
+	if w.clusterOf(scope).Plain != nil {
+		config = objects.PlainInputs(&set.Spec.Template)
+	}
 	for range n {
 		infra, machine := capi.NewMachine(&set)
 		for w.Instance(machine.Key) != nil {

@@ -140,6 +140,7 @@ func (w *World) Finish() (*record.Outcome, error) {
 	}
 	if outcome.Trace != nil {
 		outcome.Trace.Steps, outcome.Trace.Marks = w.Server.Steps(), w.marks
+		w.rewordPlain(outcome.Trace.Steps)
 	}
 	return outcome, nil
 }
