@@ -11,7 +11,8 @@ import (
 
 // answerable names the controllers that should have acted, for harms that are omissions.
 var answerable = map[record.Metric][]string{
-	record.MissedRollouts: {"nodepool", "windows-secret"}, record.Stuck: {"nodepool"}, record.Blocked: {"nodepool"},
+	record.MissedRollouts: {"nodepool", "windows-secret", "topology"},
+	record.Stuck:          {"nodepool", "topology"}, record.Blocked: {"nodepool", "topology"},
 	record.OrphanedConfigMaps: {"mirror"}, record.ConfigGaps: {"mirror"},
 }
 

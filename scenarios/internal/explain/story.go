@@ -125,6 +125,10 @@ func (o Object) concerns(step *kube.Step) bool {
 		return step.Name == o.Name
 	case step.Resource == "nodepool": // but for its count of nodes, which the machines tell
 		return !strings.HasPrefix(step.Detail, "Status.Replicas") || strings.Contains(step.Detail, ",")
+	case step.Resource == "topology-entry":
+		return true
+	case step.Resource == "machinedeployment" && (step.Controller == "" || step.Controller == "topology"):
+		return true // in a plain cluster, these are the edits to the pool itself
 	case step.Kind != kube.StepWrite, step.Resource == "node", step.Resource == "infra-machine":
 		return false
 	}

@@ -35,13 +35,19 @@ func (s *draft) change(kind document.ChangeKind, usersOnly bool) bool {
 	case "scale":
 		return on(hasMachines, s.rescale)
 	case "pause":
-		return on(isLinux, s.togglePause)
+		return on(isLinux, func(p *pool) {
+			if p.topology && s.oneIn(2) {
+				s.toggleHold(p)
+			} else {
+				s.togglePause(p)
+			}
+		})
 	case "create":
 		return on(isLinux, s.create)
 	case "delete":
 		return on(isLinux, s.deletePool)
 	case "operator":
-		return on(isLinux, s.upgradeOperator)
+		return on(isHosted, s.upgradeOperator)
 	case "wmco":
 		return on(isWindows, s.upgradeWMCO)
 	case "control-plane":
@@ -78,6 +84,9 @@ func (s *draft) upgradeWMCO(p *pool) {
 }
 
 func (s *draft) upgradeControlPlane(p *pool) bool {
+	if isPlain(p) {
+		return s.upgradePlainControlPlane(p)
+	}
 	if s.Takeover > 0 && s.now <= s.Takeover+operatorTakeover {
 		return false // the takeover's own upgrade would undo it
 	}
@@ -188,6 +197,9 @@ func (s *draft) edit(p *pool, usersOnly bool) bool {
 		}
 		s.add(c)
 		return true
+	case isPlain(p):
+		s.editPlain(&c, p)
+		return true
 	case s.oneIn(4):
 		c.Selector = p.itsCluster()
 		scope, holder = spec.ClusterScope, p.cluster
@@ -209,7 +221,7 @@ func (s *draft) edit(p *pool, usersOnly bool) bool {
 // setManyInputs begins a history by giving one pool half of all inputs, and the operator those
 // in play. What needs several to be set at once is then within reach of a plain fleet.
 func (s *draft) setManyInputs(operator bool) {
-	p := s.target(isLinux)
+	p := s.target(isHosted)
 	if p == nil {
 		return
 	}
@@ -280,12 +292,15 @@ func (s *draft) create(like *pool) {
 	name := fmt.Sprint("new-", s.serial)
 	created := pool{
 		cluster: like.cluster, name: like.cluster + "/" + name, spec: &spec.Pool{Upgrade: like.spec.Upgrade},
-		replicas: int32(s.between(1, 3)), release: like.release,
+		replicas: int32(s.between(1, 3)), release: like.release, manager: like.manager, topology: like.topology,
 	}
 	c := changeOf(like.itsCluster())
 	c.Create = &document.Pool{
 		Name: name, Release: like.release,
 		PoolEdit: spec.PoolEdit{Replicas: new(created.replicas), Upgrade: new(like.spec.Upgrade)},
+	}
+	if like.topology {
+		c.Create.Release = api.Release{} // it gets the cluster's
 	}
 	for input, value := range like.spec.Inputs.All() {
 		c.Create.Inputs = c.Create.Inputs.With(input, value)

@@ -33,12 +33,13 @@ var targets = map[string]struct {
 	fits     func(*pool) bool
 	selector func(*pool) spec.Selector
 }{
-	"operator":        {isLinux, func(*pool) spec.Selector { return spec.Selector{} }},
+	"operator":        {isHosted, func(*pool) spec.Selector { return spec.Selector{} }},
 	"hosted-cluster":  {isLinux, (*pool).itsCluster},
 	"windows-cluster": {isWindows, (*pool).itsCluster},
 	"nodepool":        {isLinux, (*pool).itself},
 	"autoscaled-pool": {isAutoscaled, (*pool).itself},
 	"replacing-pool":  {replacesNodes, (*pool).itself},
+	"topology-pool":   {inTopology, (*pool).itself},
 	"windows-set":     {isWindows, (*pool).itself},
 	"machines":        {hasMachines, (*pool).itself},
 }

@@ -64,9 +64,11 @@ func (s *draft) moment() time.Duration {
 // shape fills in the keys of a fault's kind, aiming at the processes that serve one pool.
 // A kind needs a case here only for what its declaration cannot say.
 func (s *draft) shape(f *document.Fault, p *pool) {
-	e, processes := &s.envelope, hostedProcesses
+	e, processes, resources := &s.envelope, hostedProcesses, spec.Resources()
 	if p.spec == nil {
 		processes = windowsProcesses
+	} else if isPlain(p) {
+		processes, resources = plainProcesses, plainResources
 	}
 	f.For = s.logUniform(10*time.Second, time.Hour)
 	switch f.Kind {
@@ -76,7 +78,7 @@ func (s *draft) shape(f *document.Fault, p *pool) {
 		if s.oneIn(3) {
 			f.Verb = pick(&s.chooser, spec.Verbs())
 		} else if s.oneIn(3) {
-			f.Resource = pick(&s.chooser, spec.Resources())
+			f.Resource = pick(&s.chooser, resources)
 		}
 		s.spareMachineCreation(f, processes)
 		if s.oneIn(3) {
@@ -90,7 +92,7 @@ func (s *draft) shape(f *document.Fault, p *pool) {
 	case spec.CacheLag:
 		f.Lag = s.logUniform(min(100*time.Millisecond, e.MaxLag), e.MaxLag)
 		f.Process = maybe(&s.chooser, processes)
-		f.Resource = maybe(&s.chooser, spec.Resources())
+		f.Resource = maybe(&s.chooser, resources)
 		if cmp.Or(f.Process, spec.CAPI) == spec.CAPI && cmp.Or(f.Resource, "machine") == "machine" {
 			f.Lag = s.logUniform(min(100*time.Millisecond, e.MaxMachineLag), e.MaxMachineLag)
 		}
@@ -105,7 +107,7 @@ func (s *draft) shape(f *document.Fault, p *pool) {
 	case spec.Machine:
 		f.Phase = pick(&s.chooser, phases)
 		f.Effect = pick(&s.chooser, []spec.Effect{spec.Retry, spec.Hang, spec.Slow})
-		if s.oneIn(3) {
+		if !isPlain(p) && s.oneIn(3) {
 			f.Phase = spec.Update
 			if p.spec == nil {
 				f.Phase = spec.Configure
@@ -119,7 +121,7 @@ func (s *draft) shape(f *document.Fault, p *pool) {
 		f.Selector, f.Count = p.itself(), new(s.between(1, 3))
 		f.Reachable = s.oneIn(3)
 	case spec.Delete:
-		f.Resource = pick(&s.chooser, spec.Resources())
+		f.Resource = pick(&s.chooser, resources)
 		f.For = 0 // it strikes once
 		f.Count = new(s.between(1, 3))
 	case spec.Capacity:
@@ -137,7 +139,7 @@ func (s *draft) spareMachineCreation(f *document.Fault, processes []spec.Process
 		cmp.Or(f.Verb, kube.Create) == kube.Create && cmp.Or(f.Resource, "machine") == "machine"
 	switch {
 	case !f.Applied || !strikes || !s.envelope.SparesMachineCreation():
-	case f.Process == "" && s.oneIn(2):
+	case f.Process == "" && len(processes) > 1 && s.oneIn(2):
 		others := slices.DeleteFunc(slices.Clone(processes), func(p spec.Process) bool { return p == spec.CAPI })
 		f.Process = pick(&s.chooser, others)
 	default:

@@ -66,6 +66,9 @@ func (f *fleet) generate() {
 	for i := range hosted {
 		f.Clusters = append(f.Clusters, f.cluster(fmt.Sprint("random-", i+1)))
 	}
+	if slices.ContainsFunc(f.Clusters, func(c document.Cluster) bool { return c.Plain() }) {
+		f.Clusters = append(f.Clusters, f.plainCluster("random-plain"))
+	}
 	if windows {
 		f.Windows = append(slices.Clone(f.Windows), f.windows("random-windows"))
 	}

@@ -20,20 +20,25 @@ type Generator struct {
 	world    *spec.World
 	envelope Envelope
 	pools    []pool
-	releases map[string]api.Release // by hosted cluster
+	releases map[string]api.Release // by hosted or plain cluster
 	inputs   map[spec.Scope][]string
 	inUse    []string // the inputs that the fleet sets
 	scopes   map[string]spec.Scope
 	values   map[setting]string
+
+	plainInputs []string // those that a MachineDeployment has
 }
 
-// A pool is a NodePool or a Windows set, as far as a history has taken it.
+// A pool is a NodePool, a MachineDeployment or a Windows set, as far as a history has taken it.
 type pool struct {
 	cluster, name string     // name is "CLUSTER/POOL"
 	spec          *spec.Pool // nil for a Windows set
 	replicas      int32
 	release       api.Release
 	byoh, paused  bool
+
+	manager                  spec.Manager
+	topology, deferred, held bool
 }
 
 // A setting is one input of the operator, or of a cluster or pool.
@@ -62,6 +67,7 @@ func NewGenerator(base *document.Document, w *spec.World) *Generator {
 			g.add(pool{
 				cluster: c.Name, name: c.Name + "/" + p.Name, spec: p,
 				replicas: p.Replicas, release: cmp.Or(p.Release, c.Release), paused: p.Paused,
+				manager: c.Manager, topology: c.Topology, deferred: p.DeferUpgrade, held: p.HoldUpgradeSequence,
 			})
 			note(c.Name+"/"+p.Name, p.Inputs)
 		}
@@ -77,8 +83,12 @@ func NewGenerator(base *document.Document, w *spec.World) *Generator {
 	}
 	for _, in := range w.Inputs {
 		g.scopes[in.Name] = in.Scope
+		if spec.ClusterAPI.Reads(in.Name, in.Scope) {
+			g.plainInputs = append(g.plainInputs, in.Name)
+		}
 		// A spec that the operator refuses halts a pool before any policy is asked.
-		if in.Name != api.InputConfigMissing {
+		// To a NodePool, a failure domain is just what a subnet is.
+		if in.Name != api.InputConfigMissing && in.Name != api.InputFailureDomain {
 			g.inputs[in.Scope] = append(g.inputs[in.Scope], in.Name)
 		}
 	}

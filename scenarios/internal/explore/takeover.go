@@ -40,11 +40,12 @@ func (c *Case) Scenario() *document.Document {
 // upgrades returns the changes that replace the operator, each control plane and WMCO.
 func (c *Case) upgrades() []document.Change {
 	var changes []document.Change
-	if len(c.Clusters) > 0 {
+	hosted := slices.DeleteFunc(slices.Clone(c.Clusters), func(c document.Cluster) bool { return c.Plain() })
+	if len(hosted) > 0 {
 		changes = append(changes, document.Change{Change: spec.Change{At: c.Takeover, Operator: takeoverVersion}})
 	}
-	for _, cluster := range c.Clusters {
-		release := cmp.Or(cluster.Release, document.DefaultRelease)
+	for _, cluster := range hosted {
+		release := cluster.StartingRelease()
 		release.Patch++
 		glob := cluster.Name
 		if cluster.Count != nil {
@@ -72,18 +73,26 @@ func afterUpgrades(d *document.Document, v document.Variant) document.Variant {
 		return append(document.Layers{{Name: version, Layer: moved}}, layers...)
 	}
 	v.Layer = document.Layer{}
-	if len(d.Clusters) > 0 {
+	if slices.ContainsFunc(d.Clusters, func(c document.Cluster) bool { return !c.Plain() }) {
 		v.Operator = prepend(v.Operator, takeoverVersion, document.OperatorPoints)
 	}
 	if len(d.Windows) > 0 {
 		v.WMCO = prepend(v.WMCO, takeoverVersion, document.WMCOPoints)
 	}
 	// A release inherits nothing from its predecessor, so each that a control plane moves to needs the layer.
+	cover := func(release api.Release) {
+		hasLayer := slices.ContainsFunc(v.Release, func(l document.NamedLayer) bool { return l.Name == release.String() })
+		if release != (api.Release{}) && !hasLayer {
+			v.Release = prepend(v.Release, release.String(), document.ReleasePoints)
+		}
+	}
 	for _, change := range d.Changes {
-		release := change.ControlPlane.String()
-		hasLayer := slices.ContainsFunc(v.Release, func(l document.NamedLayer) bool { return l.Name == release })
-		if change.ControlPlane != (api.Release{}) && !hasLayer {
-			v.Release = prepend(v.Release, release, document.ReleasePoints)
+		cover(change.ControlPlane)
+	}
+	// No change replaces a plain cluster's controllers, so they have the variant's policies from the start.
+	for _, cluster := range d.Clusters {
+		if cluster.Plain() {
+			cover(cluster.StartingRelease())
 		}
 	}
 	return v
