@@ -19,8 +19,8 @@ func newImportCommand(registry policies.Registry) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import DUMP...",
 		Short: "Print a scenario made from a dump of real clusters",
-		Long: `Read HostedClusters, NodePools, ConfigMaps, Windows MachineSets and Machines as
-oc or kubectl prints them, in YAML or JSON, and print a scenario to edit and run.
+		Long: `Read the objects of HyperShift, Cluster API and Windows machine sets as oc or
+kubectl prints them, in YAML or JSON, and print a scenario to edit and run.
 
 A dump is a file, a folder, or - for standard input. The scenario's comments list
 what was ignored or assumed. Of configs and Secrets, only digests are kept.`,
@@ -50,6 +50,7 @@ func addImportFlags(cmd *cobra.Command, registry policies.Registry) *importFlags
 	f, flags := &importFlags{ImportOptions: scenarios.ImportOptions{Registry: registry}}, cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.After, "after", nil, "turn the differences from this `DUMP` into changes (repeatable)")
+	flags.StringArrayVar(&f.Apply, "apply", nil, "merge the manifests of a `FILE` or folder over the dump, as oc apply would (repeatable)")
 	flags.StringVar(&f.Change, "change", "", "add the changes, inputs, variants and expectations of a `FILE` in scenario syntax")
 	flags.StringVar(&f.now, "now", "", "plan for this `TIME`, in RFC 3339 (default: the dump's newest timestamp)")
 	flags.StringArrayVar(&f.Releases, "release", nil, "give the version of a release image, as `IMAGE=VERSION` (repeatable)")
@@ -62,8 +63,8 @@ func addImportFlags(cmd *cobra.Command, registry policies.Registry) *importFlags
 // read imports dumps, and prints the warnings.
 func (f *importFlags) read(cmd *cobra.Command, dumps []string) (*scenarios.Fleet, error) {
 	// As from a shell variable that is not set: a plan without its change would pass any gate.
-	if f.Change == "" && cmd.Flags().Changed("change") || slices.Contains(f.After, "") || slices.Contains(dumps, "") {
-		return nil, errors.New("the path of a dump or of --change is empty")
+	if f.Change == "" && cmd.Flags().Changed("change") || slices.Contains(slices.Concat(dumps, f.After, f.Apply), "") {
+		return nil, errors.New("the path of a dump, of --apply or of --change is empty")
 	}
 	if cmd.Flags().Changed("now") {
 		// RFC 3339 allows a lower-case "t" and "z", and a space for the "T", as "date --rfc-3339" prints it.

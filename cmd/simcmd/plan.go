@@ -19,15 +19,17 @@ const fleetFile = "fleet.toml"
 
 func newPlanCommand(registry policies.Registry) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "plan DUMP... [--after DUMP] [--change FILE]",
+		Use:   "plan DUMP... [--after DUMP] [--apply FILE] [--change FILE]",
 		Short: "Forecast which pools of a real fleet a change will roll",
 		Long: `Import a dump, run it, and say for each pool whether it rolls, why, for how long,
 and with how many spare machines. Nothing is sent to any cluster.
 
-Give the change as a second dump, as a file in scenario syntax, or both. Where an
-answer turns on something that the dumps do not show, the plan says so. The exit
-status is 1 if an expectation fails. --out also saves the scenario as ` + fleetFile + `.`,
+Give the change as a second dump, as manifests to apply, or as a file in scenario
+syntax. Where an answer turns on something that the dumps do not show, the plan
+says so. It does not check manifests against their schema. The exit status is 1
+if an expectation fails. --out also saves the scenario as ` + fleetFile + `.`,
 		Example: `  sim plan now.yaml --after edited.yaml
+  oc apply -k prod --dry-run=server -o yaml | sim plan now.yaml --apply -
   sim plan now.yaml --change upgrade.toml --fail-on-unknown --format markdown`,
 		Args: needs(1, 0, wantDump),
 	}

@@ -27,6 +27,8 @@ type Edit struct {
 type Gap struct {
 	Why    string
 	Supply string // how to settle it
+	// InBefore or InAfter is true if a part of that dump could not be read. A pool that it lacks may yet exist.
+	InBefore, InAfter bool `json:",omitempty"`
 }
 
 // Account returns the account of a pool, named "CLUSTER/POOL", to add to.

@@ -41,6 +41,9 @@ func (b *builder) header() string {
 			doubts.add(d.Why+"; "+d.Supply, d.Pool)
 		}
 	}
+	for _, gap := range b.Gaps {
+		doubts.add(gap.Why+"; "+gap.Supply, "")
+	}
 	assumed := b.Lines(dump.Assumed)
 	if !b.fitted { // no note, since a result says which durations are still guessed
 		assumed = append(assumed, "the default durations, as the dump has no Machines with timestamps; [timing] sets them")

@@ -18,12 +18,13 @@ type jsonReader struct {
 	at      tree.Place // of the last token
 	counted int64      // the offset up to which lines are counted
 	start   int64      // of the object being read
+	nulls   bool       // keys whose value is null are kept
 	visit   func(*tree.Node)
 }
 
 // readJSON reads any number of values, as ">>" leaves them.
-func readJSON(file string, data []byte, visit func(*tree.Node)) error {
-	r := &jsonReader{data: data, at: tree.Place{File: file, Line: 1}, visit: visit}
+func readJSON(file string, data []byte, nulls bool, visit func(*tree.Node)) error {
+	r := &jsonReader{data: data, at: tree.Place{File: file, Line: 1}, nulls: nulls, visit: visit}
 	r.Decoder = json.NewDecoder(bytes.NewReader(data))
 	r.UseNumber()
 	for len(bytes.TrimSpace(data[r.InputOffset():])) > 0 {
@@ -106,6 +107,9 @@ func (r *jsonReader) object(n *tree.Node, depth int) error {
 		item, err := r.value(depth+1, depth == 0 && key == "items")
 		if err != nil {
 			return err
+		}
+		if item == nil && r.nulls {
+			item = &tree.Node{Place: r.at, Kind: tree.Null}
 		}
 		if item != nil {
 			item.Name = fmt.Sprint(key)

@@ -40,7 +40,16 @@ var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
 // Read calls visit with each object of a file, which visit may change. A null
 // value is left out, as if its key were absent.
 func Read(file string, data []byte, visit func(*tree.Node)) error {
-	data = text.Clean(data)
+	return read(file, data, false, visit)
+}
+
+// ReadWithNulls is [Read] for manifests to apply, in which a key whose value is null asks for a deletion.
+func ReadWithNulls(file string, data []byte, visit func(*tree.Node)) error {
+	return read(file, data, true, visit)
+}
+
+func read(file string, data []byte, nulls bool, visit func(*tree.Node)) error {
+	data = withoutHelmProse(text.Clean(data))
 	head := data[:min(len(data), 4096)]
 	at := tree.Place{File: file}
 	var err error
@@ -50,9 +59,9 @@ func Read(file string, data []byte, visit func(*tree.Node)) error {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")), bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return at.Errorf("this file is compressed; unpack it first")
 	case jsonStart.Match(head):
-		err = readJSON(file, data, visit)
+		err = readJSON(file, data, nulls, visit)
 	default:
-		err = readYAML(file, data, visit)
+		err = readYAML(file, data, nulls, visit)
 	}
 	if err != nil && tomlHeader.Match(head) {
 		return at.Errorf(`this is a scenario, and no dump of "oc get -o yaml"; give it to "sim run", or to --change`)
@@ -71,7 +80,7 @@ func emit(n *tree.Node, visit func(*tree.Node)) error {
 		items = n.Get("items")
 	}
 	switch {
-	case items == nil:
+	case items == nil, items.Kind == tree.Null:
 	case items.Kind != tree.Array:
 		visit(items)
 	default:
@@ -105,6 +114,19 @@ func At(n *tree.Node, path string) *tree.Node {
 		n = n.Get(name)
 	}
 	return n
+}
+
+// Group returns the API group of an object, which is empty for the core group.
+func Group(n *tree.Node) string {
+	if group, _, grouped := strings.Cut(Text(n, "apiVersion"), "/"); grouped {
+		return group
+	}
+	return ""
+}
+
+// Contains reports whether a value, or any below it, meets a condition. The value may be nil.
+func Contains(n *tree.Node, meets func(*tree.Node) bool) bool {
+	return n != nil && (meets(n) || slices.ContainsFunc(n.Items, func(item *tree.Node) bool { return Contains(item, meets) }))
 }
 
 // Text returns the scalar at a dotted path, without stray spaces, or "".

@@ -19,15 +19,16 @@ import (
 // A yamlReader parses the pieces of one file.
 type yamlReader struct {
 	file    string
-	before  int // lines of the file before the piece being parsed
-	aliased int // values that aliases have expanded to so far
+	before  int  // lines of the file before the piece being parsed
+	aliased int  // values that aliases have expanded to so far
+	nulls   bool // keys whose value is null are kept
 	visit   func(*tree.Node)
 }
 
 var errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
-func readYAML(file string, data []byte, visit func(*tree.Node)) error {
-	r := &yamlReader{file: file, visit: visit}
+func readYAML(file string, data []byte, nulls bool, visit func(*tree.Node)) error {
+	r := &yamlReader{file: file, nulls: nulls, visit: visit}
 	for before, piece := range pieces(data) {
 		r.before = before
 		if err := r.parse(piece); err != nil {
@@ -78,6 +79,9 @@ func (r *yamlReader) syntaxError(data []byte, err error) error {
 	}
 	if strings.Contains(message, "anchor '") { // the library quotes the name, which may be a Secret's value
 		message = "an alias names no anchor; a value that starts with * needs quotes"
+	}
+	if at := bareAction.FindIndex(data); at != nil {
+		return r.place(1 + bytes.Count(data[:at[1]], []byte("\n"))).Wrap(ErrTemplate)
 	}
 	// The library often names a line just after the slip.
 	lines := bytes.SplitN(data, []byte("\n"), line+1)
@@ -154,7 +158,13 @@ func (r *yamlReader) mapping(y *yaml.Node, depth int, aliased bool) (*tree.Node,
 	n := &tree.Node{Place: r.place(y.Line), Kind: tree.Table}
 	var merged []*tree.Node
 	for pair := range slices.Chunk(y.Content, 2) {
+		if pair[0].Kind == yaml.MappingNode { // to YAML, {{ x }} is a mapping whose key is a mapping
+			return nil, r.place(pair[0].Line).Wrap(ErrTemplate)
+		}
 		item, err := r.convert(pair[1], depth+1, aliased)
+		if item == nil && r.nulls {
+			item = &tree.Node{Place: r.place(pair[1].Line), Kind: tree.Null}
+		}
 		switch {
 		case err != nil:
 			return nil, err

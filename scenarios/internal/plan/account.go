@@ -27,6 +27,16 @@ func halt(p *result.PoolPlan, why string) {
 	p.Nodes, p.Wanted, p.Spurious, p.PeakUnavailable, p.ExtraMachines = 0, 0, 0, 0, 0
 }
 
+// doubtExistence questions a pool that one dump lacks, if a part of that dump could not be read.
+func (b *Basis) doubtExistence(p *result.PoolPlan) {
+	for _, gap := range b.Gaps {
+		if p.Rolls != result.RollsRefused && (p.Created && gap.InBefore || p.Deleted && gap.InAfter) {
+			p.Rolls = result.RollsUnknown
+			p.Unknown = append(p.Unknown, result.Unknown{Why: "only one dump has the pool, but " + gap.Why, Supply: gap.Supply})
+		}
+	}
+}
+
 // conditions holds what a NodePool's status shows for each reason to be blocked that has a condition of its own.
 var conditions = map[record.Reason]string{
 	record.Paused:         "ReconciliationActive=False",

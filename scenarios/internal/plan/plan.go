@@ -16,7 +16,7 @@ import (
 func (b *Basis) Plan(s *result.ScenarioResult) *result.Plan {
 	plan := &result.Plan{Variants: []result.VariantPlan{}, Assumed: append([]string{}, b.Assumed...)}
 	for _, gap := range b.Gaps {
-		if unknown := result.Unknown(gap); !slices.Contains(plan.Unknown, unknown) {
+		if unknown := (result.Unknown{Why: gap.Why, Supply: gap.Supply}); !slices.Contains(plan.Unknown, unknown) {
 			plan.Unknown = append(plan.Unknown, unknown)
 		}
 	}
@@ -32,7 +32,9 @@ func (b *Basis) Plan(s *result.ScenarioResult) *result.Plan {
 		}
 		pools := []result.PoolPlan{}
 		for _, pool := range ran.Pools {
-			pools = append(pools, v.poolPlan(pool, b.account(pool.Name), b.Underway[pool.Name]))
+			p := v.poolPlan(pool, b.account(pool.Name), b.Underway[pool.Name])
+			b.doubtExistence(&p)
+			pools = append(pools, p)
 		}
 		pools = append(pools, b.leftOut(v, ran.Pools)...)
 		plan.Variants = append(plan.Variants, result.VariantPlan{Name: ran.Name, Pools: pools})

@@ -21,6 +21,7 @@ const (
 	Time    Kind = "a date or time"
 	Array   Kind = "a list"
 	Table   Kind = "a table"
+	Null    Kind = "null" // only in a manifest to apply
 )
 
 // A Style is how a table, or a list of tables, is written.
@@ -40,8 +41,23 @@ type Place struct {
 	Key  string // the dotted path
 }
 
-// Errorf returns an error that begins with the place.
+// An Error is a fault at a place.
+type Error struct {
+	Place Place
+	Cause error
+}
+
+// Errorf returns an [*Error].
 func (p Place) Errorf(format string, args ...any) error {
+	return &Error{p, fmt.Errorf(format, args...)}
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Error begins with the place.
+func (e *Error) Error() string {
+	p := e.Place
 	where := p.File
 	if p.Line > 0 {
 		where += ":" + strconv.Itoa(p.Line)
@@ -52,7 +68,7 @@ func (p Place) Errorf(format string, args ...any) error {
 			prefix += part + ": "
 		}
 	}
-	return fmt.Errorf("%s%w", prefix, fmt.Errorf(format, args...))
+	return prefix + e.Cause.Error()
 }
 
 // Wrap is [Place.Errorf] for a cause that may be nil.
