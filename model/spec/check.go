@@ -162,11 +162,8 @@ func (c checker) pool(p *Pool) *Error {
 			return err.under(key.Name)
 		}
 	}
-	if other := p.ForClusterAPI; other != nil {
-		if other.Name != p.Name || other.ForClusterAPI != nil {
-			return refuse("", "ForClusterAPI must have the pool's name, and no ForClusterAPI of its own")
-		}
-		if err := c.pool(other); err != nil {
+	if p.ForClusterAPI != nil {
+		if err := c.pool(p.In(ClusterAPI)); err != nil {
 			return err
 		}
 	}

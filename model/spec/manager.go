@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -105,8 +104,10 @@ func (c *Cluster) CheckPool(p *Pool) *Error {
 
 // In returns the pool as a change creates it in a cluster of this manager.
 func (p *Pool) In(m Manager) *Pool {
-	if m == ClusterAPI {
-		return cmp.Or(p.ForClusterAPI, p)
+	if m != ClusterAPI || p.ForClusterAPI == nil {
+		return p
 	}
-	return p
+	plain := *p
+	plain.StartupTimeout, plain.MaxUnhealthy, plain.ForClusterAPI = p.ForClusterAPI.StartupTimeout, p.ForClusterAPI.MaxUnhealthy, nil
+	return &plain
 }

@@ -63,9 +63,15 @@ type Pool struct {
 	Inputs  kube.Map    // without "release"
 	// Timing is nil for the world's. Its APILatency and CacheLag are not used.
 	Timing *Timing `toml:"timing"`
-	// ForClusterAPI, in a pool that a change creates, takes its place in plain Cluster API
-	// clusters, whose defaults differ. It may be nil, and must have the same name.
-	ForClusterAPI *Pool
+	// ForClusterAPI, in a pool that a change creates, replaces two of its fields in plain
+	// Cluster API clusters, whose defaults differ. It may be nil.
+	ForClusterAPI *RepairLimits
+}
+
+// RepairLimits are the fields of a [Pool] whose defaults depend on its cluster's manager.
+type RepairLimits struct {
+	StartupTimeout time.Duration
+	MaxUnhealthy   api.Amount
 }
 
 // DefaultPool returns a pool of no replicas with upstream's defaults.

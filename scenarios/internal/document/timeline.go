@@ -47,9 +47,9 @@ func (c *compiler) change(change *Change) []spec.Change {
 			pool.Name = name
 			changes[i].Create = new(pool)
 			if slices.ContainsFunc(c.clusters, (*Cluster).Plain) {
-				plain := c.pool(change.Create, &spec.Cluster{Manager: spec.ClusterAPI}, c.sharedTiming(change.Selector))
-				plain.Name = name
-				changes[i].Create.ForClusterAPI = &plain
+				plain := spec.ClusterAPI.DefaultPool(name)
+				editPool(&plain, &change.Create.PoolEdit)
+				changes[i].Create.ForClusterAPI = &spec.RepairLimits{StartupTimeout: plain.StartupTimeout, MaxUnhealthy: plain.MaxUnhealthy}
 			}
 		}
 	}

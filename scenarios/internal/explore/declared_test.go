@@ -18,6 +18,11 @@ windows = [{ name = "win", byoh = 1, machine_sets = [{ name = "a", replicas = 2 
 [[cluster]]
 name = "c"
 pool = [{ name = "fixed", replicas = 2 }, { name = "scaled", autoscale = { min = 1, max = 3 } }]
+[[cluster]]
+name = "plain"
+manager = "cluster-api"
+topology = true
+pool = [{ name = "md", replicas = 2 }]
 `
 
 // unsearched are the keys that the search leaves alone. A new key needs values
