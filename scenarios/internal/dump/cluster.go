@@ -2,10 +2,10 @@ package dump
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/hypershift"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
@@ -16,6 +16,9 @@ type Cluster struct {
 	Object
 	Platform api.Platform
 	Image    string
+	Stored   hypershift.Object
+	// OperatorImage is what the control-plane operator's image is taken from.
+	OperatorImage string
 	// Completed is the last release that it reached. Versions has each image that its status names.
 	Completed api.Release
 	Versions  map[string]api.Release
@@ -32,42 +35,40 @@ type Cluster struct {
 	Other map[string]string
 }
 
-// inert lists the fields of a HostedCluster that feed no hash, or cannot be edited.
-var inert = strings.Fields(`autoscaling auditWebhook capabilities channel clusterID controllerAvailabilityPolicy dns etcd fips
-	infraID infrastructureAvailabilityPolicy issuerURL labels nodeSelector olmCatalogPlacement secretEncryption tolerations updateService
-	networking.clusterNetwork networking.networkType networking.serviceNetwork platform.aws.multiArch platform.aws.resourceTags platform.aws.rolesRef`)
-
-// defaults holds what the server fills in, so that a manifest and its stored form compare equal.
-var defaults = map[string]string{
-	"arch":                            "amd64",
-	"platform.aws.endpointAccess":     "Public",
-	"platform.azure.cloud":            "AzurePublicCloud",
-	"platform.azure.encryptionAtHost": "Enabled",
-
-	"platform.kubevirt.attachDefaultNetwork":       "true",
-	"platform.kubevirt.compute.qosClass":           "Burstable",
-	"platform.kubevirt.networkInterfaceMultiqueue": "Enable",
-	"platform.kubevirt.rootVolume.persistent.size": "32Gi",
-	"platform.kubevirt.rootVolume.type":            "Persistent",
-
-	"configuration.apiServer.tlsSecurityProfile.type": "Intermediate",
+// assumed holds the values that HyperShift takes for fields that are absent.
+var assumed = map[string]string{
+	"platform.aws.endpointAccess": "Public",
+	"platform.azure.topology":     "Public",
+	"networking.apiServer.port":   "6443",
 }
 
-func specOf(n *tree.Node) *tree.Node {
+// clusterSpec returns a spec in which values that do the same to nodes are written alike.
+func clusterSpec(n *tree.Node) *tree.Node {
 	s := n.Get("spec")
-	for path, value := range defaults {
+	for path, value := range assumed {
 		if text.Fold(manifest.Text(s, path)) == text.Fold(value) {
 			manifest.Take(s, path)
 		}
+	}
+	const address = "networking.apiServer.advertiseAddress"
+	if manifest.Text(s, address) == defaultAddress(s.Get("networking")) {
+		manifest.Take(s, address)
+	}
+	if access := manifest.At(s, "platform.aws.endpointAccess"); manifest.TextOf(access) == "PublicAndPrivate" {
+		access.Text = "Private" // nodes take the private endpoint
+	}
+	if manifest.Text(s, "configuration.proxy.httpProxy")+manifest.Text(s, "configuration.proxy.httpsProxy") == "" {
+		manifest.Take(s, "networking.machineNetwork") // upstream's defaultProxyStatus then computes no list of exceptions
 	}
 	return s
 }
 
 func (d *Dump) addCluster(o Object, n *tree.Node) {
-	s := specOf(n)
+	stored := hypershift.ReadCluster(n)
+	s := clusterSpec(n)
 	take := func(path string) *tree.Node { return manifest.Take(s, path) }
 	c := &Cluster{
-		Object: o, Platform: d.platform(o, s), Image: manifest.TextOf(take("release.image")), Versions: map[string]api.Release{},
+		Object: o, Stored: stored, Platform: d.platform(o, s), Image: manifest.TextOf(take("release.image")), Versions: map[string]api.Release{},
 		SSHKey:      d.redactor.Alias("Secret", manifest.TextOf(take("sshKey.name"))),
 		PullSecret:  d.redactor.Alias("Secret", manifest.TextOf(take("pullSecret.name"))),
 		TrustBundle: d.redactor.Alias("ConfigMap", manifest.TextOf(take("additionalTrustBundle.name"))),
@@ -85,24 +86,33 @@ func (d *Dump) addCluster(o Object, n *tree.Node) {
 	if c.Route.Proxied {
 		proxy = take("configuration.proxy.httpsProxy")
 	}
+	take("configuration.apiServer.tlsSecurityProfile")
+	override, pinned := annotation(n, "control-plane-operator-image"), take("controlPlaneRelease")
+	c.OperatorImage = cmp.Or(manifest.TextOf(override), manifest.Text(pinned, "image"), c.Image)
+	fips := ""
+	if text.Fold(manifest.Text(s, "fips")) == "true" {
+		fips = "fips"
+	}
 	c.Inputs = document.Values{
 		{Name: api.InputSharedIngress, Value: sharedIngress},
 		{Name: api.InputImageSources, Value: d.digest(take("imageContentSources"))},
 		{Name: api.InputProxy, Value: d.digest(proxy)},
 		{Name: api.InputHTTPProxy, Value: d.digest(take("configuration.proxy"))},
 		{Name: "image_config", Value: d.digest(take("configuration.image"))},
-		{Name: "tls_profile", Value: d.digest(take("configuration.apiServer.tlsSecurityProfile"))},
+		{Name: "tls_profile", Value: d.DigestText(hypershift.TLSProfile(stored))},
 		{Name: "cluster_config", Value: d.digest(take("configuration"))},
 		{Name: "pull_secret_name", Value: manifest.DigestText(c.PullSecret)},
 		{Name: "trust_bundle_name", Value: manifest.DigestText(c.TrustBundle)},
 		{Name: api.InputAPIAddress, Value: d.digest(take("networking.apiServer.advertiseAddress"), take("networking.apiServer.port"))},
 		{Name: api.InputMachineNetwork, Value: d.digest(take("networking.machineNetwork"))},
 		{Name: api.InputEndpointAccess, Value: d.digest(take("platform.aws.endpointAccess"))},
-		{Name: api.InputCPOImage, Value: d.digest(cmp.Or(annotation(n, "control-plane-operator-image"), s.Get("controlPlaneRelease")))},
+		{Name: api.InputCPOImage, Value: d.digest(cmp.Or(override, pinned))},
+		{Name: api.InputCoreRendering, Value: fips},
 	}
-	for _, path := range inert {
+	for _, path := range hypershift.InertClusterFields {
 		take(path)
 	}
+	take("infraID") // the API server keeps it once it is set, and there are no machines before that
 	c.HealthCheck = d.healthCheck(o, n)
 	c.SkipsValidation = annotation(n, "skip-release-image-validation") != nil
 	c.Other = remainder(s)

@@ -60,7 +60,7 @@ type Dump struct {
 	Pools      map[ID]*Pool
 	Sets       map[ID]*WindowsSet
 	ConfigMaps map[ID]*ConfigMap
-	Secrets    map[ID]string // digests
+	Secrets    map[ID]Secret
 	Machines   []Machine
 	BYOH       int32 // the entries of WMCO's ConfigMap of instances
 	// WindowsKey and WindowsUserData are digests of WMCO's Secrets.
@@ -79,7 +79,7 @@ type Dump struct {
 func New(redactor *Redactor) *Dump {
 	return &Dump{
 		Clusters: map[ID]*Cluster{}, Pools: map[ID]*Pool{}, Sets: map[ID]*WindowsSet{}, ConfigMaps: map[ID]*ConfigMap{},
-		Secrets: map[ID]string{}, Unused: map[string]int{}, redactor: redactor, seen: map[Object]string{},
+		Secrets: map[ID]Secret{}, Unused: map[string]int{}, redactor: redactor, seen: map[Object]string{},
 	}
 }
 
@@ -153,6 +153,14 @@ func (d *Dump) digest(values ...*tree.Node) string {
 	return d.redactor.Alias("value", manifest.Digest(values...))
 }
 
+// DigestText names strings without showing them.
+func (d *Dump) DigestText(s ...string) string {
+	return d.redactor.Alias("value", manifest.DigestText(s...))
+}
+
+// Redacted reports whether the dump's names and values are to stay hidden.
+func (d *Dump) Redacted() bool { return d.redactor != nil }
+
 type condition struct {
 	status     string // in lower case
 	reason     string
@@ -178,6 +186,8 @@ func (d *Dump) conditions(n *tree.Node, paths ...string) map[string]condition {
 type Pause struct {
 	On    bool
 	Until time.Time // zero for no end
+	// Over is true if the status shows that Until has passed.
+	Over bool
 }
 
 // Holds reports whether the pause lasts at a time.
@@ -193,7 +203,7 @@ func (d *Dump) pause(o Object, spec *tree.Node, conditions map[string]condition,
 		d.note(Warning, o, "pausedUntil is %s, which is no boolean or time; like HyperShift, the scenario does not pause it", text.Quote(value))
 		return Pause{}
 	}
-	return Pause{On: !settled || conditions["ReconciliationActive"].status != "true", Until: until}
+	return Pause{On: true, Until: until, Over: settled && conditions["ReconciliationActive"].status == "true"}
 }
 
 // A Redactor replaces names and digests by serial numbers. A nil one keeps them.

@@ -11,56 +11,6 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
 
-// A ConfigMap holds digests of a ConfigMap's contents.
-type ConfigMap struct {
-	Manifests []Manifest // under the key "config" or "tuning"
-	Data      string     // of all keys
-}
-
-// A Manifest is one document in a ConfigMap.
-type Manifest struct {
-	Kubelet bool
-	Digest  string
-	// Layout differs when only the layout does. It is empty for a MachineConfig,
-	// which HyperShift encodes anew before hashing.
-	Layout string
-}
-
-func (d *Dump) addConfigMap(o Object, n *tree.Node) {
-	data := n.Get("data")
-	if manifest.Text(n, "metadata.name") == "windows-instances" {
-		d.BYOH += int32(len(manifest.Items(n, "data")))
-		return
-	}
-	cm := &ConfigMap{Data: d.digest(data)}
-	d.ConfigMaps[o.ID] = cm
-	payload := cmp.Or(data.Get("config"), data.Get("tuning"))
-	if payload == nil {
-		return
-	}
-	err := manifest.Read("", []byte(payload.Text), func(m *tree.Node) {
-		kind := manifest.Text(m, "kind")
-		entry := Manifest{Kubelet: kind == "KubeletConfig", Digest: d.digest(m)}
-		if kind != "MachineConfig" {
-			entry.Layout = manifest.Digest(payload)
-		}
-		cm.Manifests = append(cm.Manifests, entry)
-	})
-	if err != nil { // any ConfigMap may have such a key
-		cm.Manifests = []Manifest{{Digest: d.digest(payload)}}
-	}
-}
-
-func (d *Dump) addSecret(o Object, n *tree.Node) {
-	d.Secrets[o.ID] = d.digest(n.Get("data"), n.Get("stringData"))
-	switch manifest.Text(n, "metadata.name") {
-	case "cloud-private-key":
-		d.WindowsKey = d.Secrets[o.ID]
-	case "windows-user-data":
-		d.WindowsUserData = d.Secrets[o.ID]
-	}
-}
-
 // A WindowsSet is a Machine API MachineSet whose nodes WMCO runs.
 type WindowsSet struct {
 	Object

@@ -12,6 +12,7 @@ import (
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/hypershift"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
@@ -25,12 +26,13 @@ type Pool struct {
 	Cluster  ID
 	Platform api.Platform
 	Image    string
+	Stored   hypershift.Object
 	// Settings holds its size, strategy and drain timeout.
 	Settings       spec.Pool
 	HealthCheck    HealthCheck
 	Pause          Pause
-	Inputs         document.Values
-	Config, Tuning []string // the names of ConfigMaps
+	Inputs         document.Values // but for those of its ConfigMaps and machine template
+	Config, Tuning []string        // the names of ConfigMaps
 	Other          map[string]string
 	// Marks holds the annotations by which the operator records a rollout.
 	Marks  map[string]string
@@ -38,10 +40,10 @@ type Pool struct {
 }
 
 func (d *Dump) addPool(o Object, n *tree.Node) {
-	s := specOf(n)
+	stored, s := hypershift.ReadPool(n), n.Get("spec")
 	clusterName := manifest.TextOf(manifest.Take(s, "clusterName"))
 	p := &Pool{
-		Object: o, Cluster: ID{o.Namespace, d.redactor.Alias("HostedCluster", clusterName)}, Platform: d.platform(o, s),
+		Object: o, Stored: stored, Cluster: ID{o.Namespace, d.redactor.Alias("HostedCluster", clusterName)}, Platform: d.platform(o, s),
 		Image: manifest.TextOf(manifest.Take(s, "release.image")), Settings: spec.DefaultPool(o.Name),
 	}
 	conditions := d.conditions(n, "status.conditions")
@@ -138,8 +140,6 @@ func (d *Dump) strategy(p *Pool, management *tree.Node) (err error) {
 		s.Upgrade = api.OnDelete
 	case strategy != "" && text.Fold(strategy) != "rollingupdate":
 		return fmt.Errorf("the strategy is %s, and not RollingUpdate or OnDelete", text.Quote(strategy))
-	case replace != nil && rolling == nil:
-		d.note(Warning, p.Object, "management.replace has no rollingUpdate, which HyperShift may refuse; the scenario has surge 1 and unavailable 0")
 	default:
 		err = cmp.Or(amount(&s.MaxSurge, rolling, "maxSurge"), amount(&s.MaxUnavailable, rolling, "maxUnavailable"))
 	}
@@ -162,27 +162,37 @@ func (d *Dump) timeouts(p *Pool, n *tree.Node) {
 
 func (d *Dump) poolInputs(p *Pool, n *tree.Node) {
 	s := n.Get("spec")
-	take := func(paths ...string) (values []*tree.Node) {
-		for _, path := range paths {
-			values = append(values, manifest.Take(s, path))
-		}
-		return values
-	}
 	if text.Fold(manifest.Text(s, "platform.aws.imageType")) == "windows" {
 		d.note(Assumed, p.Object, "a NodePool with a Windows image rolls like any other, in the same times")
 	}
 	p.Config, p.Tuning = d.references(manifest.Take(s, "config")), d.references(manifest.Take(s, "tuningConfig"))
 	p.Inputs = document.Values{
-		{Name: api.InputInstanceType, Value: instanceType(p.Platform, s.Get("platform"))},
+		{Name: "os_stream", Value: d.digest(manifest.Take(s, "osImageStream"))},
+		{Name: "node_labels", Value: d.digest(manifest.Take(s, "nodeLabels"))},
+		{Name: "taints", Value: d.digest(manifest.Take(s, "taints"))},
+		{Name: api.InputHAProxyAnnotation, Value: d.DigestText(manifest.TextOf(annotation(n, "haproxy-image")))},
+	}
+	s.Remove("arch")
+	for _, path := range hypershift.PlatformFields {
+		manifest.Take(s, path)
+	}
+}
+
+// TemplateInputs takes a machine template apart into inputs.
+func (d *Dump) TemplateInputs(t hypershift.Template) document.Values {
+	take := func(paths ...string) (values []*tree.Node) {
+		for _, path := range paths {
+			values = append(values, manifest.Take(t.Spec, path))
+		}
+		return values
+	}
+	return document.Values{
+		{Name: api.InputInstanceType, Value: instanceType(t.Spec.Get("platform"))},
 		{Name: "subnet", Value: d.digest(take("platform.aws.subnet", "platform.azure.subnetID", "platform.gcp.subnet")...)},
 		{Name: "boot_image", Value: d.digest(take("platform.aws.ami", "platform.azure.image", "platform.gcp.image",
 			"platform.kubevirt.rootVolume.diskImage", "platform.openstack.imageName", "platform.powervs.image")...)},
 		{Name: "resource_tags", Value: d.digest(take("platform.aws.resourceTags")...)},
 		{Name: "platform_config", Value: d.digest(take("platform", "arch")...)},
-		{Name: "os_stream", Value: d.digest(take("osImageStream")...)},
-		{Name: "node_labels", Value: d.digest(take("nodeLabels")...)},
-		{Name: "taints", Value: d.digest(take("taints")...)},
-		{Name: api.InputHAProxyAnnotation, Value: d.digest(annotation(n, "haproxy-image"))},
 	}
 }
 
@@ -198,11 +208,11 @@ func (d *Dump) references(list *tree.Node) (names []string) {
 var plainType = regexp.MustCompile(`^[\w.-]{0,64}$`)
 
 // instanceType is the one input that is kept as it is, for the count of spare machines.
-func instanceType(platform api.Platform, settings *tree.Node) string {
+func instanceType(settings *tree.Node) string {
 	take := func(path string) string { return manifest.TextOf(manifest.Take(settings, path)) }
 	name := cmp.Or(take("aws.instanceType"), take("azure.vmSize"), take("gcp.machineType"), take("openstack.flavor"))
-	if platform == api.KubeVirt {
-		name = cmp.Or(take("kubevirt.compute.cores"), "2") + "cpu-" + cmp.Or(take("kubevirt.compute.memory"), "8Gi")
+	if settings.Get("kubevirt") != nil {
+		name = take("kubevirt.compute.cores") + "cpu-" + cmp.Or(take("kubevirt.compute.memory"), "8Gi")
 	}
 	if !plainType.MatchString(name) || strings.EqualFold(name, "true") || strings.EqualFold(name, "false") {
 		return manifest.DigestText(name)

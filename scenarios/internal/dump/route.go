@@ -47,16 +47,20 @@ func bypasses(noProxy, host string, networking *tree.Node) bool {
 		}
 		return ""
 	}
-	services, internal := first("serviceNetwork"), "172.20.0.1"
-	if strings.Contains(services, ":") {
-		internal = "fd00::1"
-	}
-	internal = cmp.Or(manifest.Text(networking, "apiServer.advertiseAddress"), internal)
+	services, internal := first("serviceNetwork"), cmp.Or(manifest.Text(networking, "apiServer.advertiseAddress"), defaultAddress(networking))
 	return slices.ContainsFunc(strings.Split(noProxy, ","), func(entry string) bool {
 		entry = strings.TrimSpace(entry)
 		return entry != "" && (entry == "*" || strings.Contains(entry, "kubernetes") || entry == services || entry == first("clusterNetwork") ||
 			covers(entry, internal) || covers(entry, host))
 	})
+}
+
+// defaultAddress is where nodes reach the API server, unless advertiseAddress is set.
+func defaultAddress(networking *tree.Node) string {
+	if services := manifest.Items(networking, "serviceNetwork"); len(services) > 0 && strings.Contains(manifest.Text(services[0], "cidr"), ":") {
+		return "fd00::1"
+	}
+	return "172.20.0.1"
 }
 
 // covers reports whether an entry of NO_PROXY names a host. It takes a port to be the API server's.

@@ -21,6 +21,8 @@ type PoolStatus struct {
 	Running, Target                  api.Release
 	UpdatingConfig, UpdatingTemplate bool
 	UpdatingVersion                  bool
+	// BootImage is the AMI that the release gave it, and Stream the OS stream that its nodes run. Either may be empty.
+	BootImage, Stream string
 	// Stale is true if the spec has been edited since.
 	Stale    bool
 	Deleting bool
@@ -35,7 +37,10 @@ var halting = []string{
 // inPlaceFailed is the reason of an Updating condition that is false although the update is not done.
 const inPlaceFailed = "InplaceUpgradeFailed"
 
-var targetVersion = regexp.MustCompile(`Target version: (\S*\w)`)
+var (
+	targetVersion = regexp.MustCompile(`Target version: (\S*\w)`)
+	bootImage     = regexp.MustCompile(`AMI is "(\S+)"`)
+)
 
 func poolStatus(n *tree.Node, conditions map[string]condition) PoolStatus {
 	version := conditions["UpdatingVersion"]
@@ -45,6 +50,10 @@ func poolStatus(n *tree.Node, conditions map[string]condition) PoolStatus {
 		UpdatingConfig:   conditions["UpdatingConfig"].status == "true",
 		UpdatingTemplate: conditions["UpdatingPlatformMachineTemplate"].status == "true",
 		Deleting:         manifest.Text(n, "metadata.deletionTimestamp") != "",
+	}
+	status.Stream = manifest.Text(n, "status.osImageStream.name")
+	if m := bootImage.FindStringSubmatch(conditions["ValidPlatformImage"].message); m != nil {
+		status.BootImage = m[1]
 	}
 	generation := manifest.Text(n, "metadata.generation")
 	status.Stale = generation != "" && version.generation != "" && version.generation != generation

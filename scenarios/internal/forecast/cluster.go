@@ -9,6 +9,7 @@ import (
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
+	"github.com/rollsim/rollsim/scenarios/internal/hypershift"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 )
 
@@ -18,22 +19,28 @@ type pair[T any] struct{ before, after *T }
 func (p pair[T]) either() *T { return cmp.Or(p.before, p.after) }
 
 func (b *builder) clusters() {
+	if b.compared() && len(b.after.Pools) > 0 {
+		b.note(dump.Assumed, dump.Object{}, `the API server accepts the edits to HostedClusters and NodePools: only immutable fields were checked, and "oc apply --dry-run=server" checks the rest`)
+	}
 	members := map[dump.ID][]pair[dump.Pool]{}
 	for _, id := range sortedIDs(b.before.Pools, b.after.Pools) {
 		p := pair[dump.Pool]{b.before.Pools[id], b.after.Pools[id]}
-		if p.before != nil && p.after != nil && p.before.Cluster != p.after.Cluster && p.after.Problem == nil {
+		if p.before != nil && p.after != nil && p.before.Cluster != p.after.Cluster && p.after.Problem == nil && p.after.Stored.Replaces(p.before.Stored) {
 			members[p.after.Cluster] = append(members[p.after.Cluster], pair[dump.Pool]{after: p.after}) // it was made anew
 			p.after = nil
 		}
 		first := p.either()
-		if problem := cmp.Or(first.Problem, b.unsupported(first)); problem != nil {
-			b.leftOut(clusterName(first.Cluster)+"/"+id.Name, first.Object, problem)
+		name := clusterName(first.Cluster) + "/" + id.Name
+		if problem := cmp.Or(first.Problem, b.unsupported(name, p)); problem != nil {
+			b.leftOut(name, first.Object, problem)
 		} else {
 			members[first.Cluster] = append(members[first.Cluster], p)
 		}
 	}
 	for _, id := range sortedIDs(b.before.Clusters, b.after.Clusters) {
-		members[id] = slices.Clip(members[id])
+		if !b.tooOld(id) {
+			members[id] = slices.Clip(members[id])
+		}
 	}
 	for _, id := range sortedIDs(members) {
 		b.cluster(id, members[id])
@@ -42,6 +49,13 @@ func (b *builder) clusters() {
 
 func (b *builder) cluster(id dump.ID, pools []pair[dump.Pool]) {
 	c, doubts := b.clusterPair(id, pools)
+	var inherited clusterEdit
+	if b.before.Clusters[id] != nil && b.after.Clusters[id] != nil && b.compared() {
+		inherited.fields = hypershift.Edits(c.before.Kind, c.before.Stored, c.after.Stored)
+		if inherited.refused = b.refusal(c.after.Object, c.before.Stored, c.after.Stored); inherited.refused != "" {
+			c.after = c.before
+		}
+	}
 	out := document.Cluster{Name: clusterName(id), Platform: c.before.Platform}
 	selector := spec.Selector{Clusters: out.Name}
 	target := b.controlPlane(&out, c.before, pools)
@@ -73,8 +87,9 @@ func (b *builder) cluster(id dump.ID, pools []pair[dump.Pool]) {
 		out.Release = cmp.Or(edit.ControlPlane, target)
 		out.Inputs, _ = differences(to, to)
 	}
+	inherited.set, inherited.mayRoll = edit.Set, mayRoll(&edit) || edit.ControlPlane != noRelease && c.after.Route.Proxied
 	for _, p := range pools {
-		b.pool(&out, c, p, mayRoll(&edit) || edit.ControlPlane != noRelease && c.after.Route.Proxied)
+		b.pool(&out, c, p, inherited)
 		b.doubt(out.Name+"/"+p.either().Name, doubts...)
 	}
 	b.Document.Clusters = append(b.Document.Clusters, out)
@@ -127,7 +142,14 @@ func (b *builder) clusterInputs(c pair[dump.Cluster]) (from, to document.Values,
 	add := func(input, old, updated string) { from, to = from.With(input, old), to.With(input, updated) }
 	id := func(name string) dump.ID { return dump.ID{Namespace: c.before.Namespace, Name: name} }
 
-	oldKey, newKey := b.before.Secrets[id(c.before.SSHKey)], b.after.Secrets[id(c.after.SSHKey)]
+	if old, updated := from.Get(api.InputCPOImage), to.Get(api.InputCPOImage); old != updated && c.before.OperatorImage == c.after.OperatorImage {
+		add(api.InputCPOImage, cmp.Or(old, updated), cmp.Or(old, updated)) // it is pinned to the image that it had, or let go there
+	}
+	if c.before.Stored.Text("platform.aws.region") != c.after.Stored.Text("platform.aws.region") { // the no-proxy list names the region
+		to = to.With(api.InputMachineNetwork, b.after.DigestText(to.Get(api.InputMachineNetwork), "another region"))
+	}
+
+	oldKey, newKey := b.before.Secrets[id(c.before.SSHKey)].SSHKey, b.after.Secrets[id(c.after.SSHKey)].SSHKey
 	if oldKey == "" || newKey == "" {
 		oldKey, newKey = manifest.DigestText(c.before.SSHKey), manifest.DigestText(c.after.SSHKey)
 		switch {
@@ -142,7 +164,7 @@ func (b *builder) clusterInputs(c pair[dump.Cluster]) (from, to document.Values,
 		}
 	}
 	add(api.InputSSHKey, oldKey, newKey)
-	if old, updated := b.before.Secrets[id(c.before.PullSecret)], b.after.Secrets[id(c.after.PullSecret)]; old != "" && updated != "" {
+	if old, updated := b.before.Secrets[id(c.before.PullSecret)].Data, b.after.Secrets[id(c.after.PullSecret)].Data; old != "" && updated != "" {
 		add(api.InputPullSecretContent, old, updated)
 	}
 	if old, updated := b.before.ConfigMaps[id(c.before.TrustBundle)], b.after.ConfigMaps[id(c.after.TrustBundle)]; old != nil && updated != nil {
@@ -150,7 +172,29 @@ func (b *builder) clusterInputs(c pair[dump.Cluster]) (from, to document.Values,
 		add(api.InputTrustBundleContent, old.Data, updated.Data)
 	}
 
-	return from, to, append(doubts, b.routeDoubts(c)...)
+	return from, to, slices.Concat(doubts, b.referenceDoubts(c), b.routeDoubts(c))
+}
+
+// referenceDoubts covers a pull secret or trust bundle that the second dump should have and lacks.
+// Without it the controller halts. A dump that has no such objects at all shows nothing either way.
+func (b *builder) referenceDoubts(c pair[dump.Cluster]) (doubts []Doubt) {
+	check := func(kind, was, is string, dumped bool, has func(*dump.Dump, dump.ID) bool) {
+		id := dump.ID{Namespace: c.before.Namespace, Name: is}
+		if dumped && is != "" && !has(b.after, id) && (is != was || has(b.before, id)) {
+			doubts = append(doubts, Doubt{
+				Decisive: true,
+				Why:      fmt.Sprintf("the second dump lacks %s %s, without which HyperShift halts the cluster's pools", kind, id),
+				Supply:   "add it to the second dump; only a digest is kept",
+			})
+		}
+	}
+	check("Secret", c.before.PullSecret, c.after.PullSecret, len(b.after.Secrets) > 0, func(d *dump.Dump, id dump.ID) bool {
+		_, has := d.Secrets[id]
+		return has
+	})
+	check("ConfigMap", c.before.TrustBundle, c.after.TrustBundle, len(b.after.Secrets)+len(b.after.ConfigMaps) > 0,
+		func(d *dump.Dump, id dump.ID) bool { return d.ConfigMaps[id] != nil })
+	return doubts
 }
 
 // routeDoubts matter once a change reaches the API server proxy on the nodes.

@@ -39,6 +39,8 @@ type builder struct {
 	before, after *dump.Dump // the same, if there is only one
 	versions      map[string]api.Release
 	given         map[string]api.Release
+	now           time.Time // zero if nothing tells
+	nowGiven      bool
 	// The changes of rollouts under way come before the edits.
 	pending, edits []document.Change
 	used           map[dump.ID]bool // ConfigMaps
@@ -55,6 +57,10 @@ func Build(before, after *dump.Dump, options Options) *Forecast {
 	if after != nil {
 		b.Notes = append(b.Notes, after.Notes...)
 		b.after = b.completed(after)
+	}
+	b.now, b.nowGiven = options.Now, !options.Now.IsZero()
+	if !b.nowGiven {
+		b.now = slices.MaxFunc([]time.Time{before.Newest, b.after.Newest}, time.Time.Compare)
 	}
 	b.learnVersions()
 	b.clusters()
@@ -116,7 +122,7 @@ func sortedIDs[V any](all ...map[dump.ID]V) []dump.ID {
 // depends on. Their starting values are written only where they change.
 var quiet = []string{
 	"pull_secret_name", "cluster_config", api.InputPullSecretContent, api.InputTrustBundleContent, api.InputAPIAddress,
-	api.InputMachineNetwork, "subnet", "platform_config", api.InputKubeletConfigName,
+	api.InputMachineNetwork, "subnet", "platform_config", api.InputKubeletConfigName, api.InputCoreRendering,
 }
 
 // differences returns what to write as starting values, and as a change. Both lists name the same inputs.

@@ -11,6 +11,7 @@ import (
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
+	"github.com/rollsim/rollsim/scenarios/internal/hypershift"
 )
 
 var noRelease api.Release
@@ -86,6 +87,9 @@ func (b *builder) target(name string, p *dump.Pool) api.Release {
 	return cmp.Or(stated, tag, status, b.versions[imageKey(p.Image)])
 }
 
+// tagOf returns an image's tag, which is empty unless it shows a version.
+func tagOf(image string) string { return strings.TrimSuffix(tagVersion.FindString(image), "@") }
+
 // nextPatch is the guess at a release that differs from r in an unknown way.
 func nextPatch(r api.Release) api.Release {
 	return api.Release{Major: r.Major, Minor: r.Minor, Patch: (r.Patch + 1) % 10000}
@@ -135,6 +139,11 @@ func (b *builder) releases(name string, before, after *dump.Pool, cluster api.Re
 			b.doubt(name, unknownVersion(after.Image, "the new release image shows no version; the figures are for the next patch"))
 		} else if guessed {
 			b.doubt(name, unknownVersion(before.Image, "the old release image shows no version, which may be that of the new one"))
+		} else if final == target && tagged(before.Image) == tagged(after.Image) && tagOf(before.Image) != tagOf(after.Image) {
+			b.doubt(name, Doubt{
+				Why:    "the new release image is another build of the same version, whose HAProxy and boot images may differ",
+				Supply: `compare them with "oc adm release info"; then take the edit out of the second dump, and if they differ, set ` + api.InputReleaseHAProxy + " in --change",
+			})
 		}
 	}
 	return running, target, final
@@ -146,15 +155,60 @@ var skippedValidation = Doubt{
 	Supply: "plan with a release that the control plane allows; the pool will roll as it would for that one",
 }
 
-// unsupported says why the model cannot start with a pool's release, which only a cluster that skips validation allows.
-func (b *builder) unsupported(p *dump.Pool) error {
-	c := b.before.Clusters[p.Cluster]
-	if c == nil || !c.SkipsValidation || b.before.Pools[p.ID] != p {
+// oldest is upstream's MinSupportedVersion.
+var oldest = api.Release{Major: 4, Minor: 14}
+
+func beforeOldest(r api.Release) bool { return r != noRelease && r.Stream() < oldest.Stream() }
+
+// controlPlaneRelease returns what a cluster runs when it is first seen, or zero.
+func (b *builder) controlPlaneRelease(id dump.ID) api.Release {
+	c := cmp.Or(b.before.Clusters[id], b.after.Clusters[id])
+	if c == nil {
+		return noRelease
+	}
+	return cmp.Or(c.Completed, b.version(c.Image))
+}
+
+func (b *builder) tooOld(cluster dump.ID) bool { return beforeOldest(b.controlPlaneRelease(cluster)) }
+
+// unsupported says why the model cannot start with a pool's release. Such a pool is left out, so that it does not cost the others.
+func (b *builder) unsupported(name string, p pair[dump.Pool]) error {
+	first := p.either()
+	running, limit := cmp.Or(first.Status.Running, b.version(first.Image)), b.controlPlaneRelease(first.Cluster)
+	var problem error
+	switch {
+	case b.tooOld(first.Cluster):
+		problem = fmt.Errorf("its control plane runs %s, and releases before 4.14 are not modelled", limit)
+	case p.before == nil:
+	case beforeOldest(running):
+		problem = fmt.Errorf("it runs %s, and releases before 4.14 are not modelled", running)
+	case running != noRelease && limit != noRelease && running.Stream() > limit.Stream():
+		problem = fmt.Errorf("it runs %s, ahead of its control plane, which is not modelled", running)
+	}
+	if problem == nil {
 		return nil
 	}
-	running, limit := cmp.Or(p.Status.Running, b.version(p.Image)), cmp.Or(c.Completed, b.version(c.Image))
-	if limit != noRelease && running.Stream() > limit.Stream() {
-		return fmt.Errorf("it runs %s, ahead of its control plane, which is not modelled", running)
+	b.note(dump.Warning, first.Object, "left out: %v", problem)
+	if c := b.after.Clusters[first.Cluster]; p.after != nil && c != nil && !c.SkipsValidation && beforeOldest(b.version(p.after.Image)) {
+		account := b.Account(name)
+		account.Halted, account.Condition = "HyperShift supports no release before 4.14", hypershift.InvalidRelease
 	}
-	return nil
+	return problem
+}
+
+// checkSkew follows upstream's ValidateVersionSkew, which sets a condition and holds nothing back.
+func (b *builder) checkSkew(name string, o dump.Object, pool, controlPlane api.Release) {
+	const mostMinors = 3
+	var skew string
+	switch behind := controlPlane.Stream() - pool.Stream(); {
+	case behind > mostMinors:
+		skew = "more than three minor versions behind"
+	case behind == 0 && pool.Compare(controlPlane) > 0: // a later minor version is refused outright
+		skew = "ahead of"
+	default:
+		return
+	}
+	remark := fmt.Sprintf("%s is %s the control plane's %s; the pool will show SupportedVersionSkew=False, which blocks nothing", pool, skew, controlPlane)
+	b.note(dump.Warning, o, "%s", remark)
+	b.Account(name).Notes = append(b.Account(name).Notes, remark)
 }

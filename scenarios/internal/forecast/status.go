@@ -74,9 +74,12 @@ func (b *builder) laterStatus(name string, p pair[dump.Pool], edit *document.Cha
 	}
 	var sign string
 	for _, mark := range slices.Sorted(maps.Keys(p.after.Marks)) {
-		if was.Shown && is.Shown && p.before.Marks[mark] != p.after.Marks[mark] {
+		if was.Shown && is.Shown && p.after.Marks[mark] != "" && p.before.Marks[mark] != p.after.Marks[mark] {
 			sign = "the annotation " + mark
 		}
+	}
+	if was.Shown && is.Shown && p.before.CanonicalImages() != p.after.CanonicalImages() {
+		sign = "the annotation canonical-data-plane-images"
 	}
 	if config || template || is.UpdatingVersion && !was.UpdatingVersion || was.Shown && is.Running != noRelease && is.Running != was.Running {
 		sign = "the status"
@@ -96,7 +99,7 @@ func (b *builder) halted(name string, p pair[dump.Pool]) {
 	if !latest.Shown {
 		latest = p.before.Status
 	}
-	if latest.Halted != "" {
+	if latest.Halted != "" && b.Account(name).Halted == "" {
 		b.doubt(name, Doubt{
 			Decisive: true,
 			Why:      fmt.Sprintf("the pool's status has %s, which holds back any rollout; the figures are for a healthy pool", latest.Halted),

@@ -1,0 +1,34 @@
+package hypershift
+
+import (
+	"math/big"
+	"regexp"
+	"strings"
+)
+
+var quantityForm = regexp.MustCompile(`^\+?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})([KMGTPE]i|[kMGTPE])?$`)
+
+// quantity follows resource.Quantity's String, which keeps a quantity binary or decimal:
+// 8192Mi is 8Gi, and 8589934592 is not. It leaves other forms as they are.
+func quantity(s string) string {
+	m := quantityForm.FindStringSubmatch(s)
+	if m == nil {
+		return s
+	}
+	base, suffixes := big.NewRat(1000, 1), []string{"", "k", "M", "G", "T", "P", "E"}
+	if strings.HasSuffix(m[2], "i") {
+		base, suffixes = big.NewRat(1024, 1), []string{"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}
+	}
+	value, _ := new(big.Rat).SetString(m[1]) // the pattern admits only numbers
+	power := 0
+	for ; suffixes[power] != m[2]; power++ {
+		value.Mul(value, base)
+	}
+	if !value.IsInt() {
+		return s
+	}
+	for power = 0; power+1 < len(suffixes) && value.Sign() > 0 && new(big.Rat).Quo(value, base).IsInt(); power++ {
+		value.Quo(value, base)
+	}
+	return value.RatString() + suffixes[power]
+}

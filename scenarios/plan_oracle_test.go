@@ -1,0 +1,110 @@
+package scenarios
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type object = map[string]any
+
+// A recordedEdit is one edit, with what HyperShift's NodePool controller did about it.
+type recordedEdit struct {
+	ID, Base, Edit, Pool, Outcome string
+	Patch, Delete                 []struct {
+		Kind, Name string
+		Merge      object
+	}
+	Put                 []object
+	Also                []string
+	Knowable, Malformed bool
+}
+
+func recordedRows[T any](t *testing.T, name string) (rows []T) {
+	data, err := os.ReadFile("testdata/plan-edits/" + name + ".jsonl.gz")
+	require.NoError(t, err)
+	unpacked, err := gzip.NewReader(bytes.NewReader(data))
+	require.NoError(t, err)
+	decoder := json.NewDecoder(unpacked)
+	for decoder.UseNumber(); decoder.More(); {
+		var row T
+		require.NoError(t, decoder.Decode(&row))
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// mergePatched applies a JSON merge patch to a copy.
+func mergePatched(value, patch any) any {
+	fields, ok := patch.(object)
+	if !ok {
+		return patch
+	}
+	out := object{}
+	if old, ok := value.(object); ok {
+		maps.Copy(out, old)
+	}
+	for key, item := range fields {
+		if out[key] = mergePatched(out[key], item); item == nil {
+			delete(out, key)
+		}
+	}
+	return out
+}
+
+func (e recordedEdit) applyTo(t *testing.T, objects []object) string {
+	all := map[string]any{}
+	for _, o := range objects {
+		all[fmt.Sprint(o["kind"], "/", o["metadata"].(object)["name"])] = o
+	}
+	for _, p := range e.Patch {
+		all[p.Kind+"/"+p.Name] = mergePatched(all[p.Kind+"/"+p.Name], p.Merge)
+	}
+	for _, o := range e.Put {
+		all[fmt.Sprint(o["kind"], "/", o["metadata"].(object)["name"])] = o
+	}
+	for _, d := range e.Delete {
+		delete(all, d.Kind+"/"+d.Name)
+	}
+	data, err := json.Marshal(object{"apiVersion": "v1", "kind": "List", "items": slices.Collect(maps.Values(all))})
+	require.NoError(t, err)
+	return string(data)
+}
+
+func TestPlanAgreesWithRecordedEdits(t *testing.T) {
+	type base struct {
+		Base    string
+		Objects []object
+	}
+	bases := map[string][]object{}
+	for _, b := range recordedRows[base](t, "bases") {
+		bases[b.Base] = b.Objects
+	}
+	right := map[string][]string{"rolls": {"yes"}, "no": {"no"}, "blocked": {"blocked"}, "refused": {"refused"}}
+	edits := recordedRows[recordedEdit](t, "edits")
+	var unknown, wrong []string
+	for _, e := range edits {
+		_, plan := planLines(t, recordedEdit{}.applyTo(t, bases[e.Base]), e.applyTo(t, bases[e.Base]), "", ImportOptions{})
+		i := slices.IndexFunc(plan.Variants[0].Pools, func(p PoolPlan) bool { return p.Name == e.Pool })
+		require.GreaterOrEqual(t, i, 0, "%s has no answer", e.ID)
+		answer := string(plan.Variants[0].Pools[i].Rolls)
+		line := fmt.Sprintf("%s: %s: %s, not %s", e.Base, e.Edit, answer, e.Outcome)
+		switch {
+		case e.Malformed || slices.Contains(right[e.Outcome], answer) || slices.Contains(e.Also, answer):
+		case answer != "unknown":
+			wrong = append(wrong, line)
+		case e.Knowable:
+			unknown = append(unknown, line)
+		}
+	}
+	assert.Empty(t, wrong)
+	assert.LessOrEqual(t, len(unknown), len(edits)*3/100, "%q", unknown)
+}
