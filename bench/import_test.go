@@ -40,7 +40,7 @@ const clusterItems = `- apiVersion: hypershift.openshift.io/v1beta1
   kind: ConfigMap
   metadata: {name: config%[1]d, namespace: clusters}
   data:
-    config: "{kind: KubeletConfig, spec: {kubeletConfig: {maxPods: %[1]d}}}"
+    config: "{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig, spec: {kubeletConfig: {maxPods: %[1]d}}}"
 `
 
 const poolItem = `- apiVersion: hypershift.openshift.io/v1beta1

@@ -39,9 +39,9 @@ func TestPlanOfAnnotations(t *testing.T) {
 	plain := smallDump("", "")
 	skips := func(dump string) string { return annotated(dump, "c", "skip-release-image-validation", "") }
 	checkPlans(t, map[string]planCase{
-		"of a cluster":       {plain, annotated(plain, "c", "aws-machine-public-ips", "true"), "", "p unknown [] 0"},
-		"of a pool":          {annotated(plain, "p", "kubevirt-vm-jsonpatch", "[]"), plain, "", "p unknown [] 0"},
-		"with no value":      {plain, annotated(plain, "p", "enable-spot", ""), "", "p unknown [] 0"},
+		"of a cluster":       {plain, annotated(plain, "c", "aws-machine-public-ips", "true"), "", "p yes [platform_config] 2"},
+		"of a pool":          {annotated(plain, "p", "of-a-later-release", "[]"), plain, "", "p unknown [] 0"},
+		"with no value":      {plain, annotated(plain, "p", "of-a-later-release", ""), "", "p unknown [] 0"},
 		"unchanged":          {annotated(plain, "p", "enable-spot", ""), annotated(plain, "p", "enable-spot", ""), "", "p no [] 0"},
 		"control plane only": {plain, annotated(plain, "c", "restart-date", "now"), "", "p no [] 0"},
 		"the operator's":     {annotated(plain, "p", "nodePoolCurrentConfigVersion", "a"), plain, "", "p no [] 0"},
@@ -105,7 +105,7 @@ func TestPlanOfRoutesToTheAPIServer(t *testing.T) {
 	const (
 		upgrade      = "[[change]]\ncontrol_plane = \"4.20.9\""
 		haproxy      = "[[change]]\noperator = \"v2\"\nset.haproxy_image = \"b\""
-		proxy        = "configuration: {proxy: {httpsProxy: a}}"
+		proxy        = "configuration: {proxy: {httpsProxy: 'http://a'}}"
 		rolls, stays = "p yes [cpo_image] 2!", "p no [] 0"
 	)
 	on := func(platform, cluster string) string {
@@ -117,7 +117,7 @@ func TestPlanOfRoutesToTheAPIServer(t *testing.T) {
 		return "azureAuthenticationConfig: {azureAuthenticationConfigType: " + kind + "}"
 	}
 	except := func(noProxy, host string) string {
-		dump := smallDump("networking: {serviceNetwork: [{cidr: 10.1.0.0/16}]}, configuration: {proxy: {httpsProxy: a, noProxy: '"+noProxy+"'}}", "")
+		dump := smallDump("networking: {serviceNetwork: [{cidr: 10.1.0.0/16}]}, configuration: {proxy: {httpsProxy: 'http://a', noProxy: '"+noProxy+"'}}", "")
 		return strings.Replace(dump, "---", "status: {controlPlaneEndpoint: {host: '"+host+"'}}\n---", 1)
 	}
 	public := smallDump(proxy, "")

@@ -50,10 +50,14 @@ func TestManifestsEqualTheirStoredForm(t *testing.T) {
 	assert.NotContains(t, string(fleet.Source), "Unknown")
 }
 
+func machineConfig(spec string) string {
+	return `config: "{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, spec: ` + spec + `}"`
+}
+
 func TestPlanOfEachKindOfEdit(t *testing.T) {
 	var (
 		plain   = smallDump("", "")
-		a, b    = `config: "{kind: MachineConfig, spec: a}"`, `config: "{kind: MachineConfig, spec: b}"`
+		a, b    = machineConfig("{kernelType: a}"), machineConfig("{kernelType: b}")
 		maps    = dataDump("ConfigMap", "a", a) + dataDump("ConfigMap", "b", b) + dataDump("ConfigMap", "a2", a)
 		refers  = func(names string) string { return smallDump("", "config: ["+names+"]") }
 		inPlace = "management: {upgradeType: InPlace}, "
@@ -67,7 +71,7 @@ func TestPlanOfEachKindOfEdit(t *testing.T) {
 		"config content":      {refers("{name: a}") + maps, refers("{name: a}") + dataDump("ConfigMap", "a", b), "", "p yes [config] 2"},
 		"config order":        {refers("{name: a}, {name: b}") + maps, refers("{name: b}, {name: a}") + maps, "", "p no [] 0"},
 		"config name":         {refers("{name: a}") + maps, refers("{name: a2}") + maps, "", "p no [] 0"},
-		"config layout":       {refers("{name: a}") + maps, refers("{name: a}") + dataDump("ConfigMap", "a", `config: "spec: a\nkind: MachineConfig"`), "", "p no [] 0"},
+		"config layout":       {refers("{name: a}") + maps, refers("{name: a}") + dataDump("ConfigMap", "a", machineConfig(`{fips: no,\n kernelType: 'a'}`)), "", "p no [] 0"},
 		"unresolved":          {refers("{name: a}"), "", "", "p no [] 0"},
 		"unresolved, renamed": {refers("{name: a}"), refers("{name: b}"), "", "p unknown [config] 2"},
 		"unresolved, added":   {plain, refers("{name: b}"), "", "p unknown [config] 2"},
@@ -80,7 +84,7 @@ func TestPlanOfEachKindOfEdit(t *testing.T) {
 		"template, in place": {smallDump("", inPlace), smallDump("", inPlace+"platform: {aws: {instanceType: big}}"), "", "p no [instance_type] 0"},
 		"pull secret name":   {smallDump("pullSecret: {name: a}", ""), smallDump("pullSecret: {name: b}", ""), "", "p yes [pull_secret_name] 2"},
 		"OAuth":              {plain, smallDump("configuration: {oauth: {a: b}}", ""), "", "p no [] 0"},
-		"SSH key":            {key("k") + dataDump("Secret", "k", "id: a"), key("k") + dataDump("Secret", "k", "id: b"), "", "p yes [ssh_key] 2"},
+		"SSH key":            {key("k") + dataDump("Secret", "k", "id_rsa.pub: a"), key("k") + dataDump("Secret", "k", "id_rsa.pub: b"), "", "p yes [ssh_key] 2"},
 		"SSH key's name":     {key("k"), key("l"), "", "p unknown [ssh_key] 2"},
 		"unmodelled field":   {plain, smallDump("", "novelty: 1"), "", "p unknown [] 0"},
 		"digest":             {plain, digest, "", "p unknown [release] 2"},

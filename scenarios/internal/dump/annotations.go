@@ -63,7 +63,7 @@ func (d *Dump) timeout(o Object, what string, value *tree.Node) (time.Duration, 
 		return 0, false
 	}
 	timeout, err := text.ParseDuration(value.Text)
-	if err != nil {
+	if _, undecodable := time.ParseDuration(value.Text); err != nil && undecodable == nil { // one that HyperShift cannot decode halts the pool
 		d.note(Warning, o, "%s: %v; the scenario leaves it out", what, err)
 	}
 	return timeout, err == nil

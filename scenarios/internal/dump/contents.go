@@ -59,7 +59,7 @@ func (d *Dump) payload(written *tree.Node, problem error, manifests ...hypershif
 // A Secret holds digests of a Secret's contents.
 type Secret struct {
 	Data   string // of all keys
-	SSHKey string // empty if it holds none
+	SSHKey string // of the key id_rsa.pub; empty if there is none
 	// LacksPullSecret is true if it has data, and none under the key of a pull secret.
 	LacksPullSecret bool
 }

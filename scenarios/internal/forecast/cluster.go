@@ -192,6 +192,13 @@ func (b *builder) referenceDoubts(c pair[dump.Cluster]) (doubts []Doubt) {
 		_, has := d.Secrets[id]
 		return has
 	})
+	if id := (dump.ID{Namespace: c.before.Namespace, Name: c.after.SSHKey}); b.after.Secrets[id].Data != "" && b.after.Secrets[id].SSHKey == "" &&
+		(c.before.SSHKey != c.after.SSHKey || b.before.Secrets[id] != b.after.Secrets[id]) {
+		doubts = append(doubts, Doubt{
+			Inputs: []string{api.InputSSHKey}, Why: fmt.Sprintf(`Secret %s has no key "id_rsa.pub", which the HostedCluster's controller needs`, id),
+			Supply: "put the SSH key under that name",
+		})
+	}
 	check("ConfigMap", c.before.TrustBundle, c.after.TrustBundle, len(b.after.Secrets)+len(b.after.ConfigMaps) > 0,
 		func(d *dump.Dump, id dump.ID) bool { return d.ConfigMaps[id] != nil })
 	return doubts

@@ -66,8 +66,8 @@ func (b *builder) configs(p *dump.Pool, c *dump.Cluster, own, other *dump.Dump) 
 	if profiles > 1 { // upstream's getTuningConfig
 		halt(hypershift.InvalidTuning, "the pool has more than one PerformanceProfile")
 	}
-	if tunes && len(kubelet)+profiles > 1 { // upstream's ntoReconcile
-		halt("", "the pool has more than one KubeletConfig, counting the one that a PerformanceProfile generates")
+	if tunes && len(kubelet)+profiles > 1 { // upstream's validMachineConfigCondition
+		halt(hypershift.InvalidConfig, "the pool has more than one KubeletConfig, counting the one that a PerformanceProfile generates")
 	}
 	// HyperShift sorts manifests, so their order and their ConfigMaps' names move no hash.
 	digest := func(parts []string) string { return manifest.DigestText(slices.Sorted(slices.Values(parts))...) }

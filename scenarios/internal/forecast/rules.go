@@ -101,6 +101,9 @@ func (b *builder) poolInputs(name string, v pair[view], single bool) (from, to d
 	if outside != updatedOutside || spread {
 		to = to.With("platform_config", b.after.DigestText(to.Get("platform_config"), updatedOutside, "outside"))
 	}
+	if was, is := hypershift.AMIRegion(v.before.Pool, v.before.Cluster), hypershift.AMIRegion(v.after.Pool, v.after.Cluster); was != "" && is != "" && was != is {
+		to = to.With("boot_image", b.after.DigestText(is))
+	}
 	if ami := v.after.Pool.Text("platform.aws.ami"); ami != "" && ami == v.before.pool.Status.BootImage && v.before.Pool.Text("platform.aws.ami") == "" {
 		to = to.With("boot_image", from.Get("boot_image")) // it pins the image that the pool already boots
 	}

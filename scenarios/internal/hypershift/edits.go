@@ -64,7 +64,7 @@ var fieldFeeds = map[string][]feed{
 		feeds(api.InputAPIAddress, "networking.apiServer.advertiseAddress networking.apiServer.port"),
 		feeds(api.InputMachineNetwork, "networking.machineNetwork"),
 		feeds(api.InputEndpointAccess, "platform.aws.endpointAccess"),
-		feeds("platform_config "+api.InputMachineNetwork, "platform.aws.region"),
+		feeds("boot_image "+api.InputMachineNetwork, "platform.aws.region"),
 		feeds("platform_config", `aws-machine-public-ips platform.azure.containerRegistry platform.openstack.subnets
 			platform.powervs.serviceInstanceID platform.powervs.subnet`),
 		secretFeeds("platform_config", patchAnnotation),

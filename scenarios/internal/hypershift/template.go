@@ -15,7 +15,7 @@ import (
 type Template struct {
 	// Spec holds platform and arch, and is the caller's to take apart.
 	Spec *tree.Node
-	// Outside is what the HostedCluster and annotations add.
+	// Outside is what the HostedCluster and annotations add, and is empty if they add nothing.
 	Outside string
 }
 
@@ -35,7 +35,12 @@ func MachineTemplate(pool, cluster Object) Template {
 		put(t.Spec, "arch", scalar(arch))
 	}
 	put(t.Spec, "platform", table())
-	for _, given := range manifest.Items(pool.spec, "platform") {
+	platform := cmp.Or(pool.platform(), cluster.platform())
+	blocks := manifest.Items(pool.spec, "platform")
+	if !pool.has("platform." + platform) { // a manifest that was cut down for a plan
+		blocks = append(slices.Clip(blocks), &tree.Node{Kind: tree.Table, Name: platform})
+	}
+	for _, given := range blocks {
 		if given.Kind != tree.Table || given.Name != cmp.Or(pool.platform(), given.Name) {
 			continue // the block of another platform is never read
 		}
@@ -44,21 +49,21 @@ func MachineTemplate(pool, cluster Object) Template {
 			return !slices.Contains(PlatformFields, "platform."+block.Name+"."+field.Name)
 		})
 		if rule := templateRules[block.Name]; rule != nil {
-			t.Outside += strings.Join(rule(block, pool, cluster), "\n")
+			t.Outside += strings.TrimRight(strings.Join(rule(block, pool, cluster), "\n"), "\n")
 		}
 		if block.Get("agentLabelSelector") != nil && manifest.Digest(block) == "" {
 			t.Outside += "an empty selector"
 		}
-		put(t.Spec, "platform."+block.Name, block)
+		if len(block.Items) > 0 {
+			put(t.Spec, "platform."+block.Name, block)
+		}
 	}
 	return t
 }
 
 // awsTemplate follows awsMachineTemplateSpec. Tags stay, as an input that feeds no hash.
 func awsTemplate(aws *tree.Node, pool, cluster Object) []string {
-	region := cluster.Text("platform.aws.region") // resolveAWSAMI
-	if manifest.Text(aws, "ami") != "" {
-		region = ""
+	if manifest.Text(aws, "ami") != "" { // resolveAWSAMI
 		aws.Remove("imageType")
 	}
 	drop(aws, "imageType", "Linux")
@@ -79,10 +84,21 @@ func awsTemplate(aws *tree.Node, pool, cluster Object) []string {
 		placement.Remove("spot")
 	}
 	return []string{
-		region,
-		strconv.FormatBool(pool.annotated("ec2-instance-metadata-http-tokens", "required")),
-		strconv.FormatBool(cluster.annotated("aws-machine-public-ips", "true")),
+		wordIf("tokens", pool.annotated("ec2-instance-metadata-http-tokens", "required")),
+		wordIf("public", cluster.annotated("aws-machine-public-ips", "true")),
 	}
+}
+
+// AMIRegion is the region whose AMI the pool takes from its release. It is empty if the pool names an AMI.
+func AMIRegion(pool, cluster Object) string {
+	return wordIf(cluster.Text("platform.aws.region"), pool.Text("platform.aws.ami") == "")
+}
+
+func wordIf(word string, condition bool) string {
+	if condition {
+		return word
+	}
+	return ""
 }
 
 // azureTemplate follows azureMachineTemplateSpec and defaultAzureNodePoolImage.
@@ -115,7 +131,7 @@ func gcpTemplate(gcp *tree.Node, _, _ Object) []string {
 	}
 	drop(gcp, "onHostMaintenance", maintenance)
 	drop(gcp, "provisioningModel", "Standard")
-	return []string{strconv.FormatBool(gcp.Get("serviceAccount") != nil)} // even an empty one brings scopes
+	return []string{wordIf("scopes", gcp.Get("serviceAccount") != nil)} // even an empty one brings scopes
 }
 
 // TopologySpread is the annotation by which a KubeVirt pool spreads its machines with constraints.
