@@ -156,7 +156,7 @@ func TestOneBadPoolLosesNothingElse(t *testing.T) {
 		{"autoScaling: {min: 1, max: 2}", "both replicas and autoScaling", false},
 		{"management: {upgradeType: Rolling}", "not Replace or InPlace", false},
 		{"management: {upgradeType: Replace, replace: {}}", "names no strategy", true},
-		{"nodeDrainTimeout: soon", `"soon" is not a duration`, true},
+		{"nodeDrainTimeout: soon", "is no duration such as 90m", true},
 		{"nodeDrainTimeout: -5m", "negative", true},
 		{`pausedUntil: "2027-13-45T99:00:00"`, "does not pause it", true},
 		{"platform: {type: Azure}", "its cluster's is aws", true},

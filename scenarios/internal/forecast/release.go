@@ -155,11 +155,6 @@ var skippedValidation = Doubt{
 	Supply: "plan with a release that the control plane allows; the pool will roll as it would for that one",
 }
 
-// oldest is upstream's MinSupportedVersion.
-var oldest = api.Release{Major: 4, Minor: 14}
-
-func beforeOldest(r api.Release) bool { return r != noRelease && r.Stream() < oldest.Stream() }
-
 // controlPlaneRelease returns what a cluster runs when it is first seen, or zero.
 func (b *builder) controlPlaneRelease(id dump.ID) api.Release {
 	c := cmp.Or(b.before.Clusters[id], b.after.Clusters[id])
@@ -169,7 +164,9 @@ func (b *builder) controlPlaneRelease(id dump.ID) api.Release {
 	return cmp.Or(c.Completed, b.version(c.Image))
 }
 
-func (b *builder) tooOld(cluster dump.ID) bool { return beforeOldest(b.controlPlaneRelease(cluster)) }
+func (b *builder) tooOld(cluster dump.ID) bool {
+	return hypershift.BeforeOldest(b.controlPlaneRelease(cluster))
+}
 
 // unsupported says why the model cannot start with a pool's release. Such a pool is left out, so that it does not cost the others.
 func (b *builder) unsupported(name string, p pair[dump.Pool]) error {
@@ -180,7 +177,7 @@ func (b *builder) unsupported(name string, p pair[dump.Pool]) error {
 	case b.tooOld(first.Cluster):
 		problem = fmt.Errorf("its control plane runs %s, and releases before 4.14 are not modelled", limit)
 	case p.before == nil:
-	case beforeOldest(running):
+	case hypershift.BeforeOldest(running):
 		problem = fmt.Errorf("it runs %s, and releases before 4.14 are not modelled", running)
 	case running != noRelease && limit != noRelease && running.Stream() > limit.Stream():
 		problem = fmt.Errorf("it runs %s, ahead of its control plane, which is not modelled", running)
@@ -189,9 +186,9 @@ func (b *builder) unsupported(name string, p pair[dump.Pool]) error {
 		return nil
 	}
 	b.note(dump.Warning, first.Object, "left out: %v", problem)
-	if c := b.after.Clusters[first.Cluster]; p.after != nil && c != nil && !c.SkipsValidation && beforeOldest(b.version(p.after.Image)) {
+	if c := b.after.Clusters[first.Cluster]; p.after != nil && c != nil && !c.SkipsValidation && hypershift.BeforeOldest(b.version(p.after.Image)) {
 		account := b.Account(name)
-		account.Halted, account.Condition = "HyperShift supports no release before 4.14", hypershift.InvalidRelease
+		account.Halted, account.Condition = hypershift.TooOld.Why, hypershift.TooOld.Condition
 	}
 	return problem
 }

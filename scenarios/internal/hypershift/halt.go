@@ -26,6 +26,14 @@ const (
 	InvalidTemplate   = "ValidMachineTemplate=False"
 )
 
+// TooOld is the halt of a pool whose release is [BeforeOldest].
+var TooOld = Halt{InvalidRelease, "HyperShift supports no release before 4.14"}
+
+// BeforeOldest reports whether a release is known, and older than upstream's MinSupportedVersion.
+func BeforeOldest(r api.Release) bool {
+	return r != api.Release{} && (r.Major < 4 || r.Major == 4 && r.Minor < 14)
+}
+
 // A State is what the controller sees when it reconciles a pool.
 type State struct {
 	Pool, Cluster Object
@@ -58,6 +66,9 @@ var halts = []struct {
 			!s.Pool.has("management.replace.rollingUpdate")
 	}},
 	// IsValidReleaseVersion; the model has its other rules
+	{TooOld, func(s State) bool {
+		return BeforeOldest(s.Release) && (s.Release.Major < 4 || s.Cluster.annotation("skip-release-image-validation") == nil)
+	}},
 	{Halt{InvalidRelease, "a cluster with OpenShiftSDN allows its pools no minor upgrade"}, func(s State) bool {
 		return s.Cluster.Text("networking.networkType") == "OpenShiftSDN" && s.Cluster.annotation("skip-release-image-validation") == nil &&
 			s.Running.Major > 0 && s.Release.Stream() > s.Running.Stream()
