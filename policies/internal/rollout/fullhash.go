@@ -28,15 +28,15 @@ func (p FullHash) Target(_ context.Context, pool *policy.Pool) (policy.Target, e
 
 // Valid accepts the computed hash alone.
 func (p FullHash) Valid(_ context.Context, pool *policy.Pool, h api.Hash) (bool, error) {
-	return h == pool.Config.Hash(api.FullHash, p.Formula), nil
+	return h == hash(pool.Config, api.FullHash, p.Formula), nil
 }
 
 // computed returns the target that the present inputs describe.
 func computed(pool *policy.Pool, f policy.Formula) policy.Target {
 	c := pool.Config
-	full, infra := c.Hash(api.FullHash, f), c.Hash(api.TemplateHash, policy.Formula{Ignore: f.Ignore})
+	full, infra := hash(c, api.FullHash, f), hash(c, api.TemplateHash, policy.Formula{Ignore: f.Ignore})
 	done := pool.NodePool.Marks
-	done.Current, done.CurrentConfig, done.CurrentTemplate = full, c.Hash(api.ShortHash, f), infra
+	done.Current, done.CurrentConfig, done.CurrentTemplate = full, hash(c, api.ShortHash, f), infra
 	return policy.Target{
 		Template: api.MachineTemplate{Version: pool.NodePool.Spec.Release, UserData: full, Infra: infra, InfraInputs: c.Infra},
 		Secrets:  full, Snapshot: c.Values, Probe: full, Done: done,

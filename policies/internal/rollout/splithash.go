@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/policy"
@@ -13,25 +12,21 @@ import (
 // The janitor still goes by the full hash.
 type SplitHash struct {
 	FullHash
-	// config is the formula of the rollout hash without the version.
-	config policy.Formula
+	// omitted names what the rollout hash without the version leaves out.
+	omitted []string
 	// seedFromApplied keeps a change that is pending when the baseline is first written.
 	seedFromApplied bool
 }
 
 // NewSplitHash returns the policy as proposed.
 func NewSplitHash(f policy.Formula) SplitHash {
-	return SplitHash{FullHash: FullHash{f}, config: ignoring(f, api.InputRelease)}
+	return SplitHash{FullHash: FullHash{f}, omitted: []string{api.InputRelease}}
 }
 
 // NewSplitHashReviewed returns it with both points of its review: the legacy
 // HAProxy ConfigMap is left out, and the baseline is seeded from applied state.
 func NewSplitHashReviewed(f policy.Formula) SplitHash {
-	return SplitHash{FullHash{f}, ignoring(f, api.InputRelease, api.InputLegacyHAProxy), true}
-}
-
-func ignoring(f policy.Formula, names ...string) policy.Formula {
-	return policy.Formula{Ignore: slices.Concat(f.Ignore, names), Add: f.Add}
+	return SplitHash{FullHash{f}, []string{api.InputRelease, api.InputLegacyHAProxy}, true}
 }
 
 // Target moves the workload only if the version or the rollout hash has moved.
@@ -48,7 +43,7 @@ func (p SplitHash) Target(_ context.Context, pool *policy.Pool) (policy.Target, 
 // decide seeds the baseline, and returns the target as if Secrets were always written.
 func (p SplitHash) decide(pool *policy.Pool) (t policy.Target, outdated bool) {
 	t = computed(pool, p.Formula)
-	marks, config := &pool.NodePool.Marks, pool.Config.Hash(api.RolloutHash, p.config)
+	marks, config := &pool.NodePool.Marks, hash(pool.Config, api.RolloutHash, p.Formula, p.omitted...)
 	full := t.Secrets
 	versionMoved := pool.NodePool.Spec.Release != pool.NodePool.Status.Version
 	t.UpdatingConfig = marks.Baseline != 0 && marks.Baseline != config

@@ -12,21 +12,20 @@ import (
 // rollout state machine describes it. It maintains the Secrets that the workload
 // really names, and notes the rollout in progress so that a revert is seen.
 type Tracked struct {
-	full            policy.Formula
-	rollout, config policy.Formula // with and without the version
+	full, rollout policy.Formula
 }
 
 // NewTracked returns the policy.
 func NewTracked(f policy.Formula) Tracked {
 	rollout := policy.Formula{Ignore: f.Ignore, Add: slices.Concat(f.Add, []string{api.InputAPIAddress, api.InputEndpointAccess})}
-	return Tracked{f, rollout, ignoring(rollout, api.InputRelease)}
+	return Tracked{f, rollout}
 }
 
 // Target follows upstream's resolveEffectiveHash.
 func (p Tracked) Target(_ context.Context, pool *policy.Pool) (policy.Target, error) {
 	t := computed(pool, p.full)
 	marks, deployed, full := &pool.NodePool.Marks, pool.Deployed.UserData, t.Secrets
-	rollout, config := pool.Config.Hash(api.RolloutHash, p.rollout), pool.Config.Hash(api.RolloutHash, p.config)
+	rollout, config := hash(pool.Config, api.RolloutHash, p.rollout), hash(pool.Config, api.RolloutHash, p.rollout, api.InputRelease)
 	migrating := marks.Baseline == 0
 	if migrating {
 		marks.Baseline = config
@@ -61,5 +60,5 @@ func (p Tracked) Target(_ context.Context, pool *policy.Pool) (policy.Target, er
 
 // Valid accepts the computed, the recorded and the deployed hash.
 func (p Tracked) Valid(_ context.Context, pool *policy.Pool, h api.Hash) (bool, error) {
-	return h == pool.Deployed.UserData || h == pool.NodePool.Marks.Current || h == pool.Config.Hash(api.FullHash, p.full), nil
+	return h == pool.Deployed.UserData || h == pool.NodePool.Marks.Current || h == hash(pool.Config, api.FullHash, p.full), nil
 }
