@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -15,10 +14,8 @@ type costs struct {
 	fleet *facts.Fleet
 	pools []poolCosts
 	// peaks holds what is counted over several pools at once, and so cannot be had from their own peaks.
-	peaks record.Values
-	// spare and spareByType count the machines above replicas in the whole fleet.
-	spare       gauge
-	spareByType map[string]*gauge
+	peaks  record.Values
+	spares *spares
 }
 
 type poolCosts struct {
@@ -26,18 +23,8 @@ type poolCosts struct {
 	causes  []string
 
 	unavailable, surge, orphans, gap integral
-	// instanceType is that under which its surge is counted.
-	instanceType string
 	// clusterPeak is the most nodes unavailable in its cluster. Only the first pool of each keeps it.
 	clusterPeak int32
-}
-
-// A gauge is a count and its peak.
-type gauge struct{ now, peak int32 }
-
-func (g *gauge) add(n int32) {
-	g.now += n
-	g.peak = max(g.peak, g.now)
 }
 
 // An integral is a count summed over time, in milliseconds.
@@ -64,7 +51,7 @@ func (c *costs) raiseTime(p *facts.Pool, metric record.Metric, d time.Duration) 
 }
 
 func measureCosts(fleet *facts.Fleet) *costs {
-	c := &costs{fleet: fleet, pools: make([]poolCosts, len(fleet.Pools)), spareByType: map[string]*gauge{}}
+	c := &costs{fleet: fleet, pools: make([]poolCosts, len(fleet.Pools)), spares: countSpares(fleet)}
 	on := &fleet.On
 	on.PoolChanged.Add(c.measureAvailability)
 	on.RolloutCounted.Add(c.countRollout)
@@ -86,13 +73,6 @@ func measureCosts(fleet *facts.Fleet) *costs {
 
 func (c *costs) measureAvailability(p *facts.Pool) {
 	own, now := &c.pools[p.Index], c.fleet.Now()
-	// Spare machines count under the instance type that their pool wants now.
-	if own.instanceType != p.InstanceType {
-		c.addSpare(own.instanceType, -own.surge.count)
-		c.addSpare(p.InstanceType, own.surge.count)
-		own.instanceType = p.InstanceType
-	}
-	c.addSpare(own.instanceType, p.Surge-own.surge.count)
 	own.unavailable.set(p.Unavailable, now)
 	own.surge.set(p.Surge, now)
 	raise(&own.metrics, record.PeakUnavailable, p.Unavailable)
@@ -102,17 +82,6 @@ func (c *costs) measureAvailability(p *facts.Pool) {
 	}
 	raise(&c.peaks, record.PeakUnavailable, p.Budget.Unavailable)
 	raise(&c.peaks, record.PeakSurge, p.Budget.Surge)
-}
-
-func (c *costs) addSpare(instanceType string, machines int32) {
-	if machines == 0 {
-		return
-	}
-	if c.spareByType[instanceType] == nil {
-		c.spareByType[instanceType] = &gauge{}
-	}
-	c.spareByType[instanceType].add(machines)
-	c.spare.add(machines)
 }
 
 func (c *costs) countRollout(p *facts.Pool) {
@@ -162,7 +131,7 @@ func (c *costs) of(p *facts.Pool) record.Pool {
 	m[record.SurgeNodeSeconds] = own.surge.upTo(now)
 	m[record.OrphanSecretSeconds] = own.orphans.upTo(now)
 	m[record.ConfigGapSeconds] = own.gap.upTo(now)
-	m[record.PeakExtraMachines] = m[record.PeakSurge]
+	m[record.PeakExtraMachines] = int64(c.spares.peakOf(p))
 	m[record.PeakClusterUnavailable] = int64(c.pools[p.Cluster.Pools[0].Index].clusterPeak)
 	m[record.Remediations] = int64(p.Repairs)
 	m[record.APIWrites] = work.Writes
@@ -173,9 +142,8 @@ func (c *costs) of(p *facts.Pool) record.Pool {
 
 // fillPeaks raises the fleet's peaks from the worst pool's to those over several pools at once.
 func (c *costs) fillPeaks(outcome *record.Outcome) {
-	raise(&c.peaks, record.PeakExtraMachines, c.spare.peak)
+	peak, byType := c.spares.peaks()
+	raise(&c.peaks, record.PeakExtraMachines, peak)
 	outcome.Metrics.Include(&c.peaks)
-	for _, name := range slices.Sorted(maps.Keys(c.spareByType)) {
-		outcome.Extra = append(outcome.Extra, record.Extra{InstanceType: name, Machines: int(c.spareByType[name].peak)})
-	}
+	outcome.Extra = byType
 }
