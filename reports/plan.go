@@ -137,7 +137,7 @@ func writePlanCSV(w io.Writer, plan *result.Plan) error {
 			}
 			rows = append(rows, slices.Concat(
 				[]string{safe.Cell(v.Name), safe.Cell(p.Name), string(p.Rolls), string(p.Upgrade), safe.Cell(strings.Join(p.Causes, " "))},
-				figures, []string{safe.Cell(p.Blocked), joined(unknown), joined(edits), safe.Cell(p.Condition), safe.Cell(p.Refused), joined(p.Notes)}))
+				figures, []string{safe.Cell(p.Blocked), joined(unknown), joined(edits), safe.Cell(p.Condition), safe.Cell(p.Refused), joined(outline.Remarks(&p))}))
 		}
 		for _, gap := range plan.Unknown { // a row with no pool
 			row := make([]string, len(rows[0]))

@@ -55,6 +55,8 @@ type PoolPlan struct {
 	Causes  []string     `json:"causes"`
 	// Edits gives the causes in the terms of the dumps. If an edit is refused, or halts the pool, it has them all.
 	Edits []Edit `json:"edits,omitempty"`
+	// TakenBack names the causes that a later change returns to what they were at the start.
+	TakenBack []string `json:"taken_back,omitempty"`
 	// Wanted and Spurious count its rollouts that somebody asked for, and that nobody did.
 	Wanted   int `json:"wanted_rollouts"`
 	Spurious int `json:"spurious_rollouts"`

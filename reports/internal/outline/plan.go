@@ -142,6 +142,7 @@ func note(p *result.PoolPlan) string {
 	add(p.LeftOut, "left out")
 	add(p.Rolls == result.RollsRefused && p.Nodes > 0, "rolls for other causes")
 	add(p.Underway, "under way")
+	add(len(p.TakenBack) > 0, "taken back")
 	add(p.Created, "created")
 	add(p.Deleted, "deleted")
 	add(p.ReplicasAfter > p.Replicas, fmt.Sprintf("grows to %d", p.ReplicasAfter))
@@ -228,14 +229,14 @@ func explanations(pools []result.PoolPlan, gaps []result.Unknown) []List {
 			refused.add(p.Refused, p.Name)
 		}
 		if p.Condition != "" {
-			blocked.add(p.Blocked+". The cluster will show "+p.Condition, p.Name)
+			blocked.add(strings.TrimSuffix(p.Blocked, ".")+". The cluster will show "+p.Condition, p.Name)
 		} else if p.Blocked != "" {
 			blocked.add(p.Blocked, p.Name)
 		}
 		for _, u := range p.Unknown {
 			unknown.add(unsettled(u), p.Name)
 		}
-		for _, note := range p.Notes {
+		for _, note := range Remarks(&p) {
 			notes.add(note, p.Name)
 		}
 	}
@@ -247,6 +248,15 @@ func explanations(pools []result.PoolPlan, gaps []result.Unknown) []List {
 		{"Edits", edits.items(), Neutral}, {"Refused", refused.items(), Bad}, {"Blocked", blocked.items(), Neutral},
 		{"Unknown", unknowns, Neutral}, {"Notes", notes.items(), Neutral},
 	}
+}
+
+// Remarks returns a pool's notes, after one on what was taken back.
+func Remarks(p *result.PoolPlan) []string {
+	if len(p.TakenBack) == 0 {
+		return p.Notes
+	}
+	const takenBack = "the change of %s is taken back, so no node ends up with it; a node that had it by then counts twice"
+	return append([]string{fmt.Sprintf(takenBack, human.List(p.TakenBack, 5))}, p.Notes...)
 }
 
 func unsettled(u result.Unknown) string { return u.Why + ". To settle it, " + u.Supply }

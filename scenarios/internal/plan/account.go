@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
@@ -48,10 +49,28 @@ var conditions = map[record.Reason]string{
 	record.NodeDeleted:    "AllNodesHealthy=False",
 }
 
-// conditionOf is empty unless the run itself blocked a NodePool.
-func conditionOf(pool *result.PoolResult, halted bool) string {
-	if halted || pool.End.Upgrade == "" {
+// plainConditions is the same for a MachineDeployment, or for the Cluster whose topology holds it back.
+var plainConditions = map[record.Reason]string{
+	record.Paused:          "Paused=True",
+	record.UpgradeDeferred: "TopologyReconciled=False",
+	record.UpgradeHeld:     "TopologyReconciled=False",
+	record.UpgradePending:  "TopologyReconciled=False",
+	record.NoCapacity:      "MachinesReady=False",
+	record.MachineRefused:  "MachinesReady=False",
+}
+
+func (v *variantBasis) isPlain(pool string) bool {
+	cluster, _, _ := strings.Cut(pool, "/")
+	return v.Plain[cluster]
+}
+
+// conditionOf is empty unless the run itself blocked the pool. A Windows set has no conditions.
+func (v *variantBasis) conditionOf(pool *result.PoolResult, halted bool) string {
+	switch {
+	case halted, pool.End.Upgrade == "":
 		return ""
+	case v.isPlain(pool.Name):
+		return plainConditions[pool.BlockedReason]
 	}
 	return conditions[pool.BlockedReason]
 }

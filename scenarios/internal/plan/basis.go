@@ -30,6 +30,9 @@ type variantBasis struct {
 	// OperatorDoubts apply to every NodePool.
 	OperatorDoubts []forecast.Doubt
 	Inputs         map[string]inputBasis
+	TakenBack      map[string][]string `json:",omitempty"` // inputs, by pool
+	// Plain holds the clusters of plain Cluster API, whose pools have no NodePool.
+	Plain map[string]bool `json:",omitempty"`
 	// OldPools is only in shards of the first release.
 	OldPools map[string]oldPool `json:"Outlooks,omitempty"`
 }
@@ -70,7 +73,13 @@ func basisOf(f *forecast.Forecast, s *result.Scenario, ran *result.VariantResult
 	}
 	b := variantBasis{
 		Caveats: forecast.Caveats(v.World), Doubts: f.OpenDoubts(load.OriginOf(v).Document),
-		OperatorDoubts: forecast.OperatorDoubts(v.World), Inputs: map[string]inputBasis{},
+		OperatorDoubts: forecast.OperatorDoubts(v.World), Inputs: map[string]inputBasis{}, TakenBack: takenBack(v.World),
+		Plain: map[string]bool{},
+	}
+	for _, c := range v.World.Clusters {
+		if c.Manager == spec.ClusterAPI {
+			b.Plain[c.Name] = true
+		}
 	}
 	for _, in := range v.World.Inputs {
 		b.Inputs[in.Name] = inputBasis{

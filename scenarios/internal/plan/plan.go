@@ -76,7 +76,7 @@ func (v *variantBasis) doubts(pool result.PoolResult) (result.PoolResult, []fore
 	case pool.End == nil:
 		pool.End = &record.PoolEnd{Replicas: pool.Replicas}
 		doubts = []forecast.Doubt{foreignResult}
-	case pool.End.Upgrade == "": // it has no NodePool
+	case pool.End.Upgrade == "", v.isPlain(pool.Name): // it has no NodePool
 		doubts = slices.Clone(v.Doubts[pool.Name])
 	default:
 		doubts = slices.Concat(v.OperatorDoubts, v.Doubts[pool.Name])
@@ -97,7 +97,7 @@ func (v *variantBasis) poolPlan(pool result.PoolResult, account forecast.Account
 		Replicas: pool.Replicas, ReplicasAfter: end.Replicas,
 		Created: end.Created, Deleted: end.Deleted, Paused: end.Paused, Underway: underway,
 		Nodes: worst(record.NodesDisrupted), Rollout: pool.Rollout,
-		PeakUnavailable: worst(record.PeakUnavailable), ExtraMachines: worst(record.PeakSurge),
+		PeakUnavailable: worst(record.PeakUnavailable), ExtraMachines: worst(record.PeakExtraMachines),
 	}
 	if slices.ContainsFunc(doubts, func(d forecast.Doubt) bool { return d.IfReleaseRefused }) {
 		p.Blocked = "" // the model refuses a release that the real operator will accept
@@ -123,9 +123,14 @@ func (v *variantBasis) poolPlan(pool result.PoolResult, account forecast.Account
 		p.Rolls, p.Unknown = result.RollsUnknown, unknowns(doubts)
 	}
 	if p.Blocked != "" && v.OldPools == nil {
-		p.Condition = cmp.Or(account.Condition, conditionOf(&pool, halted))
+		p.Condition = cmp.Or(account.Condition, v.conditionOf(&pool, halted))
 	}
 	p.Edits = edits(account.Edits, p.Causes, halted || p.Refused != "")
+	for _, input := range v.TakenBack[p.Name] {
+		if slices.Contains(p.Causes, input) {
+			p.TakenBack = append(p.TakenBack, input)
+		}
+	}
 	p.Notes = slices.Clone(account.Notes)
 	return p
 }
