@@ -30,7 +30,8 @@ var busyDay = simCase{
 func everyValue() (faults []string) {
 	add := func(format string, args ...any) { faults = append(faults, fmt.Sprintf(format, args...)) }
 	for _, c := range spec.Controllers() {
-		if c != "janitor" { // to which the recommended policies leave no work
+		// The recommended policies leave the janitor no work, and TestTopologies has the topology's faults.
+		if c != "janitor" && c != "topology" {
 			add(`kind = "api-error", controller = %q, count = 3`, c)
 		}
 	}

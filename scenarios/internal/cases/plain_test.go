@@ -119,6 +119,8 @@ func TestTopologies(t *testing.T) {
 			want: figures{"blocked": 3, "rollouts": 2}, says: "1.35.0 not begun.*k/b has yet"},
 		{name: "a new pool has the new version", fleet: threeInTurn, changes: nextMinor + `, { at = "1h5m", create = { name = "new", replicas = 1 } }`,
 			want: figures{"rollouts": 3, "k/new rollouts": 0}},
+		{name: "its controller loses responses", fleet: threeInTurn, changes: nextMinor, want: figures{"rollouts": 3, "peak_extra_machines": 1},
+			faults: `{ kind = "api-error", controller = "topology", count = 3, applied = true }`},
 		{name: "its controller fails for good", fleet: threeInTurn, changes: nextMinor, want: figures{"blocked": 3}, says: "the end of",
 			faults: `{ kind = "api-error", controller = "topology", for = "forever" }`},
 	})

@@ -25,6 +25,21 @@ var registry = policies.Builtin()
 // fleet takes five lines.
 const fleet = "[[cluster]]\nname = \"c\"\n[[cluster.pool]]\nname = \"p\"\nreplicas = 3\n"
 
+// plainKeys has the keys that only a plain Cluster API cluster takes.
+const plainKeys = `
+[[cluster]]
+name = "plain"
+manager = "cluster-api"
+topology = true
+upgrade_concurrency = 2
+preflight = "kubeadm"
+pool = [{ name = "md", replicas = 1, defer_upgrade = true, hold_upgrade_sequence = true }]
+
+[[change]]
+defer_upgrade = false
+hold_upgrade_sequence = false
+`
+
 func everything(t testing.TB) string {
 	source, err := os.ReadFile("testdata/everything.toml")
 	require.NoError(t, err)
@@ -55,7 +70,7 @@ func mustLoad(t *testing.T, source, variant string, sets ...string) *Compiled {
 }
 
 func TestSampleHasEveryKey(t *testing.T) {
-	root, err := tree.Parse("", []byte(everything(t)))
+	root, err := tree.Parse("", []byte(everything(t)+plainKeys))
 	require.NoError(t, err)
 	seen := map[string]bool{}
 	var walk func(*tree.Node)
