@@ -2,17 +2,19 @@ package clusterapi
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
 
 // checkAdmission follows the MachineDeployment's webhook, and the rules of the ClusterClass's that bear on one pool.
 func (u *update) checkAdmission() {
 	before, after := u.before, u.after
-	if before == after || u.deleted {
+	if before == after && !u.created || u.deleted {
 		return
 	}
 	noRoom := func(p *pool) bool {
@@ -25,7 +27,7 @@ func (u *update) checkAdmission() {
 		u.refuse("spec.clusterName is immutable")
 	case before.fields.text(inner) != after.fields.text(inner) && after.fields.has(inner) && after.fields.text(inner) != after.cluster.name:
 		u.refuse(inner + " must be the same as spec.clusterName")
-	case noRoom(after) && !noRoom(before):
+	case noRoom(after) && (u.created || !noRoom(before)):
 		u.refuse("maxSurge and maxUnavailable cannot both be 0")
 	case after.entry != nil:
 		u.checkClass()
@@ -81,6 +83,7 @@ func (b *builder) clusterRefusal(was, is *object, pools []*update) string {
 // versionRefusal follows validateTopologyVersionUpdate.
 func versionRefusal(was, is *topology, pools []*update) string {
 	from, to := releaseOf(was.version()), releaseOf(is.version())
+	listed := items(is.classAt("kubernetesVersions"))
 	stable := func(r api.Release) api.Release { return api.Release{Major: r.Major, Minor: r.Minor, Patch: r.Patch} }
 	switch {
 	case from == noRelease || to == noRelease || from == to:
@@ -89,6 +92,8 @@ func versionRefusal(was, is *topology, pools []*update) string {
 		return fmt.Sprintf("spec.topology.version cannot be lowered from %s to %s", was.version(), is.version())
 	case to.Minor > from.Minor+1 && is.class != nil && !is.chainsUpgrades():
 		return fmt.Sprintf("spec.topology.version cannot skip a minor version, from %s to %s", was.version(), is.version())
+	case len(listed) > 0 && !slices.ContainsFunc(listed, func(n *tree.Node) bool { return n.Text == is.version() }):
+		return fmt.Sprintf("%s is not among the kubernetesVersions of the ClusterClass", is.version())
 	}
 	for _, u := range pools {
 		if u.created || u.before.entry == nil || u.before.deployment == nil {

@@ -19,14 +19,18 @@ func (b *builder) cluster(k key, members []*update) {
 	pools := b.readable(k, members)
 	if refusal := b.clusterRefusal(was, is, pools); refusal != "" {
 		b.note(dump.Warning, is, "would be refused: %s", refusal)
-		pools = refuseEntries(pools, refusal)
+		refuseEntries(pools, refusal)
 		is = was
 	} else if was != nil && is != nil && was != is {
 		b.findGaps(was, is)
 	}
+	if was == nil && hasTopology(is) && slices.ContainsFunc(pools, func(u *update) bool { return !u.created }) {
+		b.gap(b.show(is).String()+" is not in the first dump, so the edits of its topology do not show", "add clusters to both dumps")
+	}
 	for _, u := range pools {
 		u.compare()
 	}
+	pools = slices.DeleteFunc(pools, func(u *update) bool { return u.created && u.account().Refused != "" })
 	if was == nil && len(pools) == 0 {
 		return
 	}
@@ -64,14 +68,13 @@ func (b *builder) readable(cluster key, members []*update) (pools []*update) {
 	return pools
 }
 
-// refuseEntries leaves a topology's pools as they were, and returns the pools that then exist.
-func refuseEntries(pools []*update, why string) []*update {
+// refuseEntries leaves a topology's pools as they were.
+func refuseEntries(pools []*update, why string) {
 	for _, u := range pools {
 		if u.before.entry != nil || u.created && !standsAlone(u.before.source) {
 			u.refuse(why)
 		}
 	}
-	return slices.DeleteFunc(pools, func(u *update) bool { return u.created && u.account().Refused != "" })
 }
 
 func platformOf(pools []*update) api.Platform {
@@ -95,6 +98,7 @@ func (b *builder) sequence(out *document.Cluster, t *topology, pools []*update) 
 			out.Release, target = from, to
 		}
 		uniform = uniform && from == out.Release && to == target && u.account().Halted == "" && u.account().Refused == ""
+		uniform = uniform && (from == to || !u.hasVersion(t))
 	}
 	if skips := target.Minor > out.Release.Minor+1; skips {
 		b.doubtChain(t, kept)
@@ -121,6 +125,11 @@ func (b *builder) sequence(out *document.Cluster, t *topology, pools []*update) 
 	}
 }
 
+// hasVersion reports whether the topology has already given the pool's MachineDeployment its version.
+func (u *update) hasVersion(t *topology) bool {
+	return u.before.deployment != nil && withV(u.before.deployment.text(pathVersion)) == t.version()
+}
+
 // doubtChain tells of an upgrade over several minor versions.
 func (b *builder) doubtChain(t *topology, pools []*update) {
 	if t.class != nil {
@@ -143,8 +152,7 @@ func (b *builder) withoutSequence(t *topology, pools []*update) {
 			continue
 		}
 		// A MachineDeployment that has its version goes on, whatever the annotations say.
-		begun := u.before.deployment != nil && withV(u.before.deployment.text(pathVersion)) == t.version()
-		switch {
+		switch begun := u.hasVersion(t); {
 		case !begun && u.after.entry.deferred:
 			u.account().Halted, u.account().Condition = "its upgrade is deferred or held by an annotation in the topology", "TopologyReconciled=False"
 		case !begun && turns < 1:

@@ -55,11 +55,14 @@ func (x *index) link() {
 // and the objects whose absence deletes no pool.
 func (x *index) complete(earlier *index) {
 	for k, o := range earlier.objects {
-		deletesPools := k.kind == kindCluster && hasTopology(o) || k.kind == kindDeployment && o.label(entryLabel) == ""
+		deletesPools := k.kind == kindCluster && hasTopology(o) || k.kind == kindDeployment && standsAlone(o)
 		if x.objects[k] == nil && (!x.kinds[k.kind] || !deletesPools && k.kind != kindHealthCheck) {
 			x.objects[k] = o
 		}
 	}
+	maps.DeleteFunc(x.objects, func(k key, o *object) bool { // a topology's MachineDeployments go with their Cluster
+		return k.kind == kindDeployment && !standsAlone(o) && earlier.objects[clusterOf(o)] != nil && x.objects[clusterOf(o)] == nil
+	})
 }
 
 // all returns the objects of a kind, in order.

@@ -65,7 +65,7 @@ func mentions(read, name string) bool {
 
 var (
 	word         = regexp.MustCompile(`[\w-]+`)
-	wholeContext = regexp.MustCompile(`\{\{[^}]*(to\w+ [.$]|[.$] \| to\w+)[ )}]`)
+	wholeContext = regexp.MustCompile(`\{\{-?([^}]*[\s(])?[.$][\s)}|]`)
 )
 
 // selectPatches returns the text in which the selected patches name variables.
@@ -86,7 +86,8 @@ func (r *recipe) selectPatches(apiVersion, kind string) string {
 			read = append(read, manifest.Text(operation, "valueFrom.variable"), manifest.Text(operation, "valueFrom.template"))
 		}
 		name := manifest.Text(n, "name")
-		content := &tree.Node{Kind: tree.Array, Items: slices.Concat(p.operations, []*tree.Node{n.Get("enabledIf"), n.Get("external")})}
+		switches := []*tree.Node{{Text: p.enabledIf}, {Text: manifest.Digest(n.Get("external"))}}
+		content := &tree.Node{Kind: tree.Array, Items: slices.Concat(p.operations, switches)}
 		r.sources["patch "+name], order = field{content, r.topology.class, "spec.patches[" + name + "]"}, append(order, name)
 	}
 	if len(order) > 1 {

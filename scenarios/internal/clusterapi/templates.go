@@ -163,11 +163,14 @@ func (u *update) input(cause string, p *pool, f fields) string {
 	case template != nil:
 		content = template.Get("spec")
 	}
-	// The instance type is kept as it is, for the count of spare machines.
+	// The instance type is kept as it is, for the count of spare machines. The template's name is the next best.
 	for _, name := range []string{"instanceType", "vmSize", "flavor", "machineType"} {
 		if size := manifest.Text(content, "template.spec."+name); plainValue.MatchString(size) && strings.ContainsAny(size, "0123456789.-_") {
 			return size
 		}
+	}
+	if r == infrastructure && plainValue.MatchString(k.name) && k.name != "false" && k.name != "true" {
+		return u.showKey(k).Name
 	}
 	return u.redactor.Alias("value", manifest.DigestText(cause, k.kind, k.name))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -37,9 +36,7 @@ func (u *update) remark(format string, args ...any) {
 
 func (u *update) doubt(d forecast.Doubt) {
 	d.Pool = u.name
-	if !slices.ContainsFunc(u.Doubts[max(0, len(u.Doubts)-8):], func(o forecast.Doubt) bool { return o.Pool == d.Pool && o.Why == d.Why }) {
-		u.Doubts = append(u.Doubts, d)
-	}
+	u.Doubts = append(u.Doubts, d)
 }
 
 // guess doubts a cause. The scenario has the rollout, so that the plan shows what it would cost.
