@@ -38,6 +38,7 @@ type builder struct {
 	Forecast
 	before, after *dump.Dump // the same, if there is only one
 	versions      map[string]api.Release
+	tags          map[string]api.Release // by image; a fleet has few
 	given         map[string]api.Release
 	now           time.Time // zero if nothing tells
 	nowGiven      bool
@@ -52,7 +53,7 @@ type builder struct {
 func Build(before, after *dump.Dump, options Options) *Forecast {
 	b := &builder{
 		Forecast: Forecast{Document: &document.Document{Name: "fleet"}, Notes: slices.Clone(before.Notes), Underway: map[string]bool{}},
-		before:   before, after: before, given: options.Releases, used: map[dump.ID]bool{},
+		before:   before, after: before, given: options.Releases, used: map[dump.ID]bool{}, tags: map[string]api.Release{},
 	}
 	if after != nil {
 		b.Notes = append(b.Notes, after.Notes...)

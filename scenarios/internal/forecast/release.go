@@ -62,21 +62,26 @@ func (b *builder) stated(image string) api.Release {
 }
 
 // tagged returns the version in an image's tag, or zero.
-func tagged(image string) (release api.Release) {
+func (b *builder) tagged(image string) api.Release {
+	release, known := b.tags[image]
+	if known {
+		return release
+	}
 	if m := tagVersion.FindStringSubmatch(image); m != nil {
 		release, _ = document.ParseRelease(m[1]) // zero if it is none
 	}
+	b.tags[image] = release
 	return release
 }
 
 // version returns the version of a release image, or zero if nothing tells.
 func (b *builder) version(image string) api.Release {
-	return cmp.Or(b.stated(image), tagged(image), b.versions[imageKey(image)])
+	return cmp.Or(b.stated(image), b.tagged(image), b.versions[imageKey(image)])
 }
 
 // target returns the version that a pool of the first dump aims for, or zero.
 func (b *builder) target(name string, p *dump.Pool) api.Release {
-	stated, tag, status := b.stated(p.Image), tagged(p.Image), p.Status.Target
+	stated, tag, status := b.stated(p.Image), b.tagged(p.Image), p.Status.Target
 	if stated == noRelease && tag != noRelease && status != noRelease && tag != status {
 		b.doubt(name, Doubt{
 			Inputs: []string{api.InputRelease},
@@ -139,7 +144,7 @@ func (b *builder) releases(name string, before, after *dump.Pool, cluster api.Re
 			b.doubt(name, unknownVersion(after.Image, "the new release image shows no version; the figures are for the next patch"))
 		} else if guessed {
 			b.doubt(name, unknownVersion(before.Image, "the old release image shows no version, which may be that of the new one"))
-		} else if final == target && tagged(before.Image) == tagged(after.Image) && tagOf(before.Image) != tagOf(after.Image) {
+		} else if final == target && b.tagged(before.Image) == b.tagged(after.Image) && tagOf(before.Image) != tagOf(after.Image) {
 			b.doubt(name, Doubt{
 				Why:    "the new release image is another build of the same version, whose HAProxy and boot images may differ",
 				Supply: `compare them with "oc adm release info"; then take the edit out of the second dump, and if they differ, set ` + api.InputReleaseHAProxy + " in --change",

@@ -97,7 +97,7 @@ func Edits(kind string, old, updated Object) (all []Edit) {
 	})
 	for _, name := range keys(old.annotations, updated.annotations) {
 		from, to, short := old.annotations.Get(name), updated.annotations.Get(name), strings.TrimPrefix(name, AnnotationPrefix)
-		if render(from) != render(to) && !strings.HasPrefix(short, "nodePool") { // those are the operator's notes
+		if !equal(from, to) && !strings.HasPrefix(short, "nodePool") { // those are the operator's notes
 			add("metadata.annotations."+name, short, from, to)
 		}
 	}
@@ -106,11 +106,12 @@ func Edits(kind string, old, updated Object) (all []Edit) {
 
 // compare visits the deepest fields that differ.
 func compare(path string, from, to *tree.Node, visit func(path string, from, to *tree.Node)) {
+	if equal(from, to) {
+		return
+	}
 	names := keys(from, to)
 	if len(names) == 0 || slices.Contains(userKeyed, path[strings.LastIndexByte(path, '.')+1:]) {
-		if render(from) != render(to) {
-			visit(path, from, to)
-		}
+		visit(path, from, to)
 		return
 	}
 	for _, name := range names {

@@ -4,6 +4,7 @@
 package hypershift
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,12 +29,13 @@ func ReadPool(n *tree.Node) Object { return read(n, poolDefaults) }
 func ReadCluster(n *tree.Node) Object { return read(n, clusterDefaults) }
 
 func read(n *tree.Node, defaults []fieldDefault) Object {
-	o := Object{spec: table(), annotations: table(), uid: manifest.Text(n, "metadata.uid")}
+	o := Object{spec: table(), uid: manifest.Text(n, "metadata.uid")}
 	if spec := n.Get("spec"); spec != nil {
 		o.spec = spec.Clone()
 	}
 	for _, item := range manifest.Items(n, "metadata.annotations") {
 		if strings.HasPrefix(item.Name, AnnotationPrefix) {
+			o.annotations = cmp.Or(o.annotations, table())
 			o.annotations.Items = append(o.annotations.Items, item)
 		}
 	}
@@ -81,7 +83,7 @@ func put(n *tree.Node, path string, value *tree.Node) {
 // fill is put for a field that is absent.
 func fill(n *tree.Node, path string, value *tree.Node) {
 	parent := path[:max(0, strings.LastIndexByte(path, '.'))]
-	if manifest.At(n, path) == nil && (parent == "" || manifest.At(n, parent) != nil) {
+	if (parent == "" || manifest.At(n, parent) != nil) && manifest.At(n, path) == nil {
 		put(n, path, value.Clone())
 	}
 }
@@ -114,6 +116,14 @@ func render(n *tree.Node) string {
 		return strconv.Quote(n.Text)
 	}
 	return n.Text
+}
+
+func equal(a, b *tree.Node) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Text == b.Text && (a.Text != "" || a.Kind == b.Kind) &&
+		slices.EqualFunc(a.Items, b.Items, func(a, b *tree.Node) bool { return a.Name == b.Name && equal(a, b) })
 }
 
 // within reports whether a path is that of a field, or lies below it.

@@ -82,7 +82,7 @@ type transition struct {
 
 // changed is "self == oldSelf", which the API server checks only if both objects have the field.
 func changed(old, updated *tree.Node) bool {
-	return old != nil && updated != nil && render(old) != render(updated)
+	return old != nil && updated != nil && !equal(old, updated)
 }
 
 func removed(old, updated *tree.Node) bool { return old != nil && updated == nil }
@@ -140,7 +140,7 @@ func below(parent, fields string) []string {
 // Refusal says why the API server would not turn one object of a kind into another, or is empty.
 // It checks only what may not change; the rest of the schema is left to the server.
 func Refusal(kind string, old, updated Object) string {
-	if updated.Replaces(old) {
+	if updated.Replaces(old) || equal(old.spec, updated.spec) {
 		return ""
 	}
 	for _, rule := range transitions[kind] {
