@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/hypershift"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
@@ -72,6 +73,7 @@ type Dump struct {
 	Unused map[string]int
 
 	redactor *Redactor
+	lastPool hypershift.Object
 	seen     map[Object]string // digests, by objects without their places
 }
 

@@ -40,7 +40,8 @@ type Pool struct {
 }
 
 func (d *Dump) addPool(o Object, n *tree.Node) {
-	stored, s := hypershift.ReadPool(n), n.Get("spec")
+	stored, s := hypershift.ReadPool(n, d.lastPool), n.Get("spec")
+	d.lastPool = stored
 	clusterName := manifest.TextOf(manifest.Take(s, "clusterName"))
 	p := &Pool{
 		Object: o, Stored: stored, Cluster: ID{o.Namespace, d.redactor.Alias("HostedCluster", clusterName)}, Platform: d.platform(o, s),

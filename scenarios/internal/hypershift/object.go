@@ -22,8 +22,23 @@ type Object struct {
 	uid               string
 }
 
-// ReadPool copies what the rules need of a NodePool.
-func ReadPool(n *tree.Node) Object { return read(n, poolDefaults) }
+// ReadPool copies what the rules need of a NodePool. It shares the fields that equal those of a
+// neighbour, which may be zero: a fleet's pools are much alike, and an Object is never changed.
+func ReadPool(n *tree.Node, neighbour Object) Object {
+	o := read(n, poolDefaults)
+	share(o.spec, neighbour.spec)
+	return o
+}
+
+func share(n, with *tree.Node) {
+	for i, field := range n.Items {
+		if other := with.Get(field.Name); equal(field, other) {
+			n.Items[i] = other
+		} else {
+			share(field, other)
+		}
+	}
+}
 
 // ReadCluster copies what the rules need of a HostedCluster.
 func ReadCluster(n *tree.Node) Object { return read(n, clusterDefaults) }
