@@ -60,6 +60,17 @@ func TestPlanOfManifestsToApply(t *testing.T) {
 	}
 }
 
+func TestAnAppliedKeyNeedsTheOldOne(t *testing.T) {
+	cluster := smallDump("sshKey: {name: k}", "")
+	options := ImportOptions{Apply: []string{folderOf(t, "k.yaml", strings.Replace(dataDump("Secret", "k", "id_rsa.pub: new"), "\ndata", "\nstringData", 1))}}
+	for secret, want := range map[string]string{
+		"": "p unknown [] 0", dataDump("Secret", "k", "id_rsa.pub: bmV3"): "p no [] 0", dataDump("Secret", "k", "id_rsa.pub: b2xk"): "p yes [ssh_key] 2",
+	} {
+		lines, _ := planLines(t, cluster+secret, "", "", options)
+		assert.Equal(t, []string{want}, lines)
+	}
+}
+
 func TestUnrenderedInputGetsAHint(t *testing.T) {
 	for _, c := range []struct{ file, content, want string }{
 		{"a.yaml", "{{- if .Values.on }}\nname: [\n{{- end }}", `a.yaml:1: this is a template; render it first, as with "helm template"`},

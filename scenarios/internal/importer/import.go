@@ -104,7 +104,7 @@ func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
 		Extend: func(f *forecast.Forecast) {
 			clusterapi.Extend(f, before.plain, after.plain, o.Now)
 			unplanned.Extend(f, before.others, after.others)
-			r.extend(f)
+			r.extend(f, before, after)
 		},
 	})
 	if before.empty() || len(f.Document.Clusters)+len(f.Document.Windows) == 0 {

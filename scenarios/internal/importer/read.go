@@ -86,10 +86,13 @@ func (r *reader) read(dumps []string) (before, after objects, err error) {
 }
 
 // extend adds to a forecast what reading has found. It must come after all pools have been added.
-func (r *reader) extend(f *forecast.Forecast) {
+func (r *reader) extend(f *forecast.Forecast, before, after objects) {
 	f.Notes, f.Gaps = append(f.Notes, r.found.Notes...), append(f.Gaps, r.found.Gaps...)
-	if len(r.After)+len(r.Apply) > 0 {
+	if after.plain != nil && !after.plain.Empty() {
 		f.Notes = append(f.Notes, dump.Note{Level: dump.Assumed, Text: schemaUnchecked})
+	}
+	if len(r.Apply) > 0 {
+		doubtKeys(f, before.openShift, after.openShift)
 	}
 	for _, remark := range r.remarks {
 		o := dump.Object{Kind: remark.Kind, Place: remark.Place}
@@ -105,7 +108,38 @@ func (r *reader) extend(f *forecast.Forecast) {
 	}
 }
 
-const schemaUnchecked = `edits meet the schema, which is not checked; "oc apply --dry-run=server" checks it`
+const schemaUnchecked = `Cluster API objects meet their schema, which is not checked; "kubectl apply --dry-run=server" checks it`
+
+// doubtKeys doubts the pools whose key is applied, when the dump does not show the key that they have.
+// Dumps seldom hold Secrets, and a Secret that somebody applies may well have changed.
+func doubtKeys(f *forecast.Forecast, before, after *dump.Dump) {
+	doubted := func(pool string) {
+		f.Doubts = append(f.Doubts, forecast.Doubt{
+			Pool: pool, Why: "the Secret with the key of its nodes is applied, and the dump does not show what it holds now",
+			Supply: "add the Secret to the dump; only a digest is kept",
+		})
+	}
+	unseen := map[string]bool{} // by the clusters' names in the scenario
+	for id, c := range after.Clusters {
+		key := dump.ID{Namespace: id.Namespace, Name: c.SSHKey}
+		unseen[id.Namespace+"."+id.Name] = before.Secrets[key].SSHKey == "" && after.Secrets[key].SSHKey != "" &&
+			before.Clusters[id] != nil && before.Clusters[id].SSHKey == c.SSHKey
+	}
+	for _, c := range f.Document.Clusters {
+		for _, p := range c.Pools {
+			if unseen[c.Name] {
+				doubted(c.Name + "/" + p.Name)
+			}
+		}
+	}
+	for _, w := range f.Document.Windows {
+		for _, set := range w.Sets {
+			if before.WindowsKey == "" && after.WindowsKey != "" {
+				doubted(w.Name + "/" + set.Name)
+			}
+		}
+	}
+}
 
 // doubtPools doubts the pools that an object could bear on: those of its namespace, or all if it has none.
 // If the object is itself a pool, only those of its name are in doubt.
