@@ -115,7 +115,7 @@ func TestUnplannedKindsAreNeverSilent(t *testing.T) {
 	}{
 		{"cluster.x-k8s.io/v1beta1", "MachinePool", "name: x", true},
 		{"cluster.x-k8s.io/v1beta1", "MachineSet", "name: x, ownerReferences: [{kind: Cluster}]", true},
-		{"cluster.x-k8s.io/v1beta1", "MachineSet", "name: x, ownerReferences: [{kind: MachineDeployment}]", false},
+		{"cluster.x-k8s.io/v1beta1", "MachineSet", "name: x, ownerReferences: [{kind: MachineDeployment, name: d}]", false},
 		{infra, "AWSManagedMachinePool", "name: x", true},
 		{infra, "AWSMachineTemplate", "name: used", true},
 		{infra, "AWSMachine", "name: x", false},
