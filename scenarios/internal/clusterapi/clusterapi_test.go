@@ -191,6 +191,8 @@ func TestRules(t *testing.T) {
 		{name: "entry's restart", pair: class, after: entry("rollout: {after: 2026-06-01T00:00:00Z}"), now: october, want: "web=yes db=no"},
 		{name: "counted once", pair: class, both: join(owned("web", "v1.34.2"), owned("db", "v1.34.2")), after: minor, want: "web=yes db=yes", shows: "the control plane of Cluster fleet/shop may roll"},
 		{name: "version and variable at once", pair: class, after: join(minor, edit{"r6i", "r7i"}), want: "web=yes db=yes", hides: `"nodes_disrupted":6`},
+		{name: "class with no namespace", pair: class, both: edit{"name: standard\n  namespace: fleet", "name: standard"}, after: larger, want: "web=yes db=no"},
+		{name: "template of a missing class", pair: class, both: edit{"class: standard", "class: other"}, after: edit{"'110'", "'120'"}, want: "web=unknown db=unknown"},
 		{name: "lowered", pair: class, after: edit{"v1.34.2", "v1.34.1"}, want: "web=refused db=refused"},
 		{name: "minor skipped", pair: class, after: edit{"v1.34.2", "v1.36.0"}, want: "web=refused db=refused"},
 		{name: "upgrade unfinished", pair: class, both: owned("db", "v1.34.1"), after: minor, want: "web=refused db=refused"},

@@ -22,7 +22,9 @@ type builder struct {
 	now, dumped time.Time
 	// nowIsBound is true if now comes from timestamps, so that the real time is somewhat later.
 	nowIsBound bool
-	redactor   *dump.Redactor
+	// editedParts holds, by namespace, a ClusterClass or template that differs between the dumps.
+	editedParts map[string]*object
+	redactor    *dump.Redactor
 }
 
 // Extend adds the clusters of before, and its differences from after unless that is nil. A zero now means that none was given.
@@ -32,7 +34,7 @@ func Extend(f *forecast.Forecast, before, after *Dump, now time.Time) {
 	if len(before.objects)+len(after.objects) == 0 {
 		return
 	}
-	b := &builder{Forecast: f, now: now, dumped: before.newest, redactor: before.redactor}
+	b := &builder{Forecast: f, now: now, dumped: before.newest, editedParts: map[string]*object{}, redactor: before.redactor}
 	if now.IsZero() {
 		b.now, b.nowIsBound = slices.MaxFunc([]time.Time{before.newest, after.newest}, time.Time.Compare), true
 	}
@@ -92,6 +94,9 @@ func (b *builder) checkObjects() {
 			b.note(dump.Assumed, nil, `each unfilled ${VARIABLE} has the same value in both dumps, or its default; "clusterctl generate" fills them`)
 		}
 		edited := old != nil && manifest.Digest(old.Get("spec")) != manifest.Digest(o.Get("spec"))
+		if edited && (k.kind == kindClass || strings.HasSuffix(k.kind, "Template")) {
+			b.editedParts[k.namespace] = o
+		}
 		switch {
 		case k.kind == kindSet && deploymentOf(o).name == "":
 			b.note(dump.Ignored, o, "MachineSets that no MachineDeployment owns")

@@ -95,7 +95,7 @@ func deploymentOf(set *object) key {
 }
 
 // impliedNamespace is that of the objects which name none. It is the one in which
-// the dumps have their namesakes, so that a manifest meets its live object.
+// the dumps have their namesakes, so that a manifest meets its live object, or a class its Clusters.
 func impliedNamespace(objects []*object) string {
 	bare := map[key]bool{}
 	for _, o := range objects {
@@ -105,7 +105,8 @@ func impliedNamespace(objects []*object) string {
 	}
 	namespaces := map[string]bool{}
 	for _, o := range objects {
-		if o.namespace != "" && bare[key{kind: o.kind, name: o.name}] {
+		class := key{kind: kindClass, name: cmp.Or(o.text("spec.topology.classRef.name"), o.text("spec.topology.class"))}
+		if o.namespace != "" && (bare[key{kind: o.kind, name: o.name}] || bare[class]) {
 			namespaces[o.namespace] = true
 		}
 	}

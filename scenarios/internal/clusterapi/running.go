@@ -118,6 +118,21 @@ func (u *update) checkOwner() {
 	})
 }
 
+// checkHiddenClass doubts a topology's pool if something is edited that its class may use, and the dumps do not show the link.
+func (u *update) checkHiddenClass() {
+	p := u.after
+	edited, hidden := u.editedParts[p.cluster.namespace], !standsAlone(p.source)
+	if p.entry != nil {
+		edited, hidden = u.editedParts[p.entry.classKey.namespace], p.entry.topology.class == nil
+	}
+	if hidden && edited != nil {
+		u.doubt(forecast.Doubt{
+			Why:    u.show(edited).String() + " differs, and the dumps do not show whether the pool's topology uses it",
+			Supply: "put the Cluster and its ClusterClass in both dumps",
+		})
+	}
+}
+
 // staleness is how much later than a dump's newest timestamp it may be. A quiet cluster writes none for months.
 const staleness = 365 * 24 * time.Hour
 

@@ -123,6 +123,7 @@ func (u *update) compare() {
 	u.checkRestart()
 	u.checkBacklog()
 	u.checkOwner()
+	u.checkHiddenClass()
 	u.checkSize()
 }
 
