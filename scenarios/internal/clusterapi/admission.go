@@ -40,8 +40,8 @@ func (u *update) checkClass() {
 	stored, edited := was.dump.objects[updated], is.dump.objects[updated]
 	otherKind := old.kind != "" && updated.kind != "" && old.kind != updated.kind
 	switch {
-	case is.topology.class != nil && len(is.worker) == 0 && len(was.worker) > 0:
-		u.refuse(fmt.Sprintf("%s has no worker class of the name that the entry gives", u.show(is.topology.class)))
+	case is.class != nil && len(is.worker) == 0 && len(was.worker) > 0:
+		u.refuse(fmt.Sprintf("%s has no worker class of the name that the entry gives", u.show(is.class)))
 	case otherKind && was.className == is.className:
 		u.refuse("the kind of a worker class's infrastructure template cannot change")
 	case otherKind:
@@ -53,9 +53,9 @@ func (u *update) checkClass() {
 			u.edit("", from[path], to[path])
 		}
 		u.refuse(fmt.Sprintf("the spec of %s is immutable; give the edited template a new name, and refer to that in the class", u.show(edited)))
-	case is.topology.class != nil && is.topology.class.annotation(pausedAnnotation) != nil && is.topology.class != was.topology.class:
+	case is.class != nil && is.class.annotation(pausedAnnotation) != nil && is.class != was.class:
 		u.doubt(forecast.Doubt{
-			Decisive: true, Why: u.show(is.topology.class).String() + " is paused, so its Clusters may not follow it",
+			Decisive: true, Why: u.show(is.class).String() + " is paused, so its Clusters may not follow it",
 			Supply: "plan the edit without the class's paused annotation",
 		})
 	}

@@ -13,22 +13,14 @@ import (
 // header returns the comment that opens the scenario. It names no file or line,
 // so that every form of one dump gives the same scenario.
 func (b *builder) header() string {
-	var pools, nodes, sets, windowsNodes int
-	for _, c := range b.Document.Clusters {
-		for _, p := range c.Pools {
-			pools, nodes = pools+1, nodes+int(*p.Replicas)
-		}
-	}
+	var sets, windowsNodes int
 	for _, w := range b.Document.Windows {
 		windowsNodes += int(w.BYOH)
 		for _, set := range w.Sets {
 			sets, windowsNodes = sets+1, windowsNodes+int(set.Replicas)
 		}
 	}
-	var parts []string
-	if clusters := len(b.Document.Clusters); clusters > 0 {
-		parts = append(parts, fmt.Sprintf("%s with %s and %s", text.Count(clusters, "hosted cluster"), text.Count(pools, "pool"), text.Count(nodes, "node")))
-	}
+	parts := slices.Concat(b.describeClusters("hosted cluster", false), b.describeClusters("Cluster API cluster", true))
 	if len(b.Document.Windows) > 0 {
 		parts = append(parts, fmt.Sprintf("%s with %s", text.Count(sets, "Windows set"), text.Count(windowsNodes, "node")))
 	}
@@ -51,6 +43,24 @@ func (b *builder) header() string {
 	return "Imported from a dump. Apart from instance types, input values are digests: only whether they differ matters.\n" +
 		section("Warnings", b.Lines(dump.Warning)) + section("Unknown", doubts.lines()) +
 		section("Assumed", assumed) + section("Ignored", b.Lines(dump.Ignored))
+}
+
+// describeClusters counts the plain Cluster API clusters, or the others. It says nothing if there are none.
+func (b *builder) describeClusters(noun string, plain bool) []string {
+	var clusters, pools, nodes int
+	for _, c := range b.Document.Clusters {
+		if c.Plain() != plain {
+			continue
+		}
+		clusters++
+		for _, p := range c.Pools {
+			pools, nodes = pools+1, nodes+int(*p.Replicas)
+		}
+	}
+	if clusters == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s with %s and %s", text.Count(clusters, noun), text.Count(pools, "pool"), text.Count(nodes, "node"))}
 }
 
 func (b *builder) noteUnused() {

@@ -57,7 +57,8 @@ func Caveats(world *spec.World) (caveats []string) {
 		return slices.ContainsFunc(c.Set, func(v spec.Value) bool { return v.Name == input })
 	}
 	if slices.ContainsFunc(world.Changes, func(c spec.Change) bool {
-		return c.Operator != "" || c.WMCO != "" || c.ControlPlane != noRelease || sets(c, api.InputCPOImage)
+		hostedUpgrade := c.ControlPlane != noRelease && !c.ControlPlane.Kubernetes()
+		return c.Operator != "" || c.WMCO != "" || hostedUpgrade || sets(c, api.InputCPOImage)
 	}) {
 		caveats = append(caveats, "new builds of operators and control planes render node configs as the old ones do, except where a change says otherwise")
 	}

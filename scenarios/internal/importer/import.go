@@ -115,8 +115,9 @@ func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
 
 func noFleet(names, warnings []string) error {
 	const most = 5
-	const advice = `found no HostedCluster, NodePool or Windows MachineSet to import; ` +
-		`try "oc get hostedclusters,nodepools,machinesets.machine.openshift.io -A -o yaml"`
+	const advice = `found no HostedCluster, NodePool, Windows MachineSet, Cluster or MachineDeployment to import; ` +
+		`try "oc get hostedclusters,nodepools,machinesets.machine.openshift.io -A -o yaml", ` +
+		`or "kubectl get clusters,machinedeployments -A -o yaml"`
 	lines := append([]string{advice}, warnings[:min(len(warnings), most)]...)
 	return fmt.Errorf("%s: %s", labels(names), strings.Join(lines, "\n"))
 }
