@@ -244,7 +244,7 @@ func (u *update) write(cluster *document.Cluster) {
 	case edited && u.account().Halted == "":
 		u.Document.Changes = append(u.Document.Changes, change)
 	}
-	if u.to.Paused && u.account().Halted == "" {
+	if u.after.stopped() && u.account().Halted == "" { // spec.paused does not set it
 		u.account().Condition = "Paused=True"
 	}
 }
