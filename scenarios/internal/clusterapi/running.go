@@ -26,7 +26,7 @@ func (u *update) wanted(p *pool) fields {
 	}
 	f := maps.Clone(p.fields)
 	maps.Copy(f, deploymentFields(u.before.deployment).only(infrastructure.ref, bootstrap.ref))
-	if p.entry.topology.class == nil && !f.has(pathFailureDomain) && !u.before.fields.has(pathFailureDomain) {
+	if p.entry.class == nil && !f.has(pathFailureDomain) && !u.before.fields.has(pathFailureDomain) {
 		maps.Copy(f, deploymentFields(u.before.deployment).only(pathFailureDomain)) // it comes from the class
 	}
 	return f
@@ -123,7 +123,7 @@ func (u *update) checkHiddenClass() {
 	p := u.after
 	edited, hidden := u.editedParts[p.cluster.namespace], !standsAlone(p.source)
 	if p.entry != nil {
-		edited, hidden = u.editedParts[p.entry.classKey.namespace], p.entry.topology.class == nil
+		edited, hidden = u.editedParts[p.entry.classKey.namespace], p.entry.class == nil
 	}
 	if hidden && edited != nil {
 		u.doubt(forecast.Doubt{
