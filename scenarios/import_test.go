@@ -129,7 +129,7 @@ func TestEveryFormOfADumpGivesOneScenario(t *testing.T) {
 		"twice":           list + "---\n" + list,
 		"joined":          list[:split] + "kind: List\napiVersion: v1\nitems:\n" + list[split:],
 		"indented":        " " + strings.ReplaceAll(list, "\n", "\n "),
-		"spelling":        strings.NewReplacer("KubeVirt", "kubevirt", "InPlace", "inplace", "replicas: 12", `replicas: "12"`, "1h30m", "1h 30m", ":4.20.8", ":v4.20.8").Replace(list),
+		"spelling":        strings.NewReplacer("KubeVirt", "kubevirt", "InPlace", "inplace", "replicas: 12", `replicas: "12"`, "1h30m", "90m", ":4.20.8", ":v4.20.8").Replace(list),
 		"aliases":         strings.Replace(strings.ReplaceAll(list, "clusterName: prod", "clusterName: *c"), "name: prod", "name: &c prod", 1),
 	} {
 		got, _ := mustImport(t, form)

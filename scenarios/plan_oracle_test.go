@@ -119,7 +119,6 @@ func TestPlanAgreesWithRecordedEdits(t *testing.T) {
 		}
 	}
 	t.Logf("%d right, %d unknown, %d wrong, %d left to the API server", len(edits)-len(unknown)-len(wrong)-malformed, len(unknown), len(wrong), malformed)
-	// The reader of dumps keeps no quotes, so it cannot tell this string from the number.
-	assert.Equal(t, []string{`aws-inplace: pool management.inPlace.maxUnavailable = "2": no, not blocked`}, wrong)
+	assert.Empty(t, wrong)
 	assert.LessOrEqual(t, len(unknown), len(edits)*3/100, "%q", unknown)
 }

@@ -4,10 +4,12 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
 
 // A Halt is why the NodePool controller stops short of a rollout. The zero value is no halt.
@@ -43,7 +45,12 @@ type State struct {
 	Proxied          bool // API traffic takes the HTTPS proxy
 }
 
-var countOrPercentage = regexp.MustCompile(`^(\d+%?)?$`)
+var digitsOrPercentage = regexp.MustCompile(`^\d+%?$`)
+
+// scalable follows GetScaledValueFromIntOrPercent, to which a string is a percentage or an error.
+func scalable(n *tree.Node) bool {
+	return digitsOrPercentage.MatchString(n.Text) && (!n.Quoted || strings.HasSuffix(n.Text, "%"))
+}
 
 // halts is in the order of the controller's reconcile. Those of ConfigMaps and Secrets need more than a State.
 var halts = []struct {
@@ -110,8 +117,9 @@ var halts = []struct {
 			s.Release.Major == 4 && s.Release.Minor < 20
 	}},
 	// getInPlaceMaxUnavailable
-	{Halt{"", "management.inPlace.maxUnavailable is no number or percentage"}, func(s State) bool {
-		return s.Pool.Text("management.upgradeType") == "InPlace" && !countOrPercentage.MatchString(s.Pool.Text("management.inPlace.maxUnavailable"))
+	{Halt{"", "management.inPlace.maxUnavailable is no percentage, nor a number without quotes"}, func(s State) bool {
+		limit := s.Pool.at("management.inPlace.maxUnavailable")
+		return s.Pool.Text("management.upgradeType") == "InPlace" && limit != nil && !scalable(limit)
 	}},
 }
 

@@ -75,6 +75,7 @@ func (r *jsonReader) value(depth int, objects bool) (*tree.Node, error) {
 		return n, r.object(n, depth)
 	}
 	n.Text = fmt.Sprint(token)
+	_, n.Quoted = token.(string)
 	return n, nil
 }
 

@@ -151,7 +151,8 @@ func (r *yamlReader) convert(y *yaml.Node, depth int, aliased bool) (*tree.Node,
 	if y.Tag == "!!null" {
 		return nil, nil
 	}
-	return &tree.Node{Place: at, Kind: tree.String, Text: y.Value}, nil
+	quoted := y.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
+	return &tree.Node{Place: at, Kind: tree.String, Text: y.Value, Quoted: quoted}, nil
 }
 
 func (r *yamlReader) mapping(y *yaml.Node, depth int, aliased bool) (*tree.Node, error) {

@@ -82,10 +82,12 @@ func (p Place) Wrap(cause error) error {
 // A Node is one value.
 type Node struct {
 	Place
-	Name  string // its key in its table
-	Kind  Kind
-	Text  string  // of a scalar; that of a float or a time is as written, and may be out of range
-	Items []*Node // of an array or table
+	Name string // its key in its table
+	Kind Kind
+	// Quoted is true of a manifest's scalar that was written in quotes, and so is no number.
+	Quoted bool
+	Text   string  // of a scalar; that of a float or a time is as written, and may be out of range
+	Items  []*Node // of an array or table
 
 	Style   Style
 	Comment string // written above a section
