@@ -154,7 +154,7 @@ func (b *builder) withoutSequence(t *topology, pools []*update) {
 		// A MachineDeployment that has its version goes on, whatever the annotations say.
 		switch begun := u.hasVersion(t); {
 		case !begun && u.after.entry.deferred:
-			u.account().Halted, u.account().Condition = "its upgrade is deferred or held by an annotation in the topology", "TopologyReconciled=False"
+			u.holdBack()
 		case !begun && turns < 1:
 			u.account().Halted, u.account().Condition = "its upgrade waits for an earlier pool, which is paused or OnDelete", "TopologyReconciled=False"
 		case u.to.Replicas > 0 && (u.to.Paused || u.to.Upgrade == api.OnDelete) && !isTrue(t.cluster.text(pathPaused)):
@@ -165,7 +165,21 @@ func (b *builder) withoutSequence(t *topology, pools []*update) {
 	}
 }
 
+// holdBack leaves a deferred or held pool as it is. While it awaits its version it gets no other edit either.
+func (u *update) holdBack() {
+	if u.after.fields.has(pathDefer) {
+		u.remark("%s", forecast.DeferredNote)
+	} else {
+		u.remark("%s", forecast.HeldNote)
+	}
+	u.keep()
+	clear(u.moved)
+	u.account().Halted = ""
+	u.Doubts = slices.DeleteFunc(u.Doubts, func(d forecast.Doubt) bool { return d.Pool == u.name && !d.Decisive })
+}
+
 // preflight gives a cluster its control plane's version, and the checks that all of its changing pools must pass.
+// If none changes, a change that the user adds may reach any of them.
 func (b *builder) preflight(out *document.Cluster, cluster *object, pools []*update) {
 	k := key{cluster.text("spec.controlPlaneRef.kind"), cluster.namespace, cluster.text("spec.controlPlaneRef.name")}
 	changing := slices.DeleteFunc(slices.Clone(pools), func(u *update) bool { return !u.rolls() && !u.created })
@@ -181,7 +195,11 @@ func (b *builder) preflight(out *document.Cluster, cluster *object, pools []*upd
 	}
 	levels := []spec.Preflight{spec.PreflightOff, spec.PreflightOn, spec.PreflightKubeadm}
 	out.Release, out.Preflight = releaseOf(controlPlane.Text), spec.PreflightKubeadm
-	for _, u := range changing {
+	checked := changing
+	if len(changing) == 0 {
+		checked = pools
+	}
+	for _, u := range checked {
 		out.Preflight = levels[min(slices.Index(levels, out.Preflight), slices.Index(levels, u.after.preflight()))]
 	}
 	for _, u := range changing {

@@ -55,8 +55,9 @@ func TestPairs(t *testing.T) {
 	// Where a pause or an unfilled variable is the reason, the plan says more than the pair's yes or no.
 	finer := map[string]string{
 		"paused/by-field": "blocked", "paused/by-annotation": "blocked", "unfilled-variables/db": "unknown",
-		"topology-version/deferred": "blocked", "topology-version/held": "blocked", "topology-version/behind-held": "blocked",
 	}
+	// These times lie after their dumps' newest timestamps, so only --now tells whether they have come.
+	timed := map[string]bool{"rollout-after/due": true, "rollout-after/later": true, "second-restart/web": true}
 	folders, err := os.ReadDir("testdata/pairs")
 	require.NoError(t, err)
 	require.Len(t, folders, 16)
@@ -71,6 +72,9 @@ func TestPairs(t *testing.T) {
 				for name, want := range expect.Pools {
 					if answer, ok := finer[pair+"/"+name]; ok {
 						want = answer
+					}
+					if timed[pair+"/"+name] && options.Now.IsZero() {
+						want = "unknown"
 					}
 					assert.Equal(t, want, string(pools[name].Rolls), "%s\n%s", name, all)
 				}
@@ -134,6 +138,14 @@ func TestRules(t *testing.T) {
 			"spec:\n", "spec:\n  controlPlaneRef: {kind: KubeadmControlPlane, name: cp}\n", "",
 			"apiVersion: controlplane.cluster.x-k8s.io/v1beta2\nkind: KubeadmControlPlane\nmetadata: {name: cp, namespace: fleet}\nspec: {version: v1.34.9}",
 		}
+		dated = func(year string) edit {
+			return edit{"metadata:\n", "metadata:\n  creationTimestamp: " + year + "-01-01T00:00:00Z\n"}
+		}
+		onDelete, rollingUpdate = field("strategy: {type: OnDelete}"), edit{"OnDelete", "RollingUpdate"}
+		autoscaled              = func(least string) edit {
+			const size = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
+			return edit{"  replicas: 3\n", "", "name: web\n", "name: web\n  annotations: {" + size + "min-size: '" + least + "', " + size + "max-size: '9'}\n"}
+		}
 		deferral = edit{"topology.cluster.x-k8s.io/defer-upgrade", "other"}
 	)
 	for _, tc := range []struct {
@@ -151,6 +163,12 @@ func TestRules(t *testing.T) {
 		{name: "limits", pair: plain, both: field("strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 2}}"), after: patch, want: "web=yes", shows: `"peak_unavailable":2,"extra_machines":0`},
 		{name: "two zeros", pair: plain, after: join(patch, field("strategy: {rollingUpdate: {maxSurge: 0}}")), want: "web=refused"},
 		{name: "on delete", pair: plain, both: field("strategy: {type: OnDelete}"), after: patch, want: "web=blocked"},
+		{name: "end of OnDelete", pair: plain, both: onDelete, after: rollingUpdate, want: "web=unknown", shows: "no longer OnDelete"},
+		{name: "end of OnDelete, up to date", pair: plain, both: join(onDelete, set("a", "web", "v1.34.2")), after: rollingUpdate, want: "web=no"},
+		{name: "end of OnDelete, behind", pair: plain, both: join(onDelete, set("a", "web", "v1.34.1"), set("b", "web", "v1.34.2")), after: rollingUpdate, want: "web=yes"},
+		{name: "autoscaled from zero", pair: plain, both: autoscaled("0"), after: patch, want: "web=unknown", shows: "minimum is 0"},
+		{name: "autoscaled from zero, unchanged", pair: plain, both: autoscaled("0"), want: "web=no"},
+		{name: "autoscaled from two", pair: plain, both: autoscaled("2"), after: patch, want: "web=yes", shows: "at its minimum size"},
 		{name: "no replicas", pair: plain, both: edit{"replicas: 3", "replicas: 0"}, after: patch, want: "web=no"},
 		{name: "other cluster", pair: plain, after: edit{"clusterName: shop", "clusterName: mall"}, want: "web=refused"},
 		{name: "field with no rule", pair: plain, after: field("novelty: 1"), want: "web=unknown"},
@@ -167,6 +185,11 @@ func TestRules(t *testing.T) {
 		{name: "restart with no time", pair: plain, after: field("rolloutAfter: 2026-06-01T00:00:00Z"), want: "web=unknown", shows: "--now"},
 		{name: "restart that is due", pair: plain, after: field("rolloutAfter: 2026-06-01T00:00:00Z"), now: october, want: "web=yes", shows: `"field":"spec.rolloutAfter"`},
 		{name: "restart to come", pair: plain, after: field("rolloutAfter: 2026-10-02T00:00:00Z"), now: october, want: "web=no"},
+		{name: "restart years after the dump", pair: plain, both: dated("2023"), after: field("rolloutAfter: 2026-06-01T00:00:00Z"), want: "web=unknown", shows: "--now"},
+		{name: "restart before the dump's newest timestamp", pair: plain, both: dated("2027"), after: field("rolloutAfter: 2026-06-01T00:00:00Z"), want: "web=yes"},
+		{name: "checks of an unchanged pool", pair: plain, both: controlPlane, want: "web=no", shows: `preflight = "kubeadm"`},
+		{name: "checks without kubeadm", pair: plain, both: join(controlPlane, edit{"kind: KubeadmConfigTemplate", "kind: TalosConfigTemplate"}), want: "web=no", shows: `preflight = "on"`},
+		{name: "MachineSet with no owner", pair: plain, both: object("MachineSet", "name: lone", "spec: "+machines("v1.33.1")), after: edit{"v1.33.1", "v1.33.2"}, want: "web=no", shows: "fleet/lone changes", hides: "fleet/lone differs"},
 		{name: "old restart", pair: plain, both: field("rolloutAfter: 2026-06-01T00:00:00Z"), now: october, want: "web=no"},
 		{name: "within the control plane's minor", pair: plain, both: controlPlane, after: patch, want: "web=yes"},
 		{name: "ahead of the control plane", pair: plain, both: controlPlane, after: minor, want: "web=blocked"},
@@ -199,7 +222,14 @@ func TestRules(t *testing.T) {
 		{name: "behind an OnDelete pool", pair: class, both: entry("strategy: {type: OnDelete}"), after: minor, want: "web=blocked db=blocked"},
 		{name: "paused topology", pair: class, both: edit{"spec:\n", "spec:\n  paused: true\n"}, after: minor, want: "web=blocked db=blocked"},
 		{name: "deferral lifted", pair: sequence, both: owned("deferred", "v1.33.5"), after: deferral, want: "first=no deferred=yes second=no held=no behind-held=no"},
-		{name: "deferral kept", pair: sequence, both: owned("deferred", "v1.33.5"), want: "first=no deferred=blocked second=no held=no behind-held=no"},
+		{name: "deferral kept", pair: sequence, both: owned("deferred", "v1.33.5"), want: "first=no deferred=no second=no held=no behind-held=no", shows: "/defer-upgrade"},
+		{
+			name: "deferred in a rollout", pair: sequence, want: "first=no deferred=unknown second=no held=no behind-held=no", shows: "earlier rollout",
+			both: join(owned("deferred", "v1.33.5"), set("a", "shop-deferred-x", "v1.33.4"), set("b", "shop-deferred-x", "v1.33.5")),
+		},
+		{name: "deferral named", pair: sequence, after: minor, want: "first=yes deferred=no second=yes held=no behind-held=no", shows: "/defer-upgrade"},
+		{name: "hold named", pair: sequence, after: minor, want: "first=yes deferred=no second=yes held=no behind-held=no", shows: "/hold-upgrade-sequence"},
+		{name: "hold kept", pair: sequence, both: owned("behind-held", "v1.33.5"), want: "first=no deferred=no second=no held=no behind-held=no", shows: "/hold-upgrade-sequence"},
 		{name: "deferral lifted in Git", pair: sequence, after: deferral, want: "first=no deferred=unknown second=no held=no behind-held=no"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -20,7 +20,7 @@ type builder struct {
 	before, after *index // the same, if there is only one
 	// now is when the plan applies, and dumped the first dump's newest timestamp. Either may be zero.
 	now, dumped time.Time
-	// nowIsBound is true if now comes from timestamps, so that the real time is somewhat later.
+	// nowIsBound is true if now comes from timestamps, which show only that the real time is no earlier.
 	nowIsBound bool
 	// editedParts holds, by namespace, a ClusterClass or template that differs between the dumps.
 	editedParts map[string]*object
@@ -99,10 +99,7 @@ func (b *builder) checkObjects() {
 		}
 		switch {
 		case k.kind == kindSet && deploymentOf(o).name == "":
-			b.note(dump.Ignored, o, "MachineSets that no MachineDeployment owns")
-			if edited {
-				b.gap(b.show(o).String()+" differs, and no MachineDeployment owns it", "check its replicas; an edit of its template reaches only later machines")
-			}
+			b.note(dump.Ignored, o, "MachineSets that no MachineDeployment owns") // package unplanned tells of their edits
 		case edited && refusesEdits(old, o):
 			b.note(dump.Warning, o, "is edited in place, which its provider refuses; give the edited template a new name, and refer to that")
 		}

@@ -178,6 +178,11 @@ func (p *pool) activeSets() []*object {
 	return sets
 }
 
+// hasStatus reports whether the dump counts the pool's machines.
+func (p *pool) hasStatus() bool {
+	return p.deployment != nil && p.deployment.text("status.replicas") != ""
+}
+
 // reportsRollout reports whether the status counts machines that are out of date.
 func (p *pool) reportsRollout() bool {
 	if p.deployment == nil {

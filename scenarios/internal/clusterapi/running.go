@@ -11,7 +11,10 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
 )
 
-const addSets = `add "kubectl get machinesets.cluster.x-k8s.io -o yaml" to the first dump`
+const (
+	addSets = `add "kubectl get machinesets.cluster.x-k8s.io -o yaml" to the first dump`
+	giveNow = `say when the plan applies, as with --now "$(date -u +%FT%TZ)"`
+)
 
 // rolling returns, of the paths at which two machine templates differ, those that make a new MachineSet.
 func rolling(a, b fields) []string {
@@ -75,6 +78,12 @@ func (u *update) findUnderway(made []fields, old fields) {
 			u.moved[causeRestart] = true
 			u.remark("it has machines that are out of date, and the dump does not show why")
 		}
+		if e := u.after.entry; e != nil && e.deferred && !u.hasVersion(e.topology) {
+			u.doubt(forecast.Doubt{
+				Decisive: true, Why: "its upgrade is deferred or held, but an earlier rollout is under way and goes on",
+				Supply: "dump the cluster again once that rollout has ended",
+			})
+		}
 	case !behind || u.before.paused() || u.before.entry != nil && u.before.entry.deferred || !u.rolls():
 		return
 	}
@@ -94,6 +103,8 @@ func (u *update) checkBacklog() {
 	case before.entry != nil && before.stopped():
 		doubt("its pause ends, and the dump does not show whether edits of the class or variables have waited for that",
 			"give as the first dump the Cluster and its class as they were when the pause began")
+	case u.from.Upgrade == api.OnDelete && u.to.Upgrade != api.OnDelete && !hasSets && !before.hasStatus():
+		doubt("it is no longer OnDelete, and without MachineSets the dump does not show whether old machines are left", addSets)
 	case before.unobserved() && !hasSets:
 		doubt("the MachineDeployment has an edit that its status does not reflect yet", addSets)
 	case before.entry == nil || !before.entry.deferred || before.deployment != nil:
@@ -133,9 +144,6 @@ func (u *update) checkHiddenClass() {
 	}
 }
 
-// staleness is how much later than a dump's newest timestamp it may be. A quiet cluster writes none for months.
-const staleness = 365 * 24 * time.Hour
-
 // checkRestart decides whether rollout.after replaces machines.
 func (u *update) checkRestart() {
 	written := withDefaults(u.after.fields.text(pathRolloutAfter))
@@ -150,14 +158,13 @@ func (u *update) checkRestart() {
 	case !edited && !known && !u.now.IsZero() && !after.After(cmp.Or(u.dumped, u.now)):
 		u.note(dump.Assumed, u.after.source, "a rollout.after that had passed in the first dump has been carried out")
 	case u.now.IsZero():
-		u.guess(causeRestart, "rollout.after is set, and nothing tells the time", "give --now")
-	case after.After(u.now) && (!u.nowIsBound || after.Sub(u.now) > staleness):
+		u.guess(causeRestart, "rollout.after is set, and nothing tells the time", giveNow)
+	case after.After(u.now) && u.nowIsBound: // a quiet cluster writes no timestamp for months, so the time may have come
+		u.guess(causeRestart, "it rolls once its rollout.after, "+written+", has come, and the dumps' newest timestamp is earlier", giveNow)
+	case after.After(u.now):
 		u.remark("rollout.after will replace its machines at %s", written)
 	default:
 		u.moved[causeRestart] = true
-		if after.After(u.now) {
-			u.remark("it rolls once %s has come, which is after the dump's newest timestamp; --now says whether it has", written)
-		}
 		if !known {
 			u.note(dump.Assumed, u.after.source, "a pool with no MachineSets in the dump has made none since its new rollout.after")
 		}

@@ -150,9 +150,25 @@ func (u *update) checkSize() {
 			Supply: `fill the variables, as "clusterctl generate" does`,
 		})
 	}
+	if u.rolls() && u.from.Autoscale.Enabled() && !u.before.fields.has(pathReplicas) {
+		u.checkAutoscaledSize()
+	}
 	if u.before.fields.has(pathReplicas) && !u.after.fields.has(pathReplicas) && !u.to.Autoscale.Enabled() && u.from.Replicas != u.to.Replicas {
 		u.note(dump.Warning, u.after.source, "has lost its replicas, which then default to %d", u.to.Replicas)
 	}
+}
+
+// checkAutoscaledSize tells of a pool whose manifest leaves its size to the autoscaler.
+func (u *update) checkAutoscaledSize() {
+	emptied := u.after.fields.text(pathReplicas) == "0"
+	if u.from.Replicas > 0 || emptied {
+		u.note(dump.Assumed, u.before.source, "an autoscaled pool with no replicas in the dump is at its minimum size")
+		return
+	}
+	u.doubt(forecast.Doubt{
+		Decisive: true, Why: "it rolls if it has machines, but its size is left to the autoscaler, whose minimum is 0",
+		Supply: `give as the first dump what "kubectl get machinedeployments -o yaml" prints`,
+	})
 }
 
 var (

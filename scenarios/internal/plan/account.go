@@ -28,6 +28,15 @@ func halt(p *result.PoolPlan, why string) {
 	p.Nodes, p.Wanted, p.Spurious, p.PeakUnavailable, p.ExtraMachines = 0, 0, 0, 0, 0
 }
 
+var deferralNotes = map[record.Reason]string{record.UpgradeDeferred: forecast.DeferredNote, record.UpgradeHeld: forecast.HeldNote}
+
+// excuseDeferral answers no for a pool that is kept out of an upgrade, since it does what its user asked.
+func excuseDeferral(p *result.PoolPlan, reason record.Reason) {
+	if note := deferralNotes[reason]; note != "" && p.Rolls == result.RollsBlocked {
+		p.Rolls, p.Blocked, p.Causes, p.Notes = result.RollsNo, "", []string{}, append(p.Notes, note)
+	}
+}
+
 // doubtExistence questions a pool that one dump lacks, if a part of that dump could not be read.
 func (b *Basis) doubtExistence(p *result.PoolPlan) {
 	for _, gap := range b.Gaps {

@@ -122,6 +122,8 @@ func (v *variantBasis) poolPlan(pool result.PoolResult, account forecast.Account
 	case inDoubt(&p, doubts):
 		p.Rolls, p.Unknown = result.RollsUnknown, unknowns(doubts)
 	}
+	p.Notes = slices.Clone(account.Notes)
+	excuseDeferral(&p, pool.BlockedReason)
 	if p.Blocked != "" && v.OldPools == nil {
 		p.Condition = cmp.Or(account.Condition, v.conditionOf(&pool, halted))
 	}
@@ -131,7 +133,6 @@ func (v *variantBasis) poolPlan(pool result.PoolResult, account forecast.Account
 			p.TakenBack = append(p.TakenBack, input)
 		}
 	}
-	p.Notes = slices.Clone(account.Notes)
 	return p
 }
 

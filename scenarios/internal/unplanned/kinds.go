@@ -101,6 +101,9 @@ func isDerived(n *tree.Node, kind, group string) bool {
 		labels := manifest.At(n, "spec.template.metadata.labels")
 		return strings.EqualFold(manifest.TextOf(labels.Get("machine.openshift.io/os-id")), "Windows")
 	}
+	if kind == "MachineSet" && manifest.At(n, "metadata.labels").Get("cluster.x-k8s.io/deployment-name") != nil {
+		return true
+	}
 	// Cluster API makes the Cluster an owner of a MachineSet that has no other, so that owner does not count.
 	return manifest.At(n, "metadata.annotations").Get("hypershift.openshift.io/nodePool") != nil ||
 		slices.ContainsFunc(manifest.Items(n, "metadata.ownerReferences"), func(owner *tree.Node) bool {
