@@ -64,6 +64,20 @@ var configKinds = map[string][]goField{
 	"config.openshift.io/v1alpha1 ClusterImagePolicy":         nil, // NormalizeV1Alpha1ClusterImagePolicy
 }
 
+const (
+	poolSelectorType = `machineConfigPoolSelector: {matchLabels: {each: string}, matchExpressions: [{key: string, operator: string, values: [string]}]}`
+	mirrorsType      = `[{source: string, mirrors: [string]}]`
+)
+
+// unlistedTypes gives, by kind, the parts of a spec that must decode although configKinds does not list them.
+var unlistedTypes = map[string]*tree.Node{
+	"KubeletConfig":            goType(poolSelectorType),
+	"ContainerRuntimeConfig":   goType(poolSelectorType),
+	"ImageContentSourcePolicy": goType("repositoryDigestMirrors: " + mirrorsType),
+	"ImageDigestMirrorSet":     goType("imageDigestMirrors: " + mirrorsType),
+	"ClusterImagePolicy":       goType("{scopes: [string], policy: {rootOfTrust: {policyType: string}, signedIdentity: {matchPolicy: string}}}"),
+}
+
 func typeOf(n *tree.Node) string { return stringAt(n, "apiVersion") + " " + stringAt(n, "kind") }
 
 // ReadConfig follows ConfigGenerator.parse, for the value of a ConfigMap's key "config".
@@ -84,6 +98,11 @@ func ReadConfig(text string) ([]Manifest, error) {
 			return nil, errors.New("has a document whose kind or apiVersion is missing, or is not one that spec.config takes")
 		}
 		m := Manifest{Kind: stringAt(n, "kind"), Runc: stringAt(n, runtime+".defaultRuntime") == "runc"}
+		if outline := unlistedTypes[m.Kind]; outline != nil {
+			if err := d.fits(n.Get("spec"), outline, "spec"); err != nil {
+				return nil, err
+			}
+		}
 		if m.Kind == "MachineConfig" {
 			manifest.At(n, "metadata.labels").Remove("machineconfiguration.openshift.io/role")
 		}
@@ -113,7 +132,11 @@ func encode(n *tree.Node, fields []goField) (string, error) {
 		case value == nil || value.Kind == null:
 			continue
 		case f.kind == quantityKind:
-			value = scalar(quantity(strings.Trim(value.Text, `"`)))
+			written := strings.TrimSpace(strings.Trim(value.Text, `"`))
+			if !anyQuantity.MatchString(written) {
+				return "", fmt.Errorf("has a %s that is no quantity such as 8Gi", f.path)
+			}
+			value = scalar(quantity(written))
 		case cmp.Or(f.kind, value.Kind) != value.Kind:
 			return "", fmt.Errorf("has a %s that is %s, and not %s", f.path, value.Kind, f.kind)
 		case slices.Contains(ofStrings, f.path) && slices.ContainsFunc(value.Items, notString):
