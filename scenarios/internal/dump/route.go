@@ -20,6 +20,8 @@ type Route struct {
 	// Proxied is true if the traffic takes an HTTPS proxy. MayBypass is true if
 	// that rests on a noProxy not covering an address that the object does not show.
 	Proxied, MayBypass bool
+	// ParsesProxy is true if HyperShift needs httpsProxy to be a URL, which it checks before it reads noProxy.
+	ParsesProxy bool
 }
 
 // routeOf follows upstream's UseSharedIngressHC and ConnectsThroughInternetToControlplane.
@@ -34,13 +36,15 @@ func routeOf(n *tree.Node) (r Route) {
 	r.IngressShown = identities != "" || access == "private"
 
 	noProxy, host := manifest.Text(proxy, "noProxy"), manifest.Text(n, "status.controlPlaneEndpoint.host")
-	r.Proxied = manifest.Text(proxy, "httpsProxy") != "" && access == "public" && !bypasses(noProxy, host, manifest.At(n, "spec.networking"))
+	port := manifest.Text(n, "status.controlPlaneEndpoint.port")
+	r.ParsesProxy = manifest.Text(proxy, "httpsProxy") != "" && access == "public"
+	r.Proxied = r.ParsesProxy && !bypasses(noProxy, host, port, manifest.At(n, "spec.networking"))
 	r.MayBypass = r.Proxied && noProxy != "" && host == ""
 	return r
 }
 
 // bypasses follows upstream's shouldSkipProxyForKAS.
-func bypasses(noProxy, host string, networking *tree.Node) bool {
+func bypasses(noProxy, host, port string, networking *tree.Node) bool {
 	first := func(path string) string {
 		if items := manifest.Items(networking, path); len(items) > 0 {
 			return manifest.Text(items[0], "cidr")
@@ -51,7 +55,7 @@ func bypasses(noProxy, host string, networking *tree.Node) bool {
 	return slices.ContainsFunc(strings.Split(noProxy, ","), func(entry string) bool {
 		entry = strings.TrimSpace(entry)
 		return entry != "" && (entry == "*" || strings.Contains(entry, "kubernetes") || entry == services || entry == first("clusterNetwork") ||
-			covers(entry, internal) || covers(entry, host))
+			covers(entry, internal, cmp.Or(manifest.Text(networking, "apiServer.port"), "6443")) || covers(entry, host, port))
 	})
 }
 
@@ -63,13 +67,16 @@ func defaultAddress(networking *tree.Node) string {
 	return "172.20.0.1"
 }
 
-// covers reports whether an entry of NO_PROXY names a host. It takes a port to be the API server's.
-func covers(entry, host string) bool {
+// covers reports whether an entry of NO_PROXY names a host. Any port matches one that is not known.
+func covers(entry, host, port string) bool {
 	if prefix, err := netip.ParsePrefix(entry); err == nil {
 		address, err := netip.ParseAddr(host)
 		return err == nil && prefix.Contains(address)
 	}
-	if name, _, err := net.SplitHostPort(entry); err == nil {
+	if name, only, err := net.SplitHostPort(entry); err == nil {
+		if only != "" && port != "" && only != port {
+			return false
+		}
 		entry = name
 	}
 	entry, host = strings.ToLower(strings.TrimPrefix(entry, "*")), strings.ToLower(host)

@@ -215,6 +215,13 @@ func (b *builder) routeDoubts(c pair[dump.Cluster]) (doubts []Doubt) {
 				clusterName(c.before.ID)),
 		})
 	}
+	if was, is := c.before.OperatorImage, c.after.OperatorImage; c.after.Route.Proxied && c.after.Inputs.Get(api.InputCPOImage) == "" &&
+		b.tagged(was) != noRelease && b.tagged(was) == b.tagged(is) && tagOf(was) != tagOf(is) {
+		doubts = append(doubts, Doubt{
+			Why:    "the control plane moves to another build of its version, whose control-plane operator image, which nodes run behind a proxy, may differ",
+			Supply: `compare "oc adm release info --image-for=hypershift" of both releases; if they differ, set cpo_image in --change`,
+		})
+	}
 	if c.after.Route.MayBypass {
 		doubts = append(doubts, Doubt{
 			When:   []string{api.InputCPOImage, api.InputHAProxyImage, api.InputHAProxyAnnotation, api.InputReleaseHAProxy, api.InputRegistryOverride},

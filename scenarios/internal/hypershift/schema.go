@@ -143,6 +143,12 @@ func Refusal(kind string, old, updated Object) string {
 	if updated.Replaces(old) || equal(old.spec, updated.spec) {
 		return ""
 	}
+	// The operator fills these in, so a manifest that has never been stored need not have them.
+	for _, path := range []string{"clusterID", "infraID"} {
+		if updated.uid != "" && removed(old.at(path), updated.at(path)) {
+			return "spec." + path + " cannot be removed once it is set"
+		}
+	}
 	for _, rule := range transitions[kind] {
 		for _, path := range rule.paths {
 			// A rule sits on its field or on the parent, so it lapses with the parent.

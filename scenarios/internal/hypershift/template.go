@@ -22,7 +22,7 @@ type Template struct {
 // A templateRule reduces a copy of a platform's block to what is hashed, and returns what comes from outside it.
 type templateRule func(block *tree.Node, pool, cluster Object) (outside []string)
 
-// An Agent pool has no rule, since agentMachineTemplate copies its selector as it is.
+// templateRules has the platforms whose pools cannot do without their block, and so not Agent.
 var templateRules = map[string]templateRule{
 	"aws": awsTemplate, "azure": azureTemplate, "gcp": gcpTemplate,
 	"kubevirt": kubevirtTemplate, "openstack": openstackTemplate, "powervs": powervsTemplate,
@@ -51,14 +51,33 @@ func MachineTemplate(pool, cluster Object) Template {
 		if rule := templateRules[block.Name]; rule != nil {
 			t.Outside += strings.TrimRight(strings.Join(rule(block, pool, cluster), "\n"), "\n")
 		}
-		if block.Get("agentLabelSelector") != nil && manifest.Digest(block) == "" {
-			t.Outside += "an empty selector"
+		if block.Name == "agent" {
+			t.Outside += agentTemplate(block)
 		}
 		if len(block.Items) > 0 {
 			put(t.Spec, "platform."+block.Name, block)
 		}
 	}
 	return t
+}
+
+// agentTemplate follows agentMachineTemplate, which copies the selector as it is, even an empty one.
+func agentTemplate(agent *tree.Node) string {
+	keepEmptyLabels(agent, "agentLabelSelector.matchLabels")
+	return wordIf("an empty selector", agent.Get("agentLabelSelector") != nil && manifest.Digest(agent) == "")
+}
+
+// keepEmpty spells out an empty string that upstream tells from an absent one, since a digest would pass it over.
+func keepEmpty(n *tree.Node) {
+	if n != nil && n.Text == "" {
+		n.Text = `""`
+	}
+}
+
+func keepEmptyLabels(block *tree.Node, path string) {
+	for _, label := range manifest.Items(block, path) {
+		keepEmpty(label)
+	}
 }
 
 // awsTemplate follows awsMachineTemplateSpec. Tags stay, as an input that feeds no hash.
@@ -148,9 +167,8 @@ func kubevirtTemplate(kubevirt *tree.Node, _, _ Object) []string {
 	if manifest.At(kubevirt, "rootVolume.diskImage.containerDiskImage") != nil {
 		manifest.Take(kubevirt, "rootVolume.cacheStrategy")
 	}
-	if class := manifest.At(kubevirt, "rootVolume.persistent.storageClass"); class != nil && class.Text == "" {
-		class.Text = `""` // which is not the default class
-	}
+	keepEmpty(manifest.At(kubevirt, "rootVolume.diskImage.containerDiskImage"))
+	keepEmpty(manifest.At(kubevirt, "rootVolume.persistent.storageClass"))
 	for _, d := range poolDefaults { // so that a pool with nothing but defaults has no input
 		if path, ok := strings.CutPrefix(d.path, "platform.kubevirt."); ok && d.value.Kind != tree.Table {
 			drop(kubevirt, path, d.value.Text)
