@@ -53,9 +53,6 @@ func (d *Dump) addPool(o Object, n *tree.Node) {
 	d.timeouts(p, n)
 	d.poolInputs(p, n)
 	p.Problem = cmp.Or(d.size(p, s, n), d.strategy(p, manifest.Take(s, "management")))
-	if p.Settings.Replicas > document.MaxMachines {
-		p.Problem = fmt.Errorf("its %d machines are more than the limit of %d", p.Settings.Replicas, document.MaxMachines)
-	}
 	if document.CheckName(clusterName, true) != nil || document.CheckName(o.Namespace+"."+p.Cluster.Name, true) != nil {
 		p.Cluster.Name, p.Problem = "?", errors.New("spec.clusterName is missing or not valid")
 	}

@@ -24,7 +24,7 @@ func (b *builder) view(p *dump.Pool, c *dump.Cluster, own, other *dump.Dump) *vi
 	v := &view{pool: p, configs: b.configs(p, c, own, other)}
 	v.State = hypershift.State{
 		Pool: p.Stored, Cluster: c.Stored, Running: p.Status.Running, Release: b.version(p.Image),
-		Runc: v.configs.runc, Proxied: c.Route.ParsesProxy,
+		Runc: v.configs.runc, ParsesProxy: c.Route.ParsesProxy,
 	}
 	v.halt = cmp.Or(referenceHalt(c, own), v.Halt(), v.configs.halt)
 	return v

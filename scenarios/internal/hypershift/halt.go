@@ -42,10 +42,10 @@ type State struct {
 	// Running and Release are what the pool runs and is asked to run. Each is zero if nothing tells.
 	Running, Release api.Release
 	Runc             bool // some config asks for runc
-	Proxied          bool // API traffic takes the HTTPS proxy
+	ParsesProxy      bool // the controller reads the HTTPS proxy, whether or not API traffic takes it
 }
 
-var digitsOrPercentage = regexp.MustCompile(`^\d+%?$`)
+var digitsOrPercentage = regexp.MustCompile(`^-?\d+%?$`)
 
 // scalable follows GetScaledValueFromIntOrPercent, to which a string is a percentage or an error.
 func scalable(n *tree.Node) bool {
@@ -89,7 +89,7 @@ var halts = []struct {
 	}},
 	// urlWithPort
 	{Halt{"", "the HostedCluster's httpsProxy is no URL with a scheme"}, func(s State) bool {
-		if !s.Proxied {
+		if !s.ParsesProxy {
 			return false
 		}
 		proxy, err := url.Parse(s.Cluster.Text("configuration.proxy.httpsProxy"))

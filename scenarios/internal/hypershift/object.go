@@ -137,7 +137,7 @@ func equal(a, b *tree.Node) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Text == b.Text && (a.Text != "" || a.Kind == b.Kind) &&
+	return a.Text == b.Text && a.Quoted == b.Quoted && (a.Text != "" || a.Kind == b.Kind) &&
 		slices.EqualFunc(a.Items, b.Items, func(a, b *tree.Node) bool { return a.Name == b.Name && equal(a, b) })
 }
 
