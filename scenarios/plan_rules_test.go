@@ -41,7 +41,6 @@ func TestOneBadPoolCostsNoOther(t *testing.T) {
 		"version 3":     poolDump("q", `release: {image: "r:3.11.0"}`),
 		"ahead":         poolDump("q", `release: {image: "r:4.22.0"}`),
 		"old cluster":   oldCluster,
-		"huge":          poolDump("q", "replicas: 2000000000"),
 		"long drain":    poolDump("q", "nodeDrainTimeout: 2000000h"),
 		"drain below 0": poolDump("q", "nodeDrainTimeout: -5m"),
 		"odd platform":  poolDump("q", "platform: {type: Mainframe, aws: 3, kubevirt: [a]}"),

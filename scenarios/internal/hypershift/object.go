@@ -30,9 +30,14 @@ func ReadPool(n *tree.Node, neighbour Object) Object {
 	return o
 }
 
+// quotedAlike compares two equal trees.
+func quotedAlike(a, b *tree.Node) bool {
+	return a.Quoted == b.Quoted && slices.EqualFunc(a.Items, b.Items, quotedAlike)
+}
+
 func share(n, with *tree.Node) {
 	for i, field := range n.Items {
-		if other := with.Get(field.Name); equal(field, other) {
+		if other := with.Get(field.Name); equal(field, other) && quotedAlike(field, other) {
 			n.Items[i] = other
 		} else {
 			share(field, other)
@@ -137,7 +142,7 @@ func equal(a, b *tree.Node) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Text == b.Text && a.Quoted == b.Quoted && (a.Text != "" || a.Kind == b.Kind) &&
+	return a.Text == b.Text && (a.Text != "" || a.Kind == b.Kind) &&
 		slices.EqualFunc(a.Items, b.Items, func(a, b *tree.Node) bool { return a.Name == b.Name && equal(a, b) })
 }
 
