@@ -1,0 +1,2 @@
+// Package host runs real controller-runtime code in virtual time.
+package host
