@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/rollsim/rollsim/model/engine"
 	"github.com/rollsim/rollsim/model/invariant"
 	"github.com/rollsim/rollsim/model/policy"
 )
@@ -24,10 +25,11 @@ type Policy struct {
 	Parameters []Parameter
 }
 
-// A Registry holds policies by point and name, and the invariants that runs are held to.
+// A Registry holds policies by point and name, the invariants that runs are held to, and engines.
 type Registry struct {
 	policies   []Policy
 	invariants []invariant.Invariant
+	engines    []engine.Engine
 	err        error
 }
 
