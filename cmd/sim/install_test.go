@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -132,8 +134,42 @@ func TestInstallByModulePath(t *testing.T) {
 	checkInstalled(t, bin)
 }
 
-func TestTheModuleHasNoReplace(t *testing.T) {
-	assert.NotRegexp(t, `(?m)^\s*(replace|exclude)\b`, readFile(t, repositoryRoot(t), "go.mod"), "go install by module path refuses them")
+func TestModulesThatOthersFetchHaveNoReplace(t *testing.T) {
+	for _, file := range []string{"go.mod", "sim/host/go.mod"} {
+		assert.NotRegexp(t, `(?m)^\s*(replace|exclude)\b`, readFile(t, repositoryRoot(t), file),
+			"%s: go install by module path refuses them, and go get ignores them", file)
+	}
+}
+
+// Whatever the main module imports is in its go.sum, unless a workspace supplies it.
+func TestTheMainModuleNeedsNothingOfKubernetes(t *testing.T) {
+	assert.NotContains(t, readFile(t, repositoryRoot(t), "go.sum"), "k8s.io/")
+	assert.NoFileExists(t, filepath.Join(repositoryRoot(t), "go.work"))
+}
+
+func TestTheTestCommandCoversEveryModuleWithTests(t *testing.T) {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("needs bash")
+	}
+	var modules []string
+	walkRepository(t, func(name string) {
+		if path.Base(name) == "go.mod" && !strings.Contains(name, "/testdata/") && name != "bench/akita/go.mod" {
+			modules = append(modules, path.Dir(name))
+		}
+		if strings.HasPrefix(name, "bench/akita/") {
+			assert.NotContains(t, readFile(t, repositoryRoot(t), name), "func Test", ".ci/test passes over this module")
+		}
+	})
+	require.Contains(t, modules, "sim/host")
+	slices.Sort(modules)
+
+	// A go command that always fails: each module must still get its turn, and be named at the end.
+	bin := t.TempDir()
+	require.NoError(t, os.Chmod(writeFile(t, bin, "go", "#!/bin/sh\nexit 1\n"), 0o700))
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	out, err := exec.Command(filepath.Join(repositoryRoot(t), ".ci", "test")).CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(out), "failed in: "+strings.Join(modules, " ")+"\n")
 }
 
 func TestASeparateModuleAddsAPolicy(t *testing.T) {

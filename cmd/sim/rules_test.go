@@ -17,8 +17,8 @@ import (
 // layers is the import order: a layer imports only itself and those after it.
 // A package belongs to the longest entry that holds it.
 var layers = []string{
-	"docs/example", "cmd/sim", "bench", "cmd/simcmd", "cmd/simtest", "reports", "scenarios", "policies",
-	"model", "model/policy", "model/spec", "model/record", "model/api", "sim/kube", "sim",
+	"docs/example", "cmd/sim-real", "cmd/sim", "bench", "cmd/simcmd", "cmd/simtest", "reports", "scenarios", "policies",
+	"model", "model/policy", "model/spec", "model/record", "model/api", "sim/kube", "sim", "sim/host/example", "sim/host",
 }
 
 func layerOf(dir string) int {
@@ -85,7 +85,8 @@ func impurity(pkg, name string) string {
 }
 
 func determinism(dir string, file *ast.File) (problems []string) {
-	if layerOf(dir) < layerOf("policies") {
+	// In sim/host, testing/synctest makes package time virtual, and the global generators are seeded.
+	if layerOf(dir) < layerOf("policies") || layerOf(dir) > layerOf("sim") {
 		return nil
 	}
 	imported := map[string]string{}
@@ -136,6 +137,9 @@ func TestHouseRulesCatchOffenders(t *testing.T) {
 		{importOrder, "sim/a.go", `import "` + module + `/sim/kube"`},
 		{importOrder, "model/internal/capi/a.go", `import "` + module + `/policies"`},
 		{importOrder, "model/policy/a.go", `import "` + module + `/model/internal/observe"`},
+		{importOrder, "sim/host/internal/a/a.go", `import "` + module + `/sim"`},
+		{importOrder, "sim/host/a.go", `import "` + module + `/sim/host/example/api/v1"`},
+		{importOrder, "cmd/simcmd/a.go", `import "` + module + `/cmd/sim-real/internal/a"`},
 		{importOrder, "util/a.go", ``},
 		{readOnly, "reports/a.go", `import "` + module + `/scenarios"`},
 		{readOnly, "reports/internal/a/a.go", `import "` + module + `/model"`},
