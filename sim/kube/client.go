@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	requestDeadline = time.Minute      // how long a call that times out holds its caller
-	cacheDeadline   = 10 * time.Second // how long AwaitCache waits
+	requestDeadline = time.Minute              // how long a call that times out holds its caller
+	cacheDeadline   = 10143 * time.Millisecond // how long AwaitCache waits: the sum of Cluster API's back-off
 )
 
 var errStopped = errors.New("the process has stopped")

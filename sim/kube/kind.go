@@ -107,7 +107,7 @@ func (k *Kind[M, S, T]) ListLive(ctx context.Context, scope *Scope) ([]*Object[M
 }
 
 // AwaitCache waits until the cache shows every write so far to this kind in the
-// scope's namespace. It gives up with [ErrTimeout] after ten seconds.
+// scope's namespace. It gives up with [ErrTimeout] after about ten seconds.
 func (k *Kind[M, S, T]) AwaitCache(ctx context.Context, scope *Scope) error {
 	return clientOf(ctx).await(&k.kind, scope)
 }

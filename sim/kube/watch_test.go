@@ -42,7 +42,7 @@ func TestAwaitCacheGivesUp(t *testing.T) {
 	r.inReconcile(func(ctx context.Context) {
 		r.touch(gadgets, "g")
 		assert.ErrorIs(t, gadgets.AwaitCache(ctx, r.scope), kube.ErrTimeout)
-		assert.Equal(t, 10*s, kube.Now(ctx))
+		assert.Equal(t, 10143*time.Millisecond, kube.Now(ctx))
 	}, gadgets)
 }
 
