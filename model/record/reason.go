@@ -45,6 +45,24 @@ const (
 	ControllerIdle Reason = "controller-idle"
 )
 
+// The reasons for violations that are the work of Cluster API's own code, where no policy has a say.
+const (
+	// Of [SurgeViolations].
+	DuplicateMachine Reason = "duplicate-machine" // a MachineSet created a Machine beyond its own replicas
+	TwinMachineSet   Reason = "twin-machineset"   // a MachineDeployment created a second MachineSet for one template
+
+	// Of [PrematureCompletions] in a plain pool, whose only record is its MachineDeployment's status.
+	EarlyCounters Reason = "early-counters"
+
+	// Of [Stuck].
+	InfraMachineDeleted Reason = "inframachine-deleted" // by its MachineSet, which took its Machine's creation to have failed
+)
+
+// ClusterAPIsOwn reports whether the reason is a defect of Cluster API's that no policy can prevent.
+func (r Reason) ClusterAPIsOwn() bool {
+	return r == DuplicateMachine || r == TwinMachineSet || r == EarlyCounters || r == InfraMachineDeleted
+}
+
 // The reasons for harms that are no violation.
 const (
 	// Of [NodesLost].

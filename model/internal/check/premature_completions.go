@@ -31,6 +31,9 @@ func checkPrematureCompletions(j *Judge) {
 		default:
 			return // what is left never joined, or waits for its user
 		}
+		if p.Plain {
+			v.reason = record.EarlyCounters
+		}
 		j.report(p, v)
 	})
 }

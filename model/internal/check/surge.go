@@ -28,17 +28,18 @@ func checkSurge(j *Judge) {
 			message: fmt.Sprintf("Creating this machine brought the pool to %d machines, with %s and a surge of %d allowed.",
 				p.Counts.Total, plural(p.Replicas.Now, "replica"), p.MaxSurge.Now),
 		}
-		if e := excuseForCreating(m); e != (excuse{}) {
+		if e := excuseForCreating(m, 0); e != (excuse{}) {
 			j.excuse(p, v, e)
 			return
 		}
 		exceeded[p] = true
-		j.report(p, v)
+		j.report(p, traceSurgeToClusterAPI(m, v))
 	})
 }
 
-// excuseForCreating says how the controllers could have believed that they kept to the limit, if they could.
-func excuseForCreating(created *facts.Machine) excuse {
+// excuseForCreating says how the controllers could have believed that they kept to the limit, if they could,
+// with some machines set aside.
+func excuseForCreating(created *facts.Machine, aside int32) excuse {
 	p, view := created.Pool, created.Pool.SetsView()
 	var replicas, surge int32
 	for n := range p.Replicas.Since(view) {
@@ -47,7 +48,7 @@ func excuseForCreating(created *facts.Machine) excuse {
 	for n := range p.MaxSurge.Since(view) {
 		surge = max(surge, n)
 	}
-	limit := max(replicas+surge, p.MachineLimit)
+	limit := max(replicas+surge, p.MachineLimit) + aside
 	switch unseen := unseenMachines(created, view); {
 	case p.Counts.Total <= limit:
 		return excuse{record.UnseenEdit, "the latest size or surge"}

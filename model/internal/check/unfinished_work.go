@@ -25,7 +25,7 @@ func checkUnfinishedWork(j *Judge, missed *missedRollouts) {
 		b := j.blockerOf(p, left.kind)
 		metric := record.Blocked
 		if b.reason == record.ControllerIdle {
-			metric = record.Stuck
+			metric, b = record.Stuck, traceStallToClusterAPI(p, left.kind, b)
 		}
 		j.report(p, verdict{
 			metric: metric, reason: b.reason, cause: b.cause,

@@ -121,8 +121,12 @@ func (p *Provider) delete(ctx context.Context, infra *objects.InfraMachine) erro
 			return err
 		}
 	}
+	instance := p.cloud.Instance(infra.Key)
 	if !p.cloud.Shutdown(ctx, infra.Key) {
 		return nil
+	}
+	if m := api.Machines.Get(p.cloud.Outside, infra.Key); instance != nil && m != nil && !m.Deleting {
+		p.cloud.SetDown(instance, cloud.Unreachable, true) // nothing is about to delete its Node
 	}
 	return objects.SetFinalizers(ctx, objects.InfraMachines, infra, kube.Finalizers{})
 }
