@@ -166,6 +166,8 @@ type MachineSetStatus struct {
 	Available          int32 // also the number that are ready
 	UpToDate           int32
 	LegacyAvailable    int32
+	// Failing stands for the conditions that a failed reconcile leaves. Writing them wakes the set before its back-off ends.
+	Failing bool
 }
 
 // MachineSpec is what is asked of a Machine.

@@ -68,9 +68,17 @@ func deleteDeployment(ctx context.Context, d *api.MachineDeployment) error {
 	return objects.SetFinalizers(ctx, api.MachineDeployments, d, kube.Finalizers{})
 }
 
-// currentSet returns the index of the set that matches the template, or -1.
+// currentSet returns the index of the set that matches the template, or -1. Of twins it takes
+// the one with the most replicas, and then the oldest. The others are scaled down as old sets.
 func currentSet(d *api.MachineDeployment, sets []*api.MachineSet) int {
-	return slices.IndexFunc(sets, func(s *api.MachineSet) bool { return !s.Deleting && s.Spec.Template.Matches(&d.Spec.Template) })
+	current := -1
+	for i, s := range sets {
+		matches := !s.Deleting && s.Spec.Template.Matches(&d.Spec.Template)
+		if matches && (current < 0 || s.Spec.Replicas > sets[current].Spec.Replicas) {
+			current = i
+		}
+	}
+	return current
 }
 
 // Plan appends to targets the replicas that each set is to have, oldest first,
@@ -107,6 +115,10 @@ func (m *Manager) scaleSets(ctx context.Context, d *api.MachineDeployment, sets 
 	}
 	if current < 0 {
 		set := NewSet(d, targets[len(sets)], revision)
+		// Upstream's names are random, so a repeated create makes a twin. This look at the store decides only the name.
+		if api.MachineSets.Get(m.Cloud.Outside, set.Key) != nil {
+			set.Name = d.Scope.GenerateName(d.Name)
+		}
 		if err := api.MachineSets.Create(ctx, &set); err != nil {
 			return err
 		}
@@ -131,7 +143,7 @@ func (m *Manager) scaleSets(ctx context.Context, d *api.MachineDeployment, sets 
 }
 
 // NewSet returns the MachineSet for a deployment's template. Its name follows
-// from the template, so a create that is repeated makes no twin.
+// from the template, so that a reader can follow it from one run to another.
 func NewSet(d *api.MachineDeployment, replicas, revision int32) api.MachineSet {
 	t := &d.Spec.Template
 	hash := api.HashOf(t.UserData.String(), t.Infra.String(), t.Version.String())

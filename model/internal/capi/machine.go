@@ -32,7 +32,7 @@ func (m *Manager) reconcileMachine(ctx context.Context, key kube.Key) error {
 	}
 	status.HasNode = status.HasNode || status.Provisioned && node != nil
 	status.NodeReady = status.HasNode && node != nil && node.Status.Ready
-	status.Ready = status.NodeReady && !status.Unhealthy && !old.Deleting
+	status.Ready = status.NodeReady && !status.Unhealthy && !old.Deleting && infra != nil && !infra.Deleting
 	if d := api.MachineDeployments.Get(ctx, key.Scope.Key()); d != nil {
 		status.UpToDate = old.Spec.Template.Matches(&d.Spec.Template)
 	}

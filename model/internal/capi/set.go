@@ -3,6 +3,7 @@ package capi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -52,6 +53,7 @@ func (m *Manager) reconcileSet(ctx context.Context, key kube.Key) error {
 	} else if err == nil {
 		err = syncReplicas(ctx, old, all, status.Replicas)
 	}
+	status.Failing = err != nil
 	if s.Status = status; err == nil {
 		s.Status.ObservedGeneration = s.Generation
 	}
@@ -117,10 +119,7 @@ func syncReplicas(ctx context.Context, s *api.MachineSet, all []*api.Machine, ha
 	switch want := s.Spec.Replicas; {
 	case have < want && !s.Marks.NoCreate:
 		for ; have < want && err == nil; have++ {
-			infra, machine := NewMachine(s)
-			if err = objects.InfraMachines.Create(ctx, &infra); err == nil {
-				wrote, err = true, api.Machines.Create(ctx, &machine)
-			}
+			wrote, err = true, createMachine(ctx, s)
 		}
 	case have > want:
 		for _, m := range surplus(s, all, int(have-want)) {
@@ -135,6 +134,19 @@ func syncReplicas(ctx context.Context, s *api.MachineSet, all []*api.Machine, ha
 	return api.Machines.AwaitCache(ctx, s.Scope)
 }
 
+// createMachine takes any error to mean that there is no Machine, as upstream does, and deletes the InfraMachine.
+// If only the response was lost, that leaves a Machine which never boots and yet counts as a replica.
+func createMachine(ctx context.Context, s *api.MachineSet) error {
+	infra, machine := NewMachine(s)
+	if err := objects.InfraMachines.Create(ctx, &infra); err != nil {
+		return err
+	}
+	if err := api.Machines.Create(ctx, &machine); err != nil {
+		return errors.Join(err, objects.Remove(ctx, objects.InfraMachines, &infra))
+	}
+	return nil
+}
+
 // NewMachine returns a set's next Machine, and the InfraMachine that goes before it.
 func NewMachine(s *api.MachineSet) (objects.InfraMachine, api.Machine) {
 	meta := kube.Meta{Key: kube.Key{Scope: s.Scope, Name: s.Scope.GenerateName(s.Name)}, Owners: kube.OwnedBy(s.UID), Finalizers: objects.Finalizer}
@@ -143,7 +155,7 @@ func NewMachine(s *api.MachineSet) (objects.InfraMachine, api.Machine) {
 }
 
 // DropStrays removes the InfraMachines whose Machine a crash kept from being created.
-// Upstream leaks them, to no effect; here a crash loop would relist ever more of them.
+// Upstream leaks them until their MachineSet goes, to no effect; here a crash loop would relist ever more of them.
 func DropStrays(outside context.Context, cluster *kube.Scope) {
 	all, _ := objects.InfraMachines.List(outside, cluster) // a list from outside cannot fail
 	for _, infra := range all {
