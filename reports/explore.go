@@ -55,11 +55,12 @@ func WriteExploration(w io.Writer, e *result.Exploration, dir string, options Op
 		page.Paragraph(text(sentence, terminal.Plain))
 	}
 	page.Line()
+	writeCoverage(page, "Cluster API's own, which no policy can prevent", "found", e.Apart)
 	writeLeftOut(page, e)
 	if len(e.Discoveries) == 0 {
 		writeCoverage(page, "change", "made", e.Changes)
 		writeCoverage(page, "fault", "struck", e.Faults)
-		page.Paragraph(text(nothingFound(s), terminal.Good))
+		page.Paragraph(text(nothingFound(e), terminal.Good))
 		return page.Flush()
 	}
 	for i := range e.Discoveries {
@@ -83,13 +84,16 @@ func writeChoices(page *terminal.Page, label string, policies, parameters []stri
 	page.Paragraph(text(label+": "+chosen+".", terminal.Plain))
 }
 
-func nothingFound(s *result.Search) string {
-	sentence := "No violation"
+func nothingFound(e *result.Exploration) string {
+	s, sentence := &e.Search, "No violation"
 	if len(s.Seek) > 0 {
 		sentence += " or finding of " + sought(s)
 	}
 	if s.Against != nil {
 		sentence += " that " + s.Against.Variant + " does not have too"
+	}
+	if len(e.Apart) > 0 {
+		sentence += ", apart from Cluster API's own"
 	}
 	return sentence + "."
 }
@@ -153,10 +157,13 @@ func scope(e *result.Exploration) []string {
 	span := func(seconds float64) string { return human.Duration(time.Duration(seconds * float64(time.Second))) }
 	var sentences []string
 	if v := s.Envelope; v != nil {
+		lag := span(v.MaxLagSeconds)
+		if v.MaxMachineLagSeconds != v.MaxLagSeconds {
+			lag += " (" + span(v.MaxMachineLagSeconds) + " for Cluster API's cache of Machines)"
+		}
 		sentences = append(sentences,
-			fmt.Sprintf("Envelope, which an [explore] table sets: up to %d changes and %d faults in %s; "+
-				"lag up to %s (%s for Cluster API's cache of Machines); downtime up to %s.",
-				v.MaxChanges, v.MaxFaults, span(v.HorizonSeconds), span(v.MaxLagSeconds), span(v.MaxMachineLagSeconds), span(v.MaxDownSeconds)),
+			fmt.Sprintf("Envelope, which an [explore] table sets: up to %d changes and %d faults in %s; lag up to %s; downtime up to %s.",
+				v.MaxChanges, v.MaxFaults, span(v.HorizonSeconds), lag, span(v.MaxDownSeconds)),
 			"Changes: "+list(v.Changes)+".", "Faults: "+list(v.Faults)+".")
 	} else {
 		sentences = append(sentences, fmt.Sprintf(

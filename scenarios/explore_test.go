@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -111,6 +112,24 @@ func TestRecommendedSurvivesASliceOfTheSearch(t *testing.T) {
 		for _, c := range slices.Concat(e.Changes, e.Faults) {
 			assert.Positive(t, c.Runs, "%s: no %s was tried", name, c.Kind)
 		}
+	}
+}
+
+func TestASearchCountsClusterAPIsOwnDefectsApart(t *testing.T) {
+	for file, reason := range map[string]record.Reason{
+		"duplicate-machine":          record.DuplicateMachine,
+		"twin-machineset":            record.TwinMachineSet,
+		"lost-create":                record.InfraMachineDeleted,
+		"mixed-counters-cluster-api": record.EarlyCounters,
+	} {
+		source, err := os.ReadFile("found/" + file + ".toml")
+		require.NoError(t, err)
+		asWritten := string(source) + "\n[explore]\nchanges = []\nfaults = []"
+		e := search(t, asWritten, scenarios.LoadOptions{Preset: "recommended"}, scenarios.ExploreOptions{Runs: 3})
+		assert.Empty(t, e.Discoveries, file)
+		require.Len(t, e.Apart, 1, file)
+		assert.Equal(t, string(reason), e.Apart[0].Kind)
+		assert.Equal(t, 3, e.Apart[0].Runs)
 	}
 }
 

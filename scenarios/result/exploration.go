@@ -31,6 +31,8 @@ type Exploration struct {
 	// Both are nil in what the first release stored, which did not count them.
 	ExcusedActs *int       `json:"excused_acts,omitempty"`
 	Excused     []Coverage `json:"excused,omitzero"`
+	// Apart counts, by reason, the violations that are Cluster API's own. No policy can prevent them, so they are no discovery.
+	Apart []Coverage `json:"apart,omitempty"`
 	// Comparisons has a row for each kind of finding that either variant showed, in a search against a baseline.
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 	Discoveries []Discovery  `json:"discoveries"`
@@ -110,7 +112,7 @@ type Envelope struct {
 	SparesMachineCreation bool `json:"spares_machine_creation,omitempty"`
 }
 
-// Coverage says how often a kind of change was made, a kind of fault took effect, or a reason excused an act.
+// Coverage says how often a kind of change was made, a kind of fault took effect, or a reason came up.
 type Coverage struct {
 	Kind  string `json:"kind"`
 	Runs  int    `json:"runs"`

@@ -68,8 +68,10 @@ type Verdict struct {
 	Baseline []Kind
 	// Inherited is true if upstream's policies did harm before they were replaced.
 	Inherited bool
-	Faults    []spec.Fault
-	Outcome   *record.Outcome
+	// Apart holds the reasons of the violations that are Cluster API's own. Those are not among Violations.
+	Apart   []record.Reason
+	Faults  []spec.Fault
+	Outcome *record.Outcome
 }
 
 func (v *Verdict) find(kind Kind) *Violation {
@@ -146,6 +148,10 @@ func (s *side) run(ctx context.Context, seed uint64) (*Verdict, error) {
 	verdict := &Verdict{Faults: world.Faults, Outcome: outcome}
 	for _, f := range outcome.Findings {
 		if !f.Metric.IsViolation() && !slices.Contains(s.Explore.Seek, f.Metric) {
+			continue
+		}
+		if f.Invariant() == "" && f.Reason.ClusterAPIsOwn() {
+			verdict.Apart = append(verdict.Apart, f.Reason)
 			continue
 		}
 		v := Violation{Kind: Kind{Metric: f.Metric, Invariant: f.Invariant(), Pool: poolKind(world, f.Pool)}, Finding: f}

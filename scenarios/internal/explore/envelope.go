@@ -25,9 +25,8 @@ type Envelope struct {
 	MaxChanges int
 	MaxFaults  int
 	MaxLag     time.Duration
-	// MaxMachineLag bounds the lag of Cluster API's own cache of Machines. Beyond its
-	// retry interval a MachineSet creates a machine twice, and no policy has a say.
-	// Below it, the response to creating a Machine is never lost either.
+	// MaxMachineLag bounds the lag of Cluster API's own cache of Machines. Below a MachineSet's
+	// retry interval it keeps duplicate Machines out, so the response to creating one is never lost either.
 	MaxMachineLag time.Duration
 	MaxDown       time.Duration
 	Horizon       time.Duration
@@ -45,7 +44,7 @@ func EnvelopeOf(d *document.Document) Envelope {
 		MaxDown:  cmp.Or(t.MaxDown, 10*time.Minute),
 		Horizon:  cmp.Or(t.Horizon, 12*time.Hour),
 	}
-	e.MaxMachineLag = cmp.Or(t.MaxMachineLag, min(e.MaxLag, 900*time.Millisecond))
+	e.MaxMachineLag = cmp.Or(t.MaxMachineLag, e.MaxLag)
 	if e.Changes == nil {
 		e.Changes = document.ChangeKinds()
 	}

@@ -78,8 +78,7 @@ func (f *fleet) generate() {
 	}
 	f.Timing = f.Timing.Over(document.Timing{
 		APILatency: f.span(time.Millisecond, 100*time.Millisecond),
-		// With the longest lag of Cluster API's cache of Machines, it stays under a MachineSet's retry interval.
-		CacheLag: f.span(time.Millisecond, 30*time.Millisecond),
+		CacheLag:   f.span(time.Millisecond, 30*time.Millisecond),
 	})
 }
 

@@ -34,6 +34,9 @@ func Merge(files []string, shards []*result.Exploration) (*result.Exploration, e
 		for _, c := range s.Excused {
 			excuse(merged, c)
 		}
+		for _, c := range s.Apart {
+			merged.Apart = cover(merged.Apart, c)
+		}
 		for _, row := range s.Comparisons {
 			addComparison(merged, row)
 		}

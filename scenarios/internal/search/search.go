@@ -295,7 +295,7 @@ func (x *searcher) count(t *trial) {
 		x.Inherited++
 	}
 	// A kind may come up several times in one history, which still counts as one run.
-	var changes, faults, excused []result.Coverage
+	var changes, faults, excused, apart []result.Coverage
 	for _, kind := range t.history.Kinds {
 		changes = cover(changes, result.Coverage{Kind: string(kind), Times: 1})
 	}
@@ -307,6 +307,12 @@ func (x *searcher) count(t *trial) {
 	}
 	for _, c := range excused {
 		excuse(x.Exploration, result.Coverage{Kind: c.Kind, Runs: 1, Times: c.Times})
+	}
+	for _, reason := range t.verdict.Apart {
+		apart = cover(apart, result.Coverage{Kind: string(reason), Times: 1})
+	}
+	for _, c := range apart {
+		x.Apart = cover(x.Apart, result.Coverage{Kind: c.Kind, Runs: 1, Times: c.Times})
 	}
 	for _, c := range changes {
 		x.Changes = cover(x.Changes, result.Coverage{Kind: c.Kind, Runs: 1, Times: c.Times})
