@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/rollsim/rollsim/model/engine"
 	"github.com/rollsim/rollsim/model/internal/script"
 	"github.com/rollsim/rollsim/model/internal/world"
 	"github.com/rollsim/rollsim/model/invariant"
@@ -20,7 +21,10 @@ import (
 
 // A Model is a world that has been checked and is ready to run. It is
 // immutable, so any number of goroutines may run it at once.
-type Model struct{ script *script.Script }
+type Model struct {
+	script *script.Script
+	engine *engine.Engine
+}
 
 // New checks a world and resolves its selectors. It refuses, with a [*spec.Error],
 // what a scenario file could not say. The caller must not change the world afterwards.
@@ -29,7 +33,7 @@ func New(w *spec.World) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{s}, nil
+	return &Model{script: s}, nil
 }
 
 // Duration returns when faults stop: the world's, or else its default.
@@ -49,6 +53,21 @@ func (m *Model) Pools() []Pool {
 	}
 	return pools
 }
+
+// On returns the model with an engine in place of its own Cluster API controllers, and so of any
+// planner among its policies. It refuses, with a [*spec.Error], a world that the engine cannot run.
+func (m *Model) On(e *engine.Engine) (*Model, error) {
+	if e == nil || e.Start == nil {
+		return nil, errors.New("the engine is nil, or has no Start")
+	}
+	if bad := m.script.CheckEngine(e); bad != nil {
+		return nil, bad
+	}
+	return &Model{m.script, e}, nil
+}
+
+// Engine returns what [Model.On] was given, or nil if the model runs its own controllers.
+func (m *Model) Engine() *engine.Engine { return m.engine }
 
 // Options says how to run a model.
 type Options struct {
@@ -89,6 +108,9 @@ func (m *Model) Run(ctx context.Context, options Options) (outcome *record.Outco
 	})
 	defer w.Close()
 	w.Kernel.Interrupt = ctx.Err
+	if m.engine != nil {
+		w.Use(ctx, m.engine)
+	}
 	if err := w.Start(); err != nil {
 		return nil, err
 	}

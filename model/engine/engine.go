@@ -29,7 +29,7 @@ type Engine struct {
 	// MaxMachines is the most replicas, over all pools, that a world may ask for. Zero means no limit.
 	MaxMachines int
 	// Check, if not nil, says why the engine cannot run a world, or returns nil. It is asked only about
-	// worlds that this package can express. The error's Path lets a scenario's reader name the line.
+	// worlds that this package can express. The error's place lets a scenario's reader name the line.
 	Check func(*spec.World) *spec.Error
 	// Start begins one run. Any number of goroutines may call it at once, and equal setups
 	// and inputs must give equal reports. Once ctx is done, the session's calls fail.

@@ -67,7 +67,9 @@ func (w *World) scheduleFaults() {
 				f.Trigger.Step = w.Server.Note(kube.Step{Kind: kube.StepFault, Name: name, Detail: string(f.Kind)})
 				w.marks = append(w.marks, record.Mark{Fault: true, Index: i, Label: name, From: f.At, To: f.lasts()})
 			}
-			w.begin(f)
+			if w.link == nil || !w.link.beginFault(i, f) {
+				w.begin(f)
+			}
 		})
 	}
 }
@@ -146,7 +148,6 @@ func (w *World) beginRestart(f fault, filter kube.Filter) {
 		}
 		processes = append(processes, c.processes()...)
 	}
-	down := func(p *process) time.Duration { return cmp.Or(f.Down, crashDowntime(spec.Process(p.Name()))) }
 	if !f.afterWrites() {
 		for _, p := range processes {
 			if f.Process != "" && p.Name() != string(f.Process) {
@@ -156,20 +157,33 @@ func (w *World) beginRestart(f fault, filter kube.Filter) {
 			if f.Down == 0 && f.For > 0 {
 				w.restart(p, f.Trigger.To-f.At, f.Trigger)
 			} else {
-				w.restart(p, down(p), f.Trigger)
+				w.restart(p, f.downtime(p), f.Trigger)
 			}
 		}
 		return
 	}
+	f.countWrites()
+	w.Server.CrashAfterWrites(kube.CrashFault{Trigger: f.Trigger, Filter: filter, Crash: func(crashed *kube.Process) {
+		w.crash(processes[slices.IndexFunc(processes, func(p *process) bool { return p.Process == crashed })], f)
+	}})
+}
+
+// countWrites sets a restart's trigger to strike the write that is to be the last.
+func (f fault) countWrites() {
 	f.Trigger.Skip += max(0, f.AfterWrites-1) // the writes before the fatal one pass
 	if f.Rate == 0 {                          // with no rate or count, it crashes once
 		f.Trigger.Count = max(1, f.Count)
 	}
-	w.Server.CrashAfterWrites(kube.CrashFault{Trigger: f.Trigger, Filter: filter, Crash: func(crashed *kube.Process) {
-		p := processes[slices.IndexFunc(processes, func(p *process) bool { return p.Process == crashed })]
-		w.Server.SetCause(f.Trigger.Step)
-		w.restart(p, down(p), f.Trigger)
-	}})
+}
+
+func (f fault) downtime(p *process) time.Duration {
+	return cmp.Or(f.Down, crashDowntime(spec.Process(p.Name())))
+}
+
+// crash restarts a process that a fault has killed after a write.
+func (w *World) crash(p *process, f fault) {
+	w.Server.SetCause(f.Trigger.Step)
+	w.restart(p, f.downtime(p), f.Trigger)
 }
 
 func (w *World) deleteObjects(f fault, scope *kube.Scope) {

@@ -2,6 +2,7 @@ package world
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,7 +61,9 @@ func (w *World) seedPlain(c *cluster) {
 			pool.Release = version // one that is deferred awaits it
 			w.declare(c, scope)
 		}
-		w.seedMachines(p, scope)
+		if w.link == nil { // an engine makes its own
+			w.seedMachines(p, scope)
+		}
 	}
 }
 
@@ -72,9 +75,16 @@ func (w *World) startClusterAPI(c *cluster) {
 			Cloud: &w.Cloud, Planner: w.policiesOf(c.Plain.Release).Planner(), Release: c.Plain.Release,
 			HealthChecks: c.AutoRepair, Autoscaler: c.Autoscale, Topology: c.Topology(), Preflight: c.preflight(),
 		}
-		return append(manager.Controllers(), provider.NewPlain(&w.Cloud).Controller())
+		controllers := append(manager.Controllers(), provider.NewPlain(&w.Cloud).Controller())
+		if w.link != nil {
+			return slices.DeleteFunc(controllers, func(c kube.Controller) bool { return engineControllers[spec.Controller(c.Name)] != nil })
+		}
+		return controllers
 	}, c.scope)
 	c.capi.stopped = func() { capi.DropStrays(w.Outside, c.scope) }
+	if w.link != nil {
+		w.link.followManager(c)
+	}
 	c.capi.Resume(c.capi.controllers()...)
 }
 

@@ -47,6 +47,7 @@ type process struct {
 	scopes      []*kube.Scope
 	controllers func() []kube.Controller
 	stopped     func() // may be nil
+	started     func() // may be nil; it is called after a restart
 	upAt        time.Duration
 	restarts    int
 	// backOff is the least downtime after its next crash. It is zero until its pod has crashed once.
@@ -91,6 +92,9 @@ func (w *World) restart(p *process, down time.Duration, fault *kube.Trigger) {
 		if p.restarts == restarts {
 			w.Server.SetCause(cause)
 			p.Start(p.controllers()...)
+			if p.started != nil {
+				p.started()
+			}
 		}
 	})
 }

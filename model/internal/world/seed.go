@@ -40,6 +40,11 @@ func (w *World) settle() error {
 		}
 	}
 	w.settlePlain()
+	if w.link != nil {
+		if err := w.link.settle(); err != nil {
+			return err
+		}
+	}
 	if len(hosted) == 0 {
 		return w.Kernel.Run(0)
 	}

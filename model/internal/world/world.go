@@ -4,6 +4,7 @@ package world
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/cloud"
@@ -46,6 +47,7 @@ type World struct {
 	marks    []record.Mark
 	ends     []record.PoolEnd // as in the script
 	tracing  bool
+	link     *link // nil unless an engine runs Cluster API's controllers
 }
 
 // New builds a world, with its fleet settled and its future scheduled. The
@@ -107,14 +109,26 @@ func (w *World) Start() error {
 	return nil
 }
 
-// Close stops every coroutine.
-func (w *World) Close() { w.Kernel.Close() }
+// Close stops every coroutine, and any engine.
+func (w *World) Close() {
+	w.Kernel.Close()
+	if w.link != nil && w.link.session != nil {
+		_ = w.link.session.Close() // the outcome is complete, or the run has failed already
+	}
+}
+
+func (w *World) run(until time.Duration) error {
+	if w.link != nil {
+		return w.link.run(until)
+	}
+	return w.Kernel.Run(until)
+}
 
 // Finish runs until nothing has progressed for the settling time, and returns the outcome.
 func (w *World) Finish() (*record.Outcome, error) {
 	events := w.Kernel.Events()
 	for end := w.script.Duration; ; {
-		if err := w.Kernel.Run(end); err != nil {
+		if err := w.run(end); err != nil {
 			return nil, err
 		}
 		next := max(w.script.Duration, w.Facts.Progress) + w.script.Settle
