@@ -1,11 +1,13 @@
 package reports
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"slices"
 	"strconv"
 
+	"github.com/rollsim/rollsim/model/engine"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/safe"
@@ -21,7 +23,12 @@ func writeCSV(w io.Writer, r *result.Result) error {
 	header := slices.Concat([]string{"scenario", "variant", "seed", "digest"},
 		cells(first, record.Metric.String), []string{"partial"},
 		cells(keys, safe.Cell), cells(added, record.Metric.String))
-	if err := out.Write(append(header, cells(invariants, safe.Cell)...)); err != nil {
+	header = append(header, cells(invariants, safe.Cell)...)
+	engines := usesEngine(r)
+	if engines {
+		header = append(header, "engine")
+	}
+	if err := out.Write(header); err != nil {
 		return err
 	}
 	for _, s := range r.Scenarios {
@@ -41,6 +48,9 @@ func writeCSV(w io.Writer, r *result.Result) error {
 				partial := []string{strconv.FormatBool(r.Partial)}
 				breaches := cells(invariants, func(name string) string { return countFindings(&run, name) })
 				row := slices.Concat(head, cells(first, value), partial, swept, cells(added, value), breaches)
+				if engines {
+					row = append(row, safe.Cell(cmp.Or(v.Engine, engine.Model)))
+				}
 				if err := out.Write(row); err != nil {
 					return err
 				}
@@ -57,6 +67,12 @@ func cells[T any](items []T, cell func(T) string) []string {
 		row[i] = cell(item)
 	}
 	return row
+}
+
+func usesEngine(r *result.Result) bool {
+	return slices.ContainsFunc(r.Scenarios, func(s result.ScenarioResult) bool {
+		return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Engine != "" })
+	})
 }
 
 func invariantNames(r *result.Result) []string {

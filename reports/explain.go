@@ -36,6 +36,10 @@ func WriteExplanation(w io.Writer, e *result.Explanation, options Options) error
 	for _, note := range outline.Notes(&result.ScenarioResult{Assumptions: e.Assumptions}) {
 		a.Paragraph(text(note, terminal.Wary))
 	}
+	if m := e.Variant.Model; m != nil && m.Engine() != nil {
+		a.Paragraph(text("The engine "+m.Engine().Name+" ran Cluster API's controllers. It does not tell what woke a reconcile, "+
+			"so a chain takes the last write that could have. The runs without each change and fault are exact.", terminal.Plain))
+	}
 	if e.Story != nil {
 		a.story()
 	} else if len(e.Groups)+len(e.Excused) == 0 {

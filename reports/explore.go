@@ -39,6 +39,9 @@ func WriteExploration(w io.Writer, e *result.Exploration, dir string, options Op
 	}
 	page, s := newPage(w, options), &e.Search
 	title := fmt.Sprintf("%s, variant %s", s.Scenario, s.Variant)
+	if s.Engine != "" {
+		title += " on the engine " + s.Engine
+	}
 	if s.Against != nil {
 		title += " against " + s.Against.Variant
 	}

@@ -87,7 +87,18 @@ func Replays(ctx context.Context, loaded []*Scenario, r *Result) ([]Replay, erro
 // It refuses a variant that was built by hand, or whose World, Model or Policies have been changed:
 // what it finds is a scenario file, which could not state them.
 func Explore(ctx context.Context, s *Scenario, v *Variant, options ExploreOptions) (*Exploration, error) {
-	return search.Explore(ctx, s, v, options)
+	runs, err := load.SearchRuns(v)
+	if err != nil && !options.Systematic {
+		return nil, err
+	}
+	if options.Runs == 0 && options.Time == 0 && !options.Systematic {
+		options.Runs = runs
+	}
+	e, err := search.Explore(ctx, s, v, options)
+	if e != nil {
+		e.Search.Engine = load.EngineName(v)
+	}
+	return e, err
 }
 
 // MergeExplorations joins the shards of a search, which were read from these files,

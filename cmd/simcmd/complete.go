@@ -26,6 +26,11 @@ func completeLoadFlags(cmd *cobra.Command, registry policies.Registry) {
 	}
 	completeFlag(cmd, "policy", choices...)
 	completeFlag(cmd, "preset", string(policies.Upstream), string(policies.Recommended))
+	var engines []string
+	for _, e := range engineRows(registry) {
+		engines = append(engines, cobra.CompletionWithDesc(e.Name, e.Summary))
+	}
+	completeFlag(cmd, "engine", engines...)
 	completeKeys(cmd, "set", registry)
 	completeVariants(cmd, "variant", registry)
 }

@@ -20,8 +20,8 @@ func newExploreCommand(registry policies.Registry) *cobra.Command {
 history of each kind is shrunk, and written to --out as a scenario.
 
 With --against, each history also runs under another variant of the scenario, and
-what that one has too is left out. --preset, --policy and --set policies.* then
-change only the searched variant; any other --set changes both.
+what that one has too is left out. --preset, --policy, --engine and --set policies.*
+then change only the searched variant; any other --set changes both.
 
 The scenario's [explore] table bounds what is tried. The exit status is 1 if a
 violation is found. Ctrl-C keeps what has been found so far.`,
@@ -36,7 +36,7 @@ violation is found. Ctrl-C keeps what has been found so far.`,
 	var first uint64
 	report, flags := &reportFlags{}, cmd.Flags()
 	flags.SortFlags = false
-	flags.IntVar(&options.Runs, "runs", 0, "try `N` histories (default: the scenario's, or 2000)")
+	flags.IntVar(&options.Runs, "runs", 0, "try `N` histories (default: the scenario's, or 2000; 100 on an engine)")
 	flags.DurationVar(&options.Time, "time", 0, "search for this `DURATION` instead")
 	flags.Uint64Var(&first, "seed", 1, "start with history `FIRST`")
 	flags.BoolVar(&options.Systematic, "systematic", false, "fail each API call of the scenario as written, once in each way")

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/engine"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/policies"
@@ -17,7 +18,7 @@ import (
 )
 
 func newListCommand(registry policies.Registry) *cobra.Command {
-	names := []string{"policies", "inputs", "faults", "metrics", "pool-keys", "changes"}
+	names := []string{"policies", "inputs", "faults", "metrics", "pool-keys", "changes", "engines"}
 	topics := append([]string{"scenarios"}, names...)
 	cmd := &cobra.Command{
 		Use:       "list [" + strings.Join(topics, "|") + "]",
@@ -47,6 +48,9 @@ func newListCommand(registry policies.Registry) *cobra.Command {
 			return list(cmd, *format, keyRows("pool."), poolKeysFooter, "KEY", "SUMMARY")
 		case "changes", "change":
 			return list(cmd, *format, keyRows("change.NAME."), changesFooter, "KEY", "SUMMARY")
+		case "engines", "engine":
+			rows := engineRows(registry)
+			return list(cmd, *format, rows, enginesFooter(rows), "ENGINE", "MAX MACHINES", "SUMMARY")
 		default:
 			return fmt.Errorf("cannot list %q; choose from %s", topic, strings.Join(topics, ", "))
 		}
@@ -77,7 +81,7 @@ func (r scenarioRow) cells() []string { return []string{r.Name, r.Description} }
 func scenarioRows(registry policies.Registry) ([]scenarioRow, error) {
 	var rows []scenarioRow
 	for _, name := range scenarios.Builtin() {
-		s, err := scenarios.LoadBuiltin(name, scenarios.LoadOptions{Registry: registry})
+		s, err := scenarios.LoadBuiltin(name, scenarios.LoadOptions{Registry: registry, Engine: engine.Model})
 		if err != nil {
 			return nil, err
 		}

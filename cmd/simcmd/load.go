@@ -10,13 +10,14 @@ import (
 // loadFlags holds the flags that change a scenario as it is loaded.
 type loadFlags struct{ scenarios.LoadOptions }
 
-// addLoadFlags gives a command --variant, --preset, --policy and --set.
+// addLoadFlags gives a command --variant, --preset, --policy, --engine and --set.
 func addLoadFlags(cmd *cobra.Command, registry policies.Registry) *loadFlags {
 	f := &loadFlags{scenarios.LoadOptions{Registry: registry}}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.Variants, "variant", nil, "use only the variant of this `NAME` (repeatable)")
 	flags.StringVar(&f.Preset, "preset", "", "use the policies of a `PRESET`: upstream or recommended")
 	flags.StringArrayVar(&f.Policies, "policy", nil, "use one policy, as `POINT=NAME` (repeatable)")
+	flags.StringVar(&f.Engine, "engine", "", "run Cluster API's controllers on the engine of this `NAME`")
 	flags.StringArrayVar(&f.Set, "set", nil, "edit the scenario, as `KEY=VALUE` (repeatable)")
 	completeLoadFlags(cmd, registry)
 	return f
@@ -53,6 +54,9 @@ func (f *loadFlags) arguments() []string {
 	}
 	for _, policy := range f.Policies {
 		args = append(args, "--policy", policy)
+	}
+	if f.Engine != "" {
+		args = append(args, "--engine", f.Engine)
 	}
 	for _, edit := range f.Set {
 		args = append(args, "--set", edit)

@@ -25,6 +25,7 @@ var errFailed = errors.New("failed")
 // violation was found; 2 for bad input or usage; and 130 if it was interrupted.
 func Main(registry policies.Registry) {
 	pacer := ballast()
+	returnToShell(os.Args[1:])
 	root := newRootCommand(registry)
 	root.SetArgs(withImpliedRun(root, os.Args[1:]))
 	err := registry.Err()

@@ -42,6 +42,8 @@ type Exploration struct {
 type Search struct {
 	Scenario string `json:"scenario"`
 	Variant  string `json:"variant"`
+	// Engine names what ran Cluster API's controllers. It is empty for the model.
+	Engine string `json:"engine,omitempty"`
 	// Policies holds the variant's preset and each POINT=NAME chosen over it, with the flags applied.
 	Policies []string `json:"policies,omitempty"`
 	// Parameters holds POINT.PARAMETER=VALUE for each parameter of those policies that was set.

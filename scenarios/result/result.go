@@ -78,6 +78,8 @@ type VariantResult struct {
 	Name  string       `json:"name"`
 	Base  string       `json:"base"`
 	Sweep []SweepPoint `json:"sweep,omitempty"`
+	// Engine names what ran Cluster API's controllers. It is empty for the model.
+	Engine string `json:"engine,omitempty"`
 	// Policies names those that the first cluster runs at the start. Layers has all
 	// that the variant chooses, with versions, releases and parameters. Both are empty
 	// if Go code supplied [Variant.Policies].

@@ -27,7 +27,8 @@ type Variant struct {
 	Base  string
 	Sweep []SweepPoint
 
-	// Model must be built from World. Whoever changes World makes a new Model with [model.New].
+	// Model must be built from World. Whoever changes World makes a new Model with [model.New]
+	// and, to keep an engine, [model.Model.On].
 	World    *spec.World
 	Model    *model.Model
 	Policies policy.Source

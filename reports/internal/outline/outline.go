@@ -5,6 +5,7 @@ package outline
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -276,11 +277,26 @@ func Notes(s *result.ScenarioResult) []string {
 	if len(s.Assumptions) > 0 {
 		notes = append(notes, "Assumes "+strings.Join(s.Assumptions, ", ")+", which upstream's source does not bear out.")
 	}
+	notes = append(notes, engineNotes(s)...)
 	if names := Invariants(s.Variants); len(names) > 0 {
 		notes = append(notes, "Invariants checked: "+strings.Join(names, ", ")+".")
 	}
 	if len(s.GuessedTiming) > 0 {
 		notes = append(notes, "Guessed durations, which [timing] can set: "+strings.Join(s.GuessedTiming, ", ")+".")
+	}
+	return notes
+}
+
+// engineNotes says which variants ran on each engine other than the model.
+func engineNotes(s *result.ScenarioResult) (notes []string) {
+	variants := map[string][]string{}
+	for _, v := range s.Variants {
+		if v.Engine != "" {
+			variants[v.Engine] = append(variants[v.Engine], v.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(variants)) {
+		notes = append(notes, fmt.Sprintf("The engine %s ran Cluster API's controllers in %s.", name, human.List(variants[name], 5)))
 	}
 	return notes
 }

@@ -1,11 +1,13 @@
 package outline
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/rollsim/rollsim/model/engine"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/scenarios/result"
@@ -145,6 +147,13 @@ func Comparison(s *result.ScenarioResult, brief bool) Table {
 	for _, v := range s.Variants {
 		t.Header = append(t.Header, v.Name)
 	}
+	if onEngine(s) {
+		cells := []Cell{quiet("engine")}
+		for _, v := range s.Variants {
+			cells = append(cells, quiet(cmp.Or(v.Engine, engine.Model)))
+		}
+		t.Rows = append(t.Rows, cells)
+	}
 	row := func(label Cell, m record.Metric, rule string, cell func(record.Metric, result.Summary) Cell) {
 		cells := []Cell{label}
 		for _, v := range s.Variants {
@@ -170,6 +179,10 @@ func Comparison(s *result.ScenarioResult, brief bool) Table {
 	}
 	t.Caption = folded(zero, lesser)
 	return t
+}
+
+func onEngine(s *result.ScenarioResult) bool {
+	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Engine != "" })
 }
 
 func folded(zero, lesser int) string {

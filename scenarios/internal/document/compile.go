@@ -45,7 +45,7 @@ func (d *Document) Compile(registry policies.Registry) (*Compiled, error) {
 		return nil, err
 	}
 	c := &compiler{doc: one, registry: registry, origins: map[spec.Section][]Table{}}
-	steps := []func(){c.checkSize, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.expectations}
+	steps := []func(){c.checkSize, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.engine, c.expectations}
 	for _, step := range steps {
 		step()
 		if c.err != nil {
@@ -100,10 +100,15 @@ func (c *compiler) top() {
 	c.out.World.Operator = c.inputMap(d.Table, d.Inputs, spec.OperatorScope)
 }
 
-// model leaves the rules of a world to the model, and gives its error a file and a line.
+// model leaves the rules of a world to the model.
 func (c *compiler) model() {
 	var err error
 	c.out.Model, err = model.New(c.out.World)
+	c.place(err)
+}
+
+// place keeps an error of the model's, which may be nil, and gives it a file and a line.
+func (c *compiler) place(err error) {
 	bad, ok := errors.AsType[*spec.Error](err)
 	if !ok {
 		c.err = err

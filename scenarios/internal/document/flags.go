@@ -15,6 +15,8 @@ type Flags struct {
 	Set Overrides
 	// Registry tells which policies take the parameters that overrides name.
 	Registry policies.Registry
+
+	engine *tree.Node // nil to leave each variant its own
 }
 
 // ParseFlags reads the values of --preset, --policy and --set. Errors also
@@ -47,7 +49,7 @@ func ParseFlags(file, preset string, choices, sets []string) (Flags, error) {
 		if err != nil {
 			return flags, err
 		}
-		flags.Set = append(flags.Set, Override{path, value})
+		flags.Add(Override{path, value})
 	}
 	return flags, nil
 }

@@ -14,7 +14,8 @@ const DefaultVariant = "upstream"
 // A Variant says which code runs.
 type Variant struct {
 	Table
-	Name string `toml:"name,required,name"`
+	Name   string `toml:"name,required,name"`
+	Engine string `toml:"engine,name"` // empty for the model
 	Layer
 	Operator Layers    `toml:"operator"`
 	WMCO     Layers    `toml:"wmco"`
@@ -24,6 +25,8 @@ type Variant struct {
 
 	// warnings are what [Document.Resolve] leaves for [Document.Compile] to report.
 	warnings []string
+	// engineFlag is the argument that Engine came from, or nil.
+	engineFlag *tree.Node
 }
 
 // A Layer is a [policies.Layer] as it is written.
@@ -108,6 +111,9 @@ func (d *Document) Resolve(name string, flags Flags) (*Document, error) {
 	}
 	variant, err = d.choosePolicies(variant, flags)
 	if err != nil {
+		return nil, err
+	}
+	if err := flags.imposeEngine(&variant); err != nil {
 		return nil, err
 	}
 	variant.Override = nil

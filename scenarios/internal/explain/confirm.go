@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/scenarios/result"
@@ -109,7 +108,7 @@ func (x *experiment) without(ctx context.Context, mark record.Mark) (*record.Out
 	} else {
 		world.Changes = slices.Delete(slices.Clone(world.Changes), mark.Index, mark.Index+1)
 	}
-	m, err := model.New(&world)
+	m, err := load.Remodel(x.Variant, &world)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/load"
@@ -174,7 +173,7 @@ func excerpt(v *result.Variant, pool string) *result.Variant {
 	}
 	// The model names each change or fault that now selects nothing, and it is dropped.
 	for {
-		m, err := model.New(&world)
+		m, err := load.Remodel(v, &world)
 		invalid, _ := errors.AsType[*spec.Error](err)
 		switch {
 		case err == nil:

@@ -27,6 +27,8 @@ type Options struct {
 	// Preset and Policies ("POINT=NAME") win over every variant's own choices.
 	Preset   string
 	Policies []string
+	// Engine, if not empty, wins over every variant's own. Set and Sweeps take the key "engine" too.
+	Engine string
 	// Set ("KEY=VALUE") edits the scenario, after each variant's overrides.
 	Set []string
 	// Sweeps ("KEY=A,B,C") runs each variant with every combination of values.
@@ -211,6 +213,7 @@ func compile(file string, source []byte, doc *document.Document, options Options
 		return nil, err
 	}
 	flags.Registry = options.registry()
+	flags.ChooseEngine(Label(file), options.Engine)
 	runs, err := sweep(Label(file), doc.VariantNames(), options)
 	if err != nil {
 		return nil, err
@@ -250,5 +253,5 @@ func (o Options) registry() policies.Registry {
 			return o.Registry
 		}
 	}
-	return policies.Builtin().WithInvariants(o.Registry.Invariants()...)
+	return policies.Builtin().WithInvariants(o.Registry.Invariants()...).WithEngines(o.Registry.Engines()...)
 }

@@ -61,7 +61,7 @@ func CheckVariant(v *result.Variant) error {
 	if v.World == nil || v.Model == nil || v.Policies == nil {
 		return errors.New("it needs a World, a Model and Policies")
 	}
-	built, err := model.New(v.World)
+	built, err := Remodel(v, v.World)
 	if err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func (c combination) compile(
 ) (result.Variant, *document.Compiled, error) {
 	v := result.Variant{Name: c.name(), Base: c.base}
 	for _, value := range c.values {
-		flags.Set = append(slices.Clip(flags.Set), value.Override)
+		flags.Add(value.Override)
 		v.Sweep = append(v.Sweep, result.SweepPoint{Key: value.Path, Value: value.Text})
 	}
 	resolved, err := doc.Resolve(c.base, flags)

@@ -1,11 +1,13 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 
+	"github.com/rollsim/rollsim/model/engine"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios/result"
 )
@@ -65,6 +67,9 @@ func pair[T any](was, now []T, name func(*T) string, lone func(name, problem str
 // compareVariant looks at pools and seeds only if the whole is unchanged, since
 // they would otherwise say the same again.
 func compareVariant(was, now *result.VariantResult) []string {
+	if was.Engine != now.Engine {
+		return []string{fmt.Sprintf("ran on the engine %q, but the baseline on %q", cmp.Or(now.Engine, engine.Model), cmp.Or(was.Engine, engine.Model))}
+	}
 	if was.FirstSeed != now.FirstSeed || was.Seeds != now.Seeds {
 		return []string{fmt.Sprintf("ran %s, but the baseline has %s", seedRange(now), seedRange(was))}
 	}

@@ -40,7 +40,7 @@ func Assumptions(w *spec.World) []string {
 func describeVariant(v *result.Variant, options *Options) result.VariantResult {
 	described := result.VariantResult{
 		Name: v.Name, Base: cmp.Or(v.Base, v.Name), Sweep: v.Sweep, Policies: map[policies.Point]string{},
-		PlannedSeeds: options.seeds(v), FirstSeed: options.firstSeed(),
+		PlannedSeeds: options.seeds(v), FirstSeed: options.firstSeed(), Engine: load.EngineName(v),
 	}
 	origin := load.OriginOf(v)
 	if origin.HasPolicies(v) { // those that Go code supplied have no names
