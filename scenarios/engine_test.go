@@ -157,7 +157,7 @@ func TestAnEngineIsToldWhatTheWorldDoes(t *testing.T) {
 }
 
 func TestAnEnginesDefectIsExplainedAndFoundAgain(t *testing.T) {
-	s := parseOnFakes(t, "[explore]\nchanges = ['edit']\nfaults = []\n"+engineRollout, scenarios.LoadOptions{Engine: "hasty"})
+	s := parseOnFakes(t, "[explore]\nseek = ['undrained_nodes']\nchanges = ['edit']\nfaults = []\n"+engineRollout, scenarios.LoadOptions{Engine: "hasty"})
 	e, err := scenarios.Explain(t.Context(), s, scenarios.ExplainOptions{Seed: 1})
 	require.NoError(t, err)
 	require.NotEmpty(t, e.Groups)
