@@ -191,7 +191,11 @@ func scope(e *result.Exploration) []string {
 			human.Plural(e.Takeovers, "run"), human.Count(e.Inherited)))
 	}
 	if e.Invalid > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s more were ruled out by the scenario's own changes.", human.Count(e.Invalid)))
+		by := "the scenario's own changes"
+		if e.Search.Engine != "" {
+			by += ", or by the engine's limits"
+		}
+		sentences = append(sentences, fmt.Sprintf("%s more were ruled out by %s.", human.Count(e.Invalid), by))
 	}
 	if e.ExcusedActs != nil {
 		sentences = append(sentences, excusedActs(e))

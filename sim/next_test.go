@@ -1,0 +1,24 @@
+package sim_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollsim/rollsim/sim"
+)
+
+func TestNextIsTheEarliestEvent(t *testing.T) {
+	var k sim.Kernel
+	assert.Equal(t, sim.Never, k.Next())
+	k.At(time.Hour, func() {})
+	k.At(time.Minute, func() {})
+	assert.Equal(t, time.Minute, k.Next())
+
+	require.NoError(t, k.Run(2*time.Minute))
+	assert.Equal(t, time.Hour, k.Next())
+	k.After(0, func() {})
+	assert.Equal(t, 2*time.Minute, k.Next())
+}
