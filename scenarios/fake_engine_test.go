@@ -142,7 +142,7 @@ func (s *fakeSession) emit(e engine.Event) { s.events = append(s.events, e) }
 func (s *fakeSession) addSet() {
 	s.sets = append(s.sets, s.manifest.Template)
 	s.revision++
-	s.writeSet(len(s.sets)-1)
+	s.writeSet(len(s.sets) - 1)
 }
 
 func (s *fakeSession) writeSet(set int) {
