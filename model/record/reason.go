@@ -49,7 +49,7 @@ const (
 const (
 	// Of [SurgeViolations].
 	DuplicateMachine Reason = "duplicate-machine" // a MachineSet created a Machine beyond its own replicas
-	TwinMachineSet   Reason = "twin-machineset"   // a MachineDeployment created a second MachineSet for one template
+	TwinMachineSet   Reason = "twin-machineset"   // a MachineDeployment created a MachineSet while its cache lacked the one before
 
 	// Of [PrematureCompletions] in a plain pool, whose only record is its MachineDeployment's status.
 	EarlyCounters Reason = "early-counters"

@@ -19,7 +19,7 @@ func traceSurgeToClusterAPI(created *facts.Machine, v verdict) verdict {
 		v.message += " Its MachineSet already had all its replicas."
 	case excuseForCreating(created, p.MachinesOfTwins()) != excuse{}:
 		v.reason = record.TwinMachineSet
-		v.message += " Cluster API had created more than one MachineSet for the same template."
+		v.message += " Cluster API had created a MachineSet while its cache lacked the one before."
 	}
 	return v
 }

@@ -65,7 +65,6 @@ type availability struct {
 	unsurged int32
 	// setReplicas is the sum of its MachineSets' replicas.
 	setReplicas int32
-	withdrawals []withdrawal
 	// leaving is how many more nodes a scale-down may take. Machines that have not joined go besides.
 	leaving int32
 }

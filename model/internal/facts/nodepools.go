@@ -79,7 +79,7 @@ func (p *Pool) setWorkloadGone(gone bool) {
 }
 
 func (p *Pool) onSet(e kube.Event[api.MachineSet]) {
-	p.noteWithdrawal(e)
+	p.noteSetHistory(e)
 	if e.Old != nil {
 		p.setReplicas -= e.Old.Spec.Replicas
 	}

@@ -47,6 +47,7 @@ type Pool struct {
 
 	plain
 	availability
+	setHistory
 	targets
 	secrets
 	guestCopies

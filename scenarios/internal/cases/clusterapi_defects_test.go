@@ -66,6 +66,9 @@ func TestALateCacheDuplicatesAMachineSet(t *testing.T) {
 	checkReasons(t, record.TwinMachineSet, []simCase{
 		{name: "within the wait", fleet: replacePool, changes: editConfig, faults: lateCache("machineset", "10s"), want: figures{"peak_surge": 1}},
 		{name: "past it", fleet: replacePool, changes: editConfig, faults: lateCache("machineset", "12s"),
-			want: figures{"surge_violations": 1, "peak_surge": 2, "nodes_disrupted": 3}, says: "more than one MachineSet"},
+			want: figures{"surge_violations": 1, "peak_surge": 2, "nodes_disrupted": 3}, says: "its cache lacked the one before"},
+		{name: "for a second template", fleet: replacePool, faults: lateCache("machineset", "12s"),
+			changes: editConfig + `, { at = "1h5s", set = { config = "c" } }`, variant: `preset = "recommended"`,
+			want: figures{"surge_violations": 1, "peak_surge": 2}},
 	})
 }
