@@ -3,6 +3,8 @@ package host
 import (
 	"errors"
 	"time"
+
+	"github.com/rollsim/rollsim/sim/host/internal/actor"
 )
 
 // A [Failure] wraps one of these if the run could not be judged.
@@ -12,9 +14,9 @@ var (
 	// ErrNotDeterministic means that two runs with one seed and the same faults differed.
 	ErrNotDeterministic = errors.New("the code is not deterministic")
 	// ErrPanic means that code under test panicked.
-	ErrPanic = errors.New("panic")
+	ErrPanic = actor.ErrPanic
 	// ErrUnsupported means that code asked for something that is not simulated.
-	ErrUnsupported = errors.New("not supported")
+	ErrUnsupported = errors.ErrUnsupported
 )
 
 // A Result sums up a run, or all the runs of a search.
@@ -24,7 +26,7 @@ type Result struct {
 	// Reconciles, Calls and Writes count the reconciles begun, the calls of
 	// processes and the stored writes.
 	Reconciles, Calls, Writes int
-	// Faults counts the faults that struck, from [World.Faults] and [World.OnCall].
+	// Faults counts the faults that struck, from [World.Faults], [World.OnCall] and the script.
 	Faults int
 	// Elapsed is virtual time.
 	Elapsed time.Duration
@@ -51,6 +53,11 @@ type Failure struct {
 	// Logs holds what the processes logged up to verbosity 4, and the events that
 	// they recorded, each line with its virtual time. [Run] leaves it empty.
 	Logs string
+
+	// timeline is the faults with their times, to print among the writes.
+	timeline []struck
+	// omitted counts the writes before Writes.
+	omitted int
 }
 
 // Unwrap returns the cause.

@@ -96,14 +96,19 @@ type Process struct {
 	// the API server calls webhooks directly. Leader election is skipped, since
 	// there is one replica, which leads at once. Recorded events go to the log, and
 	// are not stored. MapperProvider is replaced, and so is each controller's queue,
-	// by one that keeps its priorities and rate limiter. Cache.NewInformer and an
-	// HTTPClient of your own are refused.
+	// by one that keeps its priorities and rate limiter. Cache.NewInformer, an
+	// HTTPClient, a controller's NewQueue and a Runnable that is an HTTP server are
+	// refused with [ErrUnsupported].
 	Options manager.Options
 
 	// Setup adds controllers, webhooks, indexes and Runnables to the manager, as
 	// SetupWithManager does. It is called again at each restart, so build the
 	// reconcilers in here: a crash must lose their memory. The context ends when
-	// the process does.
+	// the process does. In a crash each of its goroutines ends, as by runtime.Goexit,
+	// at its next call or cached read: deferred functions run, but cannot reach the API.
+	//
+	// If Setup or a Runnable returns an error, the run fails. Once a fault has struck,
+	// the process is restarted after 10 seconds instead, as a kubelet would do.
 	//
 	// Controllers must have reconcile.Request as their request type, or one that
 	// was declared with [RegisterRequest].

@@ -28,6 +28,7 @@ func (v Verb) Writes() bool { return v != Get && v != List }
 const (
 	ScriptProcess    = "script"
 	CollectorProcess = "garbage-collector"
+	NamespaceProcess = "namespace-controller"
 )
 
 // An Actor is the code that made a call. All but Process is known only for a
