@@ -159,7 +159,7 @@ func (s *Server) admissionRequest(h hook, r *review) (*admissionv1.AdmissionRequ
 				return nil, err
 			}
 		}
-		request.Object.Raw = jsonmap.Encode(content)
+		request.Object.Raw = s.encoder.Encode(content)
 	}
 	if old != nil {
 		if r.otherKind.Empty() {
@@ -167,7 +167,7 @@ func (s *Server) admissionRequest(h hook, r *review) (*admissionv1.AdmissionRequ
 				return nil, err
 			}
 		}
-		request.OldObject.Raw = old.json()
+		request.OldObject.Raw = s.json(old)
 	}
 	return request, nil
 }

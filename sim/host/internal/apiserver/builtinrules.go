@@ -59,15 +59,15 @@ func (r *builtinRules) findMergeType() (typed.ParseableType, error) {
 }
 
 // Prune passes the object through its Go type, as a real server does.
-func (r *builtinRules) Prune(content jsonmap.Map) ([]string, error) {
+func (r *builtinRules) Prune(content jsonmap.Map, strict bool) ([]string, error) {
 	metadata := content["metadata"]
 	delete(content, "metadata")
 	defer func() { content["metadata"] = metadata }()
 	value := reflect.New(r.goType).Interface()
-	err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(content, value, true)
+	err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(content, value, strict)
 	var unknown []string
-	if strict, ok := runtime.AsStrictDecodingError(err); ok {
-		for _, err := range strict.Errors() {
+	if refusal, ok := runtime.AsStrictDecodingError(err); ok {
+		for _, err := range refusal.Errors() {
 			unknown = append(unknown, strings.Trim(strings.TrimPrefix(err.Error(), "unknown field "), `"`))
 		}
 	} else if err != nil {
@@ -121,7 +121,7 @@ func (v *version) resetStatus(content jsonmap.Map) error {
 	case v.is([]string{"Pod", "PersistentVolume", "PersistentVolumeClaim"}):
 		content[status] = jsonmap.Map{"phase": "Pending"}
 	}
-	_, err := v.rules.Prune(content)
+	_, err := v.rules.Prune(content, false)
 	return err
 }
 

@@ -25,6 +25,8 @@ const (
 	finalize = "finalize"
 )
 
+const maxBodyBytes = 3 << 20
+
 // A call is a request for something that is served.
 type call struct {
 	Request
@@ -43,6 +45,9 @@ func (s *Server) newCall(request Request) (*call, error) {
 	if c.Namespace != "" && !c.namespaced || c.Namespace == "" && c.namespaced && !everywhere {
 		return nil, c.noSuchPath()
 	}
+	if len(c.Body) > maxBodyBytes {
+		return nil, apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("limit is %d", maxBodyBytes))
+	}
 	if c.dryRun && c.Query.Get("dryRun") != metav1.DryRunAll {
 		return nil, apierrors.NewBadRequest(`dryRun must be "All"`)
 	}
@@ -52,6 +57,8 @@ func (s *Server) newCall(request Request) (*call, error) {
 func (c *call) checkSubresource() error {
 	verbs, served := c.subresources()[c.Subresource]
 	switch {
+	case c.Verb == Watch && c.Name != "":
+		return unsupported("a watch with a name in its path: select metadata.name instead")
 	case !served && (c.custom() || c.Subresource == status):
 		return c.noSuchPath()
 	case !served:

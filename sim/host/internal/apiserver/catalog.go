@@ -45,8 +45,8 @@ type version struct {
 
 // rules are what a version's schema says of its objects, apart from their metadata.
 type rules interface {
-	// Prune drops unknown fields, and returns their paths.
-	Prune(content jsonmap.Map) (unknown []string, err error)
+	// Prune drops unknown fields, and returns their paths if strict.
+	Prune(content jsonmap.Map, strict bool) (unknown []string, err error)
 	Default(content jsonmap.Map)
 	// Validate checks an object. On a create, old is nil.
 	Validate(content, old jsonmap.Map, statusOnly bool) field.ErrorList

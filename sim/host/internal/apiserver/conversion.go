@@ -63,7 +63,7 @@ func (s *Server) convert(content jsonmap.Map, to *version) (jsonmap.Map, error) 
 		answer["metadata"] = converted["metadata"]
 		converted = answer
 	}
-	_, err := to.rules.Prune(converted)
+	_, err := to.rules.Prune(converted, false)
 	return converted, err
 }
 

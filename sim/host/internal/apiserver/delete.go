@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -73,7 +74,7 @@ func (s *Server) deleteCollection(c *call) (Response, error) {
 			return Response{}, err
 		}
 	}
-	return c.listResponse(metadata, items), nil
+	return s.listResponse(c, metadata, items), nil
 }
 
 // delete removes an object, or marks it as being deleted if a finalizer or a grace period holds it.
@@ -107,7 +108,7 @@ func (s *Server) admitDelete(c *call, stored *object, options *metav1.DeleteOpti
 		return unsupported("deleting the CRD %s", c.Name)
 	}
 	if c.name == namespaces && slices.Contains([]string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic}, c.Name) {
-		return apierrors.NewForbidden(c.name, c.Name, fmt.Errorf("this namespace may not be deleted"))
+		return apierrors.NewForbidden(c.name, c.Name, errors.New("this namespace may not be deleted"))
 	}
 	if p := options.Preconditions; p != nil {
 		if p.UID != nil && *p.UID != stored.GetUID() {

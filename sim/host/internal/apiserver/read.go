@@ -24,14 +24,14 @@ func (s *Server) respond(c *call, code int, o *object) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	return Response{Code: code, Body: c.render(o)}, nil
+	return Response{Code: code, Body: s.render(c, o)}, nil
 }
 
-func (c *call) render(o *object) []byte {
+func (s *Server) render(c *call, o *object) []byte {
 	if c.MetadataOnly {
-		return jsonmap.Encode(o.partial())
+		return s.encoder.Encode(o.partial())
 	}
-	return o.json()
+	return s.json(o)
 }
 
 type selector struct {
@@ -195,10 +195,10 @@ func (s *Server) list(c *call) (Response, error) {
 		items = items[:page.limit]
 		metadata["continue"] = fmt.Sprintf("%d/%s", page.revision, items[page.limit-1].key)
 	}
-	return c.listResponse(metadata, items), nil
+	return s.listResponse(c, metadata, items), nil
 }
 
-func (c *call) listResponse(metadata jsonmap.Map, items []*object) Response {
+func (s *Server) listResponse(c *call, metadata jsonmap.Map, items []*object) Response {
 	apiVersion, kind := c.apiVersion, c.listKind
 	if c.MetadataOnly {
 		apiVersion, kind = "meta.k8s.io/v1", "PartialObjectMetadataList"
@@ -208,7 +208,7 @@ func (c *call) listResponse(metadata jsonmap.Map, items []*object) Response {
 		if i > 0 {
 			body = append(body, ',')
 		}
-		body = append(body, c.render(o)...)
+		body = append(body, s.render(c, o)...)
 	}
 	return Response{Code: http.StatusOK, Body: append(body, "]}"...)}
 }

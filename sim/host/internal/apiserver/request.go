@@ -158,11 +158,11 @@ func (r *Request) verbOf(method string) Verb {
 	}
 	switch method {
 	case http.MethodGet:
-		if r.Name != "" {
-			return Get
-		}
 		if watch := r.Query.Get("watch"); watch == "true" || watch == "1" {
 			return Watch
+		}
+		if r.Name != "" {
+			return Get
 		}
 		return List
 	case http.MethodPost:

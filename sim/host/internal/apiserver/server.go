@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/rollsim/rollsim/sim/host/internal/apiserver/jsonmap"
 	"github.com/rollsim/rollsim/sim/host/internal/apiserver/ownership"
 )
 
@@ -58,6 +59,7 @@ type Server struct {
 	draws     map[string]uint64
 	handlers  map[string]*registration
 	garbage   collector
+	encoder   jsonmap.Encoder
 	fieldSets ownership.Cache
 }
 

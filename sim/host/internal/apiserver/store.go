@@ -50,9 +50,9 @@ func access(content jsonmap.Map) *unstructured.Unstructured {
 
 func (o *object) deleting() bool { return metadataOf(o.Object)["deletionTimestamp"] != nil }
 
-func (o *object) json() []byte {
+func (s *Server) json(o *object) []byte {
 	if o.encoded == nil {
-		o.encoded = jsonmap.Encode(o.Object)
+		o.encoded = s.encoder.Encode(o.Object)
 	}
 	return o.encoded
 }
@@ -163,7 +163,7 @@ func (s *Server) report(c *call, change change) {
 	write := Write{
 		Writer: c.Writer, Verb: c.Verb, Subresource: c.Subresource, Type: change.event, Kind: c.storage.kind,
 		Namespace: change.current.key.Namespace, Name: change.current.key.Name,
-		ResourceVersion: change.revision, JSON: change.current.json(),
+		ResourceVersion: change.revision, JSON: s.json(change.current),
 	}
 	if change.previous != nil {
 		write.Old = &change.previous.Unstructured

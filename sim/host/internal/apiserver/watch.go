@@ -137,7 +137,7 @@ func (s *Server) send(w *watcher, event watch.EventType, revision uint64, o *obj
 	if w.stopped {
 		return
 	}
-	e := Event{Type: event, JSON: w.render(o), ResourceVersion: revision, Kind: w.kind, Namespace: o.key.Namespace, Name: o.key.Name}
+	e := Event{Type: event, JSON: s.render(w.call, o), ResourceVersion: revision, Kind: w.kind, Namespace: o.key.Namespace, Name: o.key.Name}
 	s.unlocked(func() { w.deliver(e) })
 }
 

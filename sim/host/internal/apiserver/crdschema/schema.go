@@ -33,6 +33,7 @@ type Schema struct {
 	hasTransitionRules bool
 	hasEmbedded        bool
 
+	quick         func() *quickCheck
 	whole, status func() validation.SchemaValidator
 	rules         func() *cel.Validator
 	mergeType     func() (typed.ParseableType, error)
@@ -59,6 +60,7 @@ func New(source *apiextensionsv1.CustomResourceValidation) (*Schema, error) {
 	}
 	s := &Schema{
 		structural: structural,
+		quick:      sync.OnceValue(func() *quickCheck { return newQuickCheck(structural) }),
 		whole:      lazyValidator(props),
 		status:     lazyValidator(props.Properties["status"]),
 		rules:      sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structural, true, celconfig.PerCallLimit) }),
@@ -85,9 +87,9 @@ func lazyValidator(props apiextensions.JSONSchemaProps) func() validation.Schema
 	})
 }
 
-// Prune drops unknown fields, and returns their paths. It leaves the object's own metadata alone.
-func (s *Schema) Prune(content jsonmap.Map) ([]string, error) {
-	unknown := pruning.PruneWithOptions(content, s.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+// Prune drops unknown fields, and returns their paths if strict. It leaves the object's own metadata alone.
+func (s *Schema) Prune(content jsonmap.Map, strict bool) ([]string, error) {
+	unknown := pruning.PruneWithOptions(content, s.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: strict})
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, s.structural)
 	if s.hasEmbedded {
 		if err := objectmeta.Coerce(nil, content, s.structural, false, false); err != nil {
@@ -129,14 +131,8 @@ func (s *Schema) Validate(content, old jsonmap.Map, statusOnly bool) field.Error
 
 func (s *Schema) validateValues(content, old jsonmap.Map, statusOnly bool) field.ErrorList {
 	var errs field.ErrorList
-	switch status, hasStatus := content["status"]; {
-	case old == nil:
-		errs = validation.ValidateCustomResource(nil, content, s.whole())
-	case !statusOnly:
-		errs = validation.ValidateCustomResourceUpdate(nil, content, old, s.whole(), validation.WithRatcheting(s.correlate(content, old)))
-	case hasStatus:
-		errs = validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, old["status"], s.status(),
-			validation.WithRatcheting(s.correlate(content, old).Key("status")))
+	if !s.quick().passes(content, old) {
+		errs = s.validateOpenAPI(content, old, statusOnly)
 	}
 	if s.hasEmbedded && !statusOnly {
 		errs = append(errs, objectmeta.Validate(nil, content, s.structural, false)...)
@@ -146,6 +142,20 @@ func (s *Schema) validateValues(content, old jsonmap.Map, statusOnly bool) field
 		errs = append(errs, duplicates...)
 	}
 	return errs
+}
+
+func (s *Schema) validateOpenAPI(content, old jsonmap.Map, statusOnly bool) field.ErrorList {
+	switch status, hasStatus := content["status"]; {
+	case old == nil:
+		return validation.ValidateCustomResource(nil, content, s.whole())
+	case !statusOnly:
+		return validation.ValidateCustomResourceUpdate(nil, content, old, s.whole(), validation.WithRatcheting(s.correlate(content, old)))
+	case hasStatus:
+		return validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, old["status"], s.status(),
+			validation.WithRatcheting(s.correlate(content, old).Key("status")))
+	default:
+		return nil
+	}
 }
 
 func (s *Schema) correlate(content, old jsonmap.Map) *common.CorrelatedObject {

@@ -2,14 +2,42 @@ package jsonmap
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strconv"
+	"unsafe"
 )
 
 // Encode gives the bytes that encoding/json would, several times faster.
-func Encode(m Map) []byte { return appendValue(make([]byte, 0, 2048), m) }
+func Encode(m Map) []byte { return new(Encoder).appendMap(nil, m) }
 
-func appendValue(out []byte, value any) []byte {
+// An Encoder encodes one state of an object after another. It remembers the bytes of fieldsV1 maps, which are
+// half of a typical object and seldom differ between states. It goes by identity, so they must never change.
+type Encoder struct {
+	known  map[unsafe.Pointer][]byte
+	buffer []byte
+}
+
+const mostKnown = 8192
+
+// Encode is like the function of that name.
+func (e *Encoder) Encode(m Map) []byte {
+	if e.known == nil || len(e.known) >= mostKnown {
+		e.known = map[unsafe.Pointer][]byte{}
+	}
+	e.buffer = e.appendMap(e.buffer[:0], m)
+	return slices.Clone(e.buffer)
+}
+
+func (e *Encoder) appendFields(out []byte, fields Map) []byte {
+	identity := reflect.ValueOf(fields).UnsafePointer()
+	if e.known[identity] == nil {
+		e.known[identity] = Encode(fields)
+	}
+	return append(out, e.known[identity]...)
+}
+
+func (e *Encoder) appendValue(out []byte, value any) []byte {
 	switch value := value.(type) {
 	case string:
 		return appendString(out, value)
@@ -18,14 +46,14 @@ func appendValue(out []byte, value any) []byte {
 	case bool:
 		return strconv.AppendBool(out, value)
 	case Map:
-		return appendMap(out, value)
+		return e.appendMap(out, value)
 	case []any:
 		out = append(out, '[')
 		for i, item := range value {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			out = appendValue(out, item)
+			out = e.appendValue(out, item)
 		}
 		return append(out, ']')
 	default:
@@ -33,7 +61,7 @@ func appendValue(out []byte, value any) []byte {
 	}
 }
 
-func appendMap(out []byte, m Map) []byte {
+func (e *Encoder) appendMap(out []byte, m Map) []byte {
 	keys := make([]string, 0, 16)
 	for key := range m {
 		keys = append(keys, key)
@@ -45,7 +73,12 @@ func appendMap(out []byte, m Map) []byte {
 			out = append(out, ',')
 		}
 		out = append(appendString(out, key), ':')
-		out = appendValue(out, m[key])
+		value := m[key]
+		if fields, ok := value.(Map); ok && key == "fieldsV1" && e.known != nil && m["fieldsType"] == "FieldsV1" {
+			out = e.appendFields(out, fields)
+		} else {
+			out = e.appendValue(out, value)
+		}
 	}
 	return append(out, '}')
 }

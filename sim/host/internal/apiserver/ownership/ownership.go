@@ -6,17 +6,12 @@ package ownership
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v6/merge"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
@@ -154,116 +149,6 @@ func (w Write) entryOf(entries *[]entry, operation metav1.ManagedFieldsOperation
 		i, *entries = len(*entries), append(*entries, mine)
 	}
 	return &(*entries)[i]
-}
-
-// Apply merges a configuration into live, which is nil if there is no such object yet.
-// The result shares only fieldsV1 maps with live.
-func (w Write) Apply(live, configuration jsonmap.Map, force bool) (jsonmap.Map, error) {
-	if listOf(configuration) != nil {
-		return nil, apierrors.NewBadRequest("metadata.managedFields must be nil")
-	}
-	wanted, err := w.Type.FromUnstructured(configuration)
-	if err != nil {
-		return nil, fmt.Errorf("failed to create typed patch object: %w", err)
-	}
-	entries, err := w.entriesBeforeApply(live)
-	if err != nil {
-		return nil, err
-	}
-	if live == nil {
-		live = jsonmap.Map{"apiVersion": configuration["apiVersion"], "kind": configuration["kind"]}
-	}
-	live = withoutEntries(live)
-	managers := fieldpath.ManagedFields{}
-	for _, e := range entries {
-		applied := e.operation == metav1.ManagedFieldsOperationApply
-		managers[e.id()] = fieldpath.NewVersionedSet(e.fields, fieldpath.APIVersion(e.apiVersion), applied)
-	}
-	mine := w.entryOf(&entries, metav1.ManagedFieldsOperationApply)
-	merged, managers, err := w.updater().Apply(asTyped(w.Type, live), wanted, fieldpath.APIVersion(w.APIVersion), managers, mine.id(), force)
-	if conflicts, ok := errors.AsType[merge.Conflicts](err); ok {
-		return nil, conflictError(conflicts, entries)
-	} else if err != nil {
-		return nil, err
-	}
-	if mine.apiVersion = w.APIVersion; merged != nil {
-		mine.time = now()
-		live, _ = merged.AsValue().Unstructured().(jsonmap.Map)
-	}
-	for i, e := range entries {
-		fields := fieldpath.NewSet()
-		if kept := managers[e.id()]; kept != nil {
-			fields = kept.Set()
-		}
-		if &entries[i] == mine {
-			fields = fields.Difference(unowned)
-		}
-		entries[i].setFields(fields)
-	}
-	content := runtime.DeepCopyJSON(live)
-	if jsonmap.At[jsonmap.Map](content, "metadata") == nil {
-		content["metadata"] = jsonmap.Map{}
-	}
-	return content, w.Cache.store(entries, content)
-}
-
-// entriesBeforeApply gives an owner to the fields of an object that has no managedFields.
-func (w Write) entriesBeforeApply(live jsonmap.Map) ([]entry, error) {
-	if live == nil || len(listOf(live)) > 0 {
-		return w.Cache.decode(listOf(live))
-	}
-	w.Manager = "before-first-apply"
-	return w.update(nil, live, nil)
-}
-
-func (w Write) updater() *merge.Updater {
-	builder := merge.UpdaterBuilder{Converter: converter{w}}
-	if w.Ignored != "" {
-		ignored := fieldpath.NewExcludeSetFilter(fieldpath.NewSet(fieldpath.MakePathOrDie(w.Ignored)))
-		builder.IgnoreFilter = map[fieldpath.APIVersion]fieldpath.Filter{fieldpath.APIVersion(w.APIVersion): ignored}
-	}
-	return builder.BuildUpdater()
-}
-
-type converter struct{ write Write }
-
-func (c converter) Convert(object *typed.TypedValue, version fieldpath.APIVersion) (*typed.TypedValue, error) {
-	content, _ := object.AsValue().Unstructured().(jsonmap.Map)
-	if content["apiVersion"] == string(version) || content["apiVersion"] == nil {
-		return object, nil
-	}
-	content, mergeType, err := c.write.Convert(content, string(version))
-	if err != nil {
-		return nil, err
-	}
-	return asTyped(mergeType, content), nil
-}
-
-func (converter) IsMissingVersionError(err error) bool { return errors.Is(err, ErrNoVersion) }
-
-func conflictError(conflicts merge.Conflicts, entries []entry) error {
-	var causes []metav1.StatusCause
-	for _, conflict := range conflicts {
-		e := entries[slices.IndexFunc(entries, func(e entry) bool { return e.id() == conflict.Manager })]
-		message := fmt.Sprintf("conflict with %q", e.manager)
-		if e.subresource != "" {
-			message += fmt.Sprintf(" with subresource %q", e.subresource)
-		}
-		if e.operation == metav1.ManagedFieldsOperationUpdate {
-			message += " using " + e.apiVersion
-		}
-		causes = append(causes, metav1.StatusCause{Type: metav1.CauseTypeFieldManagerConflict, Message: message, Field: conflict.Path.String()})
-	}
-	slices.SortFunc(causes, func(a, b metav1.StatusCause) int { return strings.Compare(a.Message+a.Field, b.Message+b.Field) })
-	lines := make([]string, len(causes))
-	for i, cause := range causes {
-		lines[i] = cause.Message + ": " + cause.Field
-	}
-	count := "1 conflict"
-	if len(causes) > 1 {
-		count = fmt.Sprint(len(causes), " conflicts")
-	}
-	return apierrors.NewApplyConflict(causes, "Apply failed with "+count+": "+strings.Join(lines, "\n"))
 }
 
 func asTyped(mergeType typed.ParseableType, content any) *typed.TypedValue {
