@@ -1,10 +1,12 @@
 package crdschema
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
 	"github.com/rollsim/rollsim/sim/host/internal/apiserver/jsonmap"
@@ -41,6 +43,9 @@ func TestQuickCheckPassesOnlyWhatKubernetesPasses(t *testing.T) {
 		passed := 0
 		for _, content := range objects[1:] {
 			for _, old := range objects {
+				if old != nil && slices.ContainsFunc(s.validateOpenAPI(old, nil, false), ofWrongType) {
+					continue // Kubernetes cannot compare with these, and they are never stored.
+				}
 				if s.quick().passes(content, old) {
 					require.Empty(t, s.validateOpenAPI(content, old, false), "%s: %v after %v", property, content, old)
 					if old == nil {
@@ -52,3 +57,5 @@ func TestQuickCheckPassesOnlyWhatKubernetesPasses(t *testing.T) {
 		require.Positive(t, passed, property)
 	}
 }
+
+func ofWrongType(err *field.Error) bool { return err.Type == field.ErrorTypeTypeInvalid }
