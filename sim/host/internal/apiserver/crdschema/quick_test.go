@@ -43,8 +43,8 @@ func TestQuickCheckPassesOnlyWhatKubernetesPasses(t *testing.T) {
 		passed := 0
 		for _, content := range objects[1:] {
 			for _, old := range objects {
-				if old != nil && slices.ContainsFunc(s.validateOpenAPI(old, nil, false), ofWrongType) {
-					continue // Kubernetes cannot compare with these, and they are never stored.
+				if old != nil && slices.ContainsFunc(s.validateOpenAPI(old, nil, false), breaksShape) {
+					continue // Kubernetes does not always forgive these. Only a conversion could have stored one.
 				}
 				if s.quick().passes(content, old) {
 					require.Empty(t, s.validateOpenAPI(content, old, false), "%s: %v after %v", property, content, old)
@@ -58,4 +58,6 @@ func TestQuickCheckPassesOnlyWhatKubernetesPasses(t *testing.T) {
 	}
 }
 
-func ofWrongType(err *field.Error) bool { return err.Type == field.ErrorTypeTypeInvalid }
+func breaksShape(err *field.Error) bool {
+	return err.Type == field.ErrorTypeTypeInvalid || err.Type == field.ErrorTypeRequired
+}
