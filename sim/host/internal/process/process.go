@@ -179,6 +179,10 @@ func (p *Process) options() (manager.Options, error) {
 	if o.Cache.HTTPClient != nil || o.Client.HTTPClient != nil {
 		return o, p.refuse("an HTTPClient in Options")
 	}
+	if o.Client.Cache != nil {
+		// The manager puts its cache in here, where the next one would find it and read from it.
+		o.Client.Cache = new(*o.Client.Cache)
+	}
 	o.Scheme = cmp.Or(o.Scheme, p.env.Scheme)
 	mapper := p.env.Network.Server.RESTMapper()
 	o.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil }
