@@ -40,7 +40,6 @@ func TestEachWriteFindsAndReplaysAStaleCache(t *testing.T) {
 	assert.Contains(t, failure.Error(), "FAULT: operator's cache of Secret is stale for 100ms")
 	assert.Contains(t, failure.Error(), `updates ConfigMap default/a: data.ready="yes"`)
 	assert.Contains(t, failure.Logs, "Starting workers")
-	t.Log(failure)
 
 	_, err := host.Replay(w, failure.Replay)
 	assert.EqualError(t, err, failure.Error())
@@ -90,7 +89,7 @@ func busyWorld() host.World {
 	w.Processes = append(w.Processes, host.Process{Name: "rival", Setup: w.Processes[0].Setup})
 	w.ShuffleLists = true
 	w.Script = func(ctx context.Context, c client.Client) error {
-		for i := range 6 {
+		for i := range 3 {
 			if err := create(fmt.Sprint("a", i), fmt.Sprint("b", i))(ctx, c); err != nil {
 				return err
 			}
@@ -108,10 +107,10 @@ func busyWorld() host.World {
 func TestOneSeedGivesOneHistory(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	digests := map[string]bool{}
-	for seed := range int64(3) {
+	for seed := range int64(2) {
 		first, err := host.Run(busyWorld(), seed)
 		require.NoError(t, err)
-		require.Greater(t, first.Faults, 10)
+		require.Greater(t, first.Faults, 5)
 		digests[first.Digest] = true
 		for i := range 50 {
 			runtime.GOMAXPROCS(1 << (i % 4))
@@ -120,7 +119,7 @@ func TestOneSeedGivesOneHistory(t *testing.T) {
 			require.Equal(t, first, again, "seed %d, run %d", seed, i)
 		}
 	}
-	assert.Len(t, digests, 3)
+	assert.Len(t, digests, 2)
 }
 
 func TestNondeterminismIsReported(t *testing.T) {

@@ -37,13 +37,15 @@ func Objects(old, current *unstructured.Unstructured) string {
 }
 
 func compare(path string, old, current value) []string {
-	if slices.Contains(routine, path) || reflect.DeepEqual(old, current) {
+	if slices.Contains(routine, path) {
 		return nil
 	}
 	old, current = simplify(path, old), simplify(path, current)
 	oldFields, wasObject := old.(object)
 	fields, isObject := current.(object)
 	switch {
+	case reflect.DeepEqual(old, current):
+		return nil
 	case isObject && (wasObject || old == nil):
 		names := slices.AppendSeq(slices.Collect(maps.Keys(oldFields)), maps.Keys(fields))
 		slices.Sort(names)

@@ -188,6 +188,7 @@ func (q *Queue[T]) dispatch() {
 	q.idleWorkers--
 	q.dispatching = false
 	q.planDispatch()
+	q.Scheduler.Blame(q.Name + " " + Describe(it.request))
 	q.work <- it
 }
 

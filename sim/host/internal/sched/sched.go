@@ -109,6 +109,9 @@ func (s *Scheduler) Yield(name string) <-chan struct{} {
 // Stepping is false for a goroutine that woke on a timer of its own.
 func (s *Scheduler) Stepping() bool { return s.stepping.Load() }
 
+// Blame gives the current step a more exact owner.
+func (s *Scheduler) Blame(owner string) { s.last.Store(&step{due: s.Now(), owner: owner}) }
+
 // LastStep returns the owner and the time of the latest step, if there is one.
 func (s *Scheduler) LastStep() (owner string, at time.Duration, ok bool) {
 	last := s.last.Load()
