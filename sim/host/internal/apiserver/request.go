@@ -100,15 +100,6 @@ func statusResponse(status metav1.Status) Response {
 
 // ParseRequest reads an HTTP request, and closes its body. It is safe to call at any time.
 func (s *Server) ParseRequest(r *http.Request) (Request, error) {
-	request, err := ParseRequest(r)
-	if v := s.catalog.byResource[request.Resource]; v != nil {
-		request.Kind = v.kind
-	}
-	return request, err
-}
-
-// ParseRequest is like the method of that name, but leaves Kind empty.
-func ParseRequest(r *http.Request) (Request, error) {
 	request := Request{Path: r.URL.Path, Query: r.URL.Query(), UserAgent: r.UserAgent()}
 	request.ContentType, _, _ = strings.Cut(r.Header.Get("Content-Type"), ";")
 	request.MetadataOnly = strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata")
@@ -123,6 +114,9 @@ func ParseRequest(r *http.Request) (Request, error) {
 		return request, unsupported("tables (%s)", request.Path)
 	}
 	request.parsePath()
+	if v := s.catalog.byResource[request.Resource]; v != nil {
+		request.Kind = v.kind
+	}
 	request.Verb = request.verbOf(r.Method)
 	if request.Verb == "" {
 		return request, unsupported("%s %s", r.Method, request.Path)
