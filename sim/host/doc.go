@@ -26,7 +26,10 @@
 //
 // A goroutine that waits for a mutex or for real I/O, or that spins, stops the
 // clock. So does holding a mutex across an API call while another goroutine
-// wants it. The run then fails with [ErrBlocked], and names the code.
+// wants it. The run then fails with [ErrBlocked], and names the code. So it does
+// after 200,000 steps in one virtual second, which means a loop that hardly waits.
+// A panic fails the run with [ErrPanic], unless it is on a goroutine that the code
+// started for itself: that ends the program, as usual.
 //
 // # Determinism
 //
@@ -35,8 +38,9 @@
 // One seed gives one history of writes, at any GOMAXPROCS, unless the code under
 // test varies by itself: if it ranges over a map, races its own goroutines,
 // keeps state between runs, or draws from crypto/rand (as UUIDs do) or
-// math/rand/v2. A search repeats its first run and each failing run, and reports
-// a difference as [ErrNotDeterministic].
+// math/rand/v2. A search repeats its calm run and a failing run, compares each run
+// of [EachWrite] with the calm one up to its fault, and reports a difference as
+// [ErrNotDeterministic]. Code that seldom varies can escape that.
 //
 // # Global state
 //

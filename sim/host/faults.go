@@ -35,7 +35,8 @@ type faultSearch struct {
 
 // EachWrite tries each of the faults at each write of the process in turn, with
 // one fault to a run. The writes are the calls that ask for a change in a calm
-// run with seed 1. A restart takes 1 second, and a lag or an outage 30.
+// run with seed 1. A restart takes 1 second, and a lag or an outage 30. It is an
+// error if there are no such writes, or more than 2,000.
 //
 // An empty process means every process, and no faults means all five.
 func EachWrite(process string, faults ...Fault) Faults {

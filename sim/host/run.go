@@ -150,6 +150,7 @@ func (r *run) build() error {
 
 // play runs the scheduler on a goroutine of its own, which the user's hooks may end.
 func (r *run) play() {
+	r.progress.Add(1) // The watchdog starts here, since compiling large CRDs can be slow.
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

@@ -13,6 +13,9 @@ import (
 // calmSeed is the seed of a search's calm run, and of those of EachWrite.
 const calmSeed = 1
 
+// maxEachWrite bounds the writes of EachWrite, whose cost grows with their square.
+const maxEachWrite = 2000
+
 // eachWriteLengths says how long the faults of EachWrite take.
 var eachWriteLengths = map[fault.Kind]time.Duration{
 	fault.Restart: time.Second,
@@ -100,9 +103,11 @@ func (s *search) explore() error {
 		return err
 	}
 	for _, set := range s.world.Faults.searches {
-		tried := false
-		for plan := range set.plans(s.calm.sites) {
-			tried = true
+		sites, err := set.sitesIn(s.calm)
+		if err != nil {
+			return err
+		}
+		for plan := range set.plans(sites) {
 			o := s.run(plan, keepWrites)
 			if o.err != nil {
 				return s.report(o)
@@ -111,11 +116,28 @@ func (s *search) explore() error {
 				return err
 			}
 		}
-		if !tried {
-			return fmt.Errorf("host: EachWrite(%q) has nothing to try: the calm run made no such write after the script began", set.process)
-		}
 	}
 	return nil
+}
+
+// sitesIn returns the writes that EachWrite is to try.
+func (set faultSearch) sitesIn(calm outcome) ([]fault.Site, error) {
+	if set.random {
+		return nil, nil
+	}
+	sites := slices.DeleteFunc(slices.Clone(calm.sites), func(site fault.Site) bool {
+		return set.process != "" && set.process != site.Process
+	})
+	if len(sites) == 0 {
+		return nil, fmt.Errorf("host: EachWrite(%q) has nothing to try: the calm run made no such write after the script began", set.process)
+	}
+	if len(sites) > maxEachWrite {
+		most := slices.MaxFunc(sites, func(a, b fault.Site) int { return a.N - b.N })
+		return nil, fmt.Errorf("host: EachWrite(%q) has %d writes to try, and its limit is %d; %s asks to %s %s %d times: "+
+			"mend that if it is a loop, or else shorten Settle or use Random",
+			set.process, len(sites), maxEachWrite, most.Process, most.Verb, most.Resource, most.N)
+	}
+	return sites, nil
 }
 
 func (set faultSearch) plans(sites []fault.Site) iter.Seq[fault.Plan] {
@@ -129,9 +151,6 @@ func (set faultSearch) plans(sites []fault.Site) iter.Seq[fault.Plan] {
 			return
 		}
 		for _, site := range sites {
-			if set.process != "" && set.process != site.Process {
-				continue
-			}
 			for _, kind := range set.kinds() {
 				strike := fault.Strike{Kind: kind, Site: site, For: eachWriteLengths[kind]}
 				if !yield(fault.Plan{Seed: calmSeed, Strikes: []fault.Strike{strike}}) {

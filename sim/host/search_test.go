@@ -183,6 +183,16 @@ func TestInvalidWorlds(t *testing.T) {
 	assert.ErrorContains(t, err, "use Search or Test")
 }
 
+func TestEachWriteRefusesALoop(t *testing.T) {
+	w := reconciling(func(ctx context.Context, mgr manager.Manager, _ reconcile.Request) (reconcile.Result, error) {
+		err := mgr.GetClient().Delete(ctx, &corev1.Secret{ObjectMeta: named("none")})
+		return reconcile.Result{RequeueAfter: 250 * time.Millisecond}, client.IgnoreNotFound(err)
+	})
+	w.Faults = host.EachWrite("operator")
+	_, err := host.Search(w)
+	assert.ErrorContains(t, err, "its limit is 2000; operator asks to delete secrets")
+}
+
 func TestRunsLeaveNoGoroutines(t *testing.T) {
 	mustRun(t, busyWorld())
 	before := runtime.NumGoroutine()

@@ -39,7 +39,7 @@ type World struct {
 
 	// Script plays the user: it creates objects, sleeps with time.Sleep and edits
 	// them. Its client has no cache, and its calls take no time and meet no fault,
-	// even in an outage. An error fails the run. See also [Await],
+	// even in an outage or while a webhook's process is down. An error fails the run. See also [Await],
 	// [RestartProcess] and [StartOutage].
 	Script func(ctx context.Context, c client.Client) error
 

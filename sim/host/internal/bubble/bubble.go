@@ -20,8 +20,8 @@ const patienceTicks = 10
 var bubbleName = regexp.MustCompile(`synctest bubble \d+`)
 
 // Run calls f in a new synctest bubble, and abandons any goroutine that outlives
-// it. It fails if progress stands still for patience, in real time, and names the
-// goroutines that hold the clock.
+// it. It fails if progress, once above zero, stands still for patience in real time,
+// and names the goroutines that hold the clock.
 func Run(patience time.Duration, progress *atomic.Uint64, f func()) error {
 	var name atomic.Pointer[string]
 	var returned atomic.Bool
@@ -44,7 +44,7 @@ func Run(patience time.Duration, progress *atomic.Uint64, f func()) error {
 	ticker := time.NewTicker(max(patience/patienceTicks, time.Millisecond))
 	defer ticker.Stop()
 	seen, stillTicks := progress.Load(), 0
-	for stillTicks < patienceTicks || name.Load() == nil {
+	for stillTicks < patienceTicks {
 		select {
 		case <-done:
 			if !returned.Load() {
@@ -53,7 +53,7 @@ func Run(patience time.Duration, progress *atomic.Uint64, f func()) error {
 			return nil
 		case <-ticker.C:
 			stillTicks++
-			if now := progress.Load(); now != seen {
+			if now := progress.Load(); now != seen || now == 0 {
 				seen, stillTicks = now, 0
 			}
 		}

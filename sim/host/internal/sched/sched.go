@@ -198,10 +198,12 @@ func (s *Scheduler) next() (*step, time.Duration) {
 }
 
 func (s *Scheduler) sleep(wait time.Duration) {
-	timer := time.NewTimer(wait)
+	// A long wait is cut up to show progress, since the timers of others can make it slow.
+	timer := time.NewTimer(min(wait, time.Minute))
 	defer timer.Stop()
 	select {
 	case <-timer.C:
+		s.progress.Add(1)
 	case <-s.wake:
 	}
 }
