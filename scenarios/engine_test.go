@@ -17,6 +17,7 @@ import (
 	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/reports"
 	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/sim/kube"
 )
 
 const engineRollout = `[[cluster]]
@@ -70,7 +71,7 @@ func TestAnEngineMeetsTheModelsMachinesAndCheckers(t *testing.T) {
 	result, err := scenarios.Run(t.Context(), []*scenarios.Scenario{s}, scenarios.RunOptions{KeepRuns: true})
 	require.NoError(t, err)
 	modelled, fake := result.Scenarios[0].Variants[0], result.Scenarios[0].Variants[1]
-	require.Equal(t, []int{20, 3}, []int{modelled.Seeds, fake.Seeds})
+	require.Equal(t, []int{3, 3}, []int{modelled.Seeds, fake.Seeds})
 	for i, run := range fake.Runs {
 		same := &modelled.Runs[i].Metrics
 		assert.Empty(t, run.Findings)
@@ -165,6 +166,11 @@ func TestAnEnginesDefectIsExplainedAndFoundAgain(t *testing.T) {
 	assert.Equal(t, record.UndrainedNodes, g.Findings[0].Metric)
 	assert.Equal(t, "upgrade", e.Outcome.Trace.Steps[g.Chain[0].Step].Name)
 	assert.True(t, g.Removals[0].Gone)
+	for _, step := range e.Outcome.Trace.Steps {
+		if by := e.Outcome.Trace.Steps[step.Cause]; step.Kind == kube.StepWrite && step.Controller == "machine" && step.Resource != "machineset" {
+			assert.Equal(t, step.Name, by.Name, "a machine's reconcile writes only its own objects")
+		}
+	}
 
 	found, err := scenarios.Explore(t.Context(), s, &s.Variants[0], scenarios.ExploreOptions{})
 	require.NoError(t, err)
@@ -184,6 +190,9 @@ func TestAnEngineCanBeSweptAndIsKeptByBaselines(t *testing.T) {
 	sweep := scenarios.LoadOptions{Sweeps: []string{"engine=model,fake"}}
 	swept := run(sweep, 1)
 	assert.Equal(t, swept, run(sweep, 3))
+	replays, err := scenarios.Replays(t.Context(), []*scenarios.Scenario{parseOnFakes(t, engineRollout, sweep)}, swept)
+	require.NoError(t, err)
+	assert.Len(t, replays, 2, "both are plotted")
 	assert.Equal(t, "fake", swept.Scenarios[0].Variants[1].Engine)
 	assert.Equal(t, []string{`x, variant upstream: ran on the engine "fake", but the baseline on "model"`},
 		scenarios.Compare(run(scenarios.LoadOptions{}, 1), run(scenarios.LoadOptions{Engine: "fake"}, 1)))

@@ -190,7 +190,7 @@ func (l *link) drain(ctx context.Context, key kube.Key) {
 	l.Kernel.At(end, func() {
 		if api.Nodes.Get(l.Outside, key) != nil {
 			l.Server.NoteOn("machine", key, cause, "its last pod was evicted")
-			l.leaveTrace(key.Scope, spec.Resource(api.Nodes.Resource))
+			l.leaveTrace(key, spec.Resource(api.Nodes.Resource))
 			l.tell(key, engine.Input{Kind: engine.Drained})
 		}
 	})

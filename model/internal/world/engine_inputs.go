@@ -39,7 +39,7 @@ func (l *link) follow() {
 
 func forward[M, S, T comparable](l *link, kind *kube.Kind[M, S, T], send func(kube.Event[kube.Object[M, S, T]])) {
 	kind.Observe(l.Server, func(e kube.Event[kube.Object[M, S, T]]) {
-		l.leaveTrace(e.Object().Scope, spec.Resource(kind.Resource))
+		l.leaveTrace(e.Object().Key, spec.Resource(kind.Resource))
 		if !l.mirroring {
 			send(e)
 		}
@@ -124,7 +124,7 @@ func (l *link) sendControlPlane(e kube.Event[objects.ControlPlane]) {
 	}
 	l.send(input)
 	for _, pool := range e.New.Scope.Children() {
-		l.leaveTrace(pool, spec.Resource(objects.ControlPlanes.Resource))
+		l.leaveTrace(kube.Key{Scope: pool}, spec.Resource(objects.ControlPlanes.Resource))
 	}
 }
 
@@ -134,7 +134,7 @@ func (l *link) followManager(c *cluster) {
 	c.capi.started = func() {
 		l.send(engine.Input{Kind: engine.StartManager, Cluster: c.scope.ID()})
 		for _, pool := range c.scope.Children() {
-			l.leaveTrace(pool, everyResource)
+			l.leaveTrace(kube.Key{Scope: pool}, everyResource)
 		}
 	}
 }

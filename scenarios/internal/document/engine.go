@@ -16,8 +16,8 @@ const (
 	DefaultEngineRuns  = 100 // of a search
 )
 
-// engineKey is the variant's key, which --set and --sweep take too.
-const engineKey = "engine"
+// EngineKey is the variant's key, which --set and --sweep take too.
+const EngineKey = "engine"
 
 // realEngine is the one that cmd/sim-real adds.
 const realEngine = "cluster-api"
@@ -31,7 +31,7 @@ func (f *Flags) ChooseEngine(file, name string) {
 
 // Add adds an edit of --set or --sweep. It leaves copies of the flags as they are.
 func (f *Flags) Add(edit Override) {
-	if edit.Path == engineKey {
+	if edit.Path == EngineKey {
 		f.engine = edit.value
 	} else {
 		f.Set = append(slices.Clip(f.Set), edit)
@@ -64,13 +64,10 @@ func (c *compiler) engine() {
 		c.out.Model = m
 		c.checkPlanner(&v)
 	}
-	if c.doc.Seeds == 0 {
-		c.out.Seeds = DefaultEngineSeeds
-	}
 }
 
 func (c *compiler) lackEngine(v *Variant, engines []engine.Engine) {
-	table, key := v.Table, engineKey
+	table, key := v.Table, EngineKey
 	if v.engineFlag != nil {
 		table, key = Table{origin: v.engineFlag}, ""
 	}

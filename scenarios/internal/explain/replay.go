@@ -12,6 +12,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/scenarios/result"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -100,7 +101,7 @@ func chooseReplays(s *result.Scenario, r *result.ScenarioResult) []result.Replay
 	for i := range s.Variants {
 		v := &s.Variants[i]
 		if v.Name != shown.Name {
-			if others <= 0 || !slices.Equal(v.Sweep, shown.Sweep) {
+			if others <= 0 || !samePoint(v.Sweep, shown.Sweep) {
 				continue
 			}
 			others--
@@ -114,6 +115,11 @@ func chooseReplays(s *result.Scenario, r *result.ScenarioResult) []result.Replay
 		}
 	}
 	return replays
+}
+
+// samePoint passes over a swept engine, since engines are swept to be seen side by side.
+func samePoint(a, b []result.SweepPoint) bool {
+	return slices.EqualFunc(a, b, func(x, y result.SweepPoint) bool { return x == y || x.Key == document.EngineKey })
 }
 
 // runToShow returns the first run with a violation, or else with a blocked pool, or else

@@ -1,6 +1,8 @@
 package load
 
 import (
+	"slices"
+
 	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
@@ -22,6 +24,18 @@ func EngineName(v *result.Variant) string {
 		return ""
 	}
 	return v.Model.Engine().Name
+}
+
+// lowerDefaultSeeds does so if any variant has an engine. The others follow, or their means would be of other seeds.
+func lowerDefaultSeeds(s *result.Scenario) {
+	if !slices.ContainsFunc(s.Variants, func(v result.Variant) bool { return EngineName(&v) != "" }) {
+		return
+	}
+	for i := range s.Variants {
+		if v := &s.Variants[i]; OriginOf(v).Document.Seeds == 0 {
+			v.Seeds = document.DefaultEngineSeeds
+		}
+	}
 }
 
 // SearchRuns returns how many random histories to try on a variant's engine unless told otherwise,

@@ -240,6 +240,7 @@ func compile(file string, source []byte, doc *document.Document, options Options
 			}
 		}
 	}
+	lowerDefaultSeeds(s)
 	return s, nil
 }
 
