@@ -90,7 +90,7 @@ type Deployment struct {
 type Set struct {
 	Generation   int32 // which the status's ObservedGeneration is compared with
 	Revision     int32
-	NoCreate     bool // it has the disable-machine-create annotation
+	NoCreate     bool // its disable-machine-create annotation is "true"; upstream also writes "false"
 	Replicas     int32
 	Template     Template
 	DrainTimeout time.Duration
