@@ -9,7 +9,7 @@ import (
 	"github.com/rollsim/rollsim/scenarios"
 )
 
-// The two built-in scenarios add the autoscaler, the preflight checks and a topology.
+// The built-in scenario adds the autoscaler, the control plane and the preflight checks.
 func TestBothEnginesMeetTheSameExpectations(t *testing.T) {
 	for _, scenario := range []string{"testdata/behaviours.toml", "version-skew"} {
 		t.Run(scenario, func(t *testing.T) {

@@ -11,12 +11,18 @@ import (
 
 	"github.com/rollsim/rollsim/cmd/sim-real/internal/clusterapi"
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/scenarios"
 )
 
 // BenchmarkRollout creates a pool and rolls it, with a new seed each time. Its CPU time is that of
 // this process and of its workers, their start included: -benchtime 1x gives the cost of a first run.
 func BenchmarkRollout(b *testing.B) {
-	v := &loadReal(b, "create-and-roll").Variants[0]
+	for _, v := range loadReal(b, "create-and-roll").Variants {
+		b.Run(v.Name, func(b *testing.B) { benchmarkRollout(b, &v) })
+	}
+}
+
+func benchmarkRollout(b *testing.B, v *scenarios.Variant) {
 	clusterapi.StopWorkers()
 	before := ownCPU(b)
 	var seed uint64
@@ -24,7 +30,7 @@ func BenchmarkRollout(b *testing.B) {
 	for b.Loop() {
 		seed++
 		metrics := runSeed(b, v, seed).Metrics
-		require.EqualValues(b, 3, metrics[record.NodesDisrupted])
+		require.EqualValues(b, v.Model.Pools()[0].Replicas, metrics[record.NodesDisrupted])
 		reconciles += metrics[record.Reconciles]
 	}
 	cpu := (clusterapi.StopWorkers().CPU + ownCPU(b) - before).Seconds()

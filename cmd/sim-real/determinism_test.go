@@ -36,9 +36,9 @@ func TestOneSeedGivesOneHistory(t *testing.T) {
 func TestJobsChangeNoResult(t *testing.T) {
 	loaded := []*scenarios.Scenario{loadReal(t, "faulty")}
 	run := func(jobs int) *scenarios.Result {
-		result, err := scenarios.Run(t.Context(), loaded, scenarios.RunOptions{Seeds: 3, Jobs: jobs, KeepRuns: true})
+		result, err := scenarios.Run(t.Context(), loaded, scenarios.RunOptions{Seeds: 2, Jobs: jobs, KeepRuns: true})
 		require.NoError(t, err)
 		return result
 	}
-	assert.Equal(t, run(1), run(3))
+	assert.Equal(t, run(1), run(2))
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"flag"
+	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -14,8 +14,6 @@ import (
 	"github.com/rollsim/rollsim/scenarios"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected output of the stories")
-
 func TestMain(m *testing.M) {
 	clusterapi.ServeIfWorker()
 	testscript.Main(m, map[string]func(){"sim-real": main})
@@ -23,7 +21,12 @@ func TestMain(m *testing.M) {
 
 // TestScripts plays the stories in testdata/script.
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata/script", UpdateScripts: *update})
+	found, err := filepath.Abs("../../scenarios/found")
+	require.NoError(t, err)
+	testscript.Run(t, testscript.Params{Dir: "testdata/script", Setup: func(env *testscript.Env) error {
+		env.Setenv("FOUND", found)
+		return nil
+	}})
 }
 
 // loadReal reads a scenario of testdata, for the real controllers.

@@ -130,11 +130,10 @@ func setOf(object *unstructured.Unstructured) (engine.Set, error) {
 	var set clusterv1.MachineSet
 	err := errors.Join(decode(object, "spec", &set.Spec), decode(object, "status", &set.Status))
 	machine, status := &set.Spec.Template.Spec, &set.Status
-	_, noCreate := object.GetAnnotations()[clusterv1.DisableMachineCreateAnnotation]
 	s := engine.Set{
 		Generation:   int32(object.GetGeneration()),
 		Revision:     revisionOf(object),
-		NoCreate:     noCreate,
+		NoCreate:     object.GetAnnotations()[clusterv1.DisableMachineCreateAnnotation] == "true",
 		Replicas:     ptr.Deref(set.Spec.Replicas, 0),
 		Template:     engine.Template{Version: machine.Version, Bootstrap: machine.Bootstrap.ConfigRef.Name, Infrastructure: machine.InfrastructureRef.Name},
 		DrainTimeout: drainTimeoutOf(machine),

@@ -96,6 +96,7 @@ func exitIfOrphaned(parent int) {
 // tuneRuntime suits the runtime to a world, unless the environment says otherwise. One goroutine
 // works at a time, so a second processor would only spin; and nearly all that it allocates is garbage.
 func tuneRuntime() {
+	runtime.MemProfileRate = 0 // on only because controller-runtime links pprof
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
 	}
