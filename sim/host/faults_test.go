@@ -133,9 +133,9 @@ func TestRestartAtAnyMomentOfStartingUp(t *testing.T) {
 		return setup(ctx, mgr)
 	}
 	w.Script = func(ctx context.Context, c client.Client) error {
-		for _, wait := range []time.Duration{0, 1, 5, 50, 100, 103, 150, 200, 300} {
+		for _, wait := range []int{0, 1, 5, 50, 100, 103, 150, 200, 300} {
 			assert.NoError(t, host.RestartProcess(ctx, "operator", 0))
-			time.Sleep(wait * time.Millisecond)
+			time.Sleep(time.Duration(wait) * time.Millisecond)
 		}
 		assert.ErrorContains(t, host.RestartProcess(ctx, "nobody", 0), `no process "nobody"`)
 		return create("a")(ctx, c)

@@ -202,8 +202,7 @@ func TestWhatIsNotSimulatedFailsLoudly(t *testing.T) {
 			return err
 		},
 		"pods/log": func(ctx context.Context, mgr manager.Manager) error {
-			kubernetes.NewForConfigOrDie(mgr.GetConfig()).CoreV1().Pods("default").GetLogs("a", &corev1.PodLogOptions{}).Do(ctx)
-			return nil
+			return kubernetes.NewForConfigOrDie(mgr.GetConfig()).CoreV1().Pods("default").GetLogs("a", &corev1.PodLogOptions{}).Do(ctx).Error()
 		},
 	} {
 		failure := mustFail(t, host.World{Processes: operator(setup)})

@@ -50,11 +50,11 @@ func (w *World) checkProcesses() error {
 	for i, p := range w.Processes {
 		switch {
 		case !processName.MatchString(p.Name):
-			return fmt.Errorf("Processes[%d]: the name %q must be one or more letters, digits, '-', '_' and '.'", i, p.Name)
+			return fmt.Errorf("in Processes[%d]: the name %q must be one or more letters, digits, '-', '_' and '.'", i, p.Name)
 		case slices.Contains(taken, p.Name):
-			return fmt.Errorf("Processes[%d]: the name %q is taken", i, p.Name)
+			return fmt.Errorf("in Processes[%d]: the name %q is taken", i, p.Name)
 		case p.Setup == nil:
-			return fmt.Errorf("Processes[%d]: %s has no Setup", i, p.Name)
+			return fmt.Errorf("in Processes[%d]: %s has no Setup", i, p.Name)
 		}
 		taken = append(taken, p.Name)
 	}

@@ -38,7 +38,7 @@ func (s *search) shrink(best outcome) outcome {
 		})
 	}
 
-	for i := 0; i < len(best.plan.Strikes); i++ {
+	for i := 0; i < len(best.plan.Strikes); i++ { //nolint:intrange // A shorter fault can leave later ones unreached.
 		for _, length := range shorterLengths {
 			strikes := slices.Clone(best.plan.Strikes)
 			if length >= strikes[i].For {
