@@ -128,14 +128,14 @@ func (r *run) fateOfReconcileCall(p *pool, call host.Call) host.Effect {
 	evicts := call.Subresource == "eviction"
 
 	if f := r.outage(p.cluster, apiOf(pluralOf(call.Kind.Kind))); f != nil {
-		return r.failCall(caller, e, f, spec.Unavailable, false)
+		return failCall(caller, e, f, spec.Unavailable, false)
 	}
 	if f := r.firstToStrike(spec.APIErrors, o); f != nil {
-		return r.failCall(caller, e, f, f.Error, f.Applied && call.Verb.Writes() && !evicts)
+		return failCall(caller, e, f, f.Error, f.Applied && call.Verb.Writes() && !evicts)
 	}
 	if evicts {
-		r.noteEviction(machineName{p, call.Name}, e)
-		caller.refusal = &refusal{err: errPodStays}
+		e.Kind = engine.DrainBegun
+		caller.refusal = &refusal{err: errPodStays, event: e}
 		return host.Effect{Fault: host.Fail}
 	}
 	if !call.Verb.Writes() || p.cluster.crash != nil {
@@ -149,14 +149,13 @@ func (r *run) fateOfReconcileCall(p *pool, call host.Call) host.Effect {
 	return host.Effect{}
 }
 
-// failCall completes and reports the event.
-func (r *run) failCall(caller *reconciliation, e engine.Event, f *fault, answer spec.APIError, applied bool) host.Effect {
-	caller.refusal = &refusal{err: apiErrors[answer]}
+// failCall completes the event, and leaves it with the caller.
+func failCall(caller *reconciliation, e engine.Event, f *fault, answer spec.APIError, applied bool) host.Effect {
+	e.Kind, e.Fault = engine.CallFailed, f.ID
 	if answer == spec.Timeout {
-		caller.refusal.hold = requestDeadline
+		e.Delay = requestDeadline
 	}
-	e.Kind, e.Fault, e.Delay = engine.CallFailed, f.ID, caller.refusal.hold
-	r.report(e)
+	caller.refusal = &refusal{err: apiErrors[answer], hold: e.Delay, event: e}
 	if applied {
 		return host.Effect{Fault: host.Lose}
 	}

@@ -59,13 +59,13 @@ func (r *run) noteProgress(m machineName, state progress) {
 	r.machineHistory[m] = state
 }
 
-// noteEviction completes and reports the event if the eviction is the machine's first.
-func (r *run) noteEviction(m machineName, e engine.Event) {
-	if state := r.machineHistory[m]; !state.draining {
-		state.draining, e.Kind = true, engine.DrainBegun
-		r.machineHistory[m] = state
-		r.report(e)
-	}
+// beginsDrain notes an eviction, and reports whether it is the machine's first.
+func (r *run) beginsDrain(m machineName) bool {
+	state := r.machineHistory[m]
+	first := !state.draining
+	state.draining = true
+	r.machineHistory[m] = state
+	return first
 }
 
 func (r *run) provideData(ctx context.Context, m machineName) error {

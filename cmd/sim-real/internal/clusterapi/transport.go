@@ -12,6 +12,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rollsim/rollsim/model/engine"
 )
 
 // A transport lies between a manager and the host's network, for what a scenario's faults do
@@ -26,6 +28,9 @@ type transport struct {
 type refusal struct {
 	err  *apierrors.StatusError
 	hold time.Duration
+	// event is reported once the call has arrived. The host asks [run.onCall] between
+	// its steps, where waking the script would race with whatever it does next.
+	event engine.Event
 }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -41,6 +46,9 @@ func (t transport) forReconcile(request *http.Request, caller *reconciliation) (
 	t.run.mu.Lock()
 	refused := caller.refusal
 	caller.refusal = nil
+	if refused != nil {
+		t.run.noteRefusal(refused.event, caller)
+	}
 	t.run.mu.Unlock()
 	if err != nil || refused == nil {
 		return response, err
@@ -57,6 +65,14 @@ func (t transport) forReconcile(request *http.Request, caller *reconciliation) (
 	body, err := json.Marshal(status)
 	response.StatusCode, response.Body, response.ContentLength = int(status.Code), io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	return response, err
+}
+
+// noteRefusal is called with the lock held.
+func (r *run) noteRefusal(e engine.Event, caller *reconciliation) {
+	e.Age = time.Since(caller.started)
+	if e.Kind != engine.DrainBegun || r.beginsDrain(machineName{r.pools[e.Pool], e.Name}) {
+		r.report(e)
+	}
 }
 
 // forCache holds an informer's list or watch until its API server is up, and lets an outage break the watch.
