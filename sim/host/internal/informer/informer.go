@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -47,7 +46,7 @@ type Options struct {
 	Fail func(error)
 }
 
-// An Informer implements [cache.SharedIndexInformer].
+// An Informer implements [cache.SharedIndexInformer], through [Informer.Shared].
 type Informer struct {
 	Options
 	name    string
@@ -58,8 +57,9 @@ type Informer struct {
 
 	transform cache.TransformFunc
 	onError   cache.WatchErrorHandlerWithContext
-	synced    atomic.Bool
 	stopped   chan struct{}
+	// listed is closed when the first list has been stored.
+	listed chan struct{}
 
 	// mu makes a change of the store and the notice of it one act, so that a new
 	// handler hears of each object once.
@@ -83,6 +83,7 @@ func New(options Options, source cache.ListerWatcher, example runtime.Object, re
 		store:   orderedIndexer{cache.NewIndexer(cache.DeletionHandlingMetaNamespaceKeyFunc, indexers), options.Shuffle},
 		onError: cache.DefaultWatchErrorHandler,
 		stopped: make(chan struct{}),
+		listed:  make(chan struct{}),
 	}
 }
 
@@ -130,7 +131,7 @@ func (i *Informer) listAndWatch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !i.synced.Load() && i.resync > 0 {
+	if !i.HasSynced() && i.resync > 0 {
 		i.planResync(i.Dice.Between(i.resync-i.resync/10, i.resync+i.resync/10, "resync", i.name))
 	}
 	if err := i.replace(list); err != nil {
@@ -168,7 +169,7 @@ func (i *Informer) replace(list runtime.Object) error {
 			if err != nil {
 				return nil, err
 			}
-			n.initial = !i.synced.Load()
+			n.initial = !i.HasSynced()
 			notices = append(notices, n)
 		}
 		for _, old := range i.store.sorted() {
@@ -179,7 +180,9 @@ func (i *Informer) replace(list runtime.Object) error {
 				notices = append(notices, notice{old: cache.DeletedFinalStateUnknown{Key: name.String(), Obj: old}})
 			}
 		}
-		i.synced.Store(true)
+		if !i.HasSynced() {
+			close(i.listed)
+		}
 		return notices, nil
 	})
 }
@@ -272,12 +275,14 @@ func (i *Informer) AddEventHandlerWithOptions(handler cache.ResourceEventHandler
 	l := newListener(i, handler, options.ResyncPeriod == nil)
 	i.mu.Lock()
 	defer i.mu.Unlock()
+	var notices []notice
 	for _, object := range i.store.sorted() {
-		l.add(notice{current: object, initial: true})
+		notices = append(notices, notice{current: object, initial: true})
 	}
+	l.add(notices...)
 	i.listeners = append(i.listeners, l)
 	go actor.Guard("an event handler of "+i.name, i.Fail, l.run)
-	return l, nil
+	return l.registration(), nil
 }
 
 // AddEventHandler adds a handler with the informer's resync period.
@@ -294,7 +299,7 @@ func (i *Informer) AddEventHandlerWithResyncPeriod(handler cache.ResourceEventHa
 func (i *Informer) RemoveEventHandler(registration cache.ResourceEventHandlerRegistration) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.listeners = slices.DeleteFunc(i.listeners, func(l *listener) bool { return l == registration })
+	i.listeners = slices.DeleteFunc(i.listeners, func(l *listener) bool { return l.registration() == registration })
 	return nil
 }
 
@@ -302,12 +307,14 @@ func (i *Informer) RemoveEventHandler(registration cache.ResourceEventHandlerReg
 func (i *Informer) Run(stop <-chan struct{}) { i.RunWithContext(wait.ContextForChannel(stop)) }
 
 // HasSynced reports whether the first list has been stored.
-func (i *Informer) HasSynced() bool { return i.synced.Load() }
+func (i *Informer) HasSynced() bool { return isClosed(i.listed) }
 
 // IsStopped reports whether RunWithContext has returned.
-func (i *Informer) IsStopped() bool {
+func (i *Informer) IsStopped() bool { return isClosed(i.stopped) }
+
+func isClosed(c <-chan struct{}) bool {
 	select {
-	case <-i.stopped:
+	case <-c:
 		return true
 	default:
 		return false
@@ -348,4 +355,4 @@ func (i *Informer) GetIndexer() cache.Indexer { return i.store }
 func (i *Informer) GetStore() cache.Store { return i.store }
 
 // GetController returns the informer itself.
-func (i *Informer) GetController() cache.Controller { return i }
+func (i *Informer) GetController() cache.Controller { return i.Shared() }

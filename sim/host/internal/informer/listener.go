@@ -22,6 +22,8 @@ type listener struct {
 	handler  cache.ResourceEventHandler
 	resyncs  bool
 	more     chan struct{}
+	// caughtUp is closed when the handler has heard of the whole first list.
+	caughtUp chan struct{}
 
 	mu             sync.Mutex
 	pending        []notice
@@ -29,14 +31,17 @@ type listener struct {
 }
 
 func newListener(informer *Informer, handler cache.ResourceEventHandler, resyncs bool) *listener {
-	return &listener{informer: informer, handler: handler, resyncs: resyncs, more: make(chan struct{}, 1)}
+	return &listener{informer: informer, handler: handler, resyncs: resyncs, more: make(chan struct{}, 1), caughtUp: make(chan struct{})}
 }
 
 // HasSynced reports whether the handler has heard of the whole first list.
-func (l *listener) HasSynced() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.informer.HasSynced() && l.initialPending == 0
+func (l *listener) HasSynced() bool { return isClosed(l.caughtUp) }
+
+// checkCaughtUp must be called with mu held.
+func (l *listener) checkCaughtUp() {
+	if l.initialPending == 0 && l.informer.HasSynced() && !l.HasSynced() {
+		close(l.caughtUp)
+	}
 }
 
 func (l *listener) add(notices ...notice) {
@@ -48,6 +53,7 @@ func (l *listener) add(notices ...notice) {
 			l.initialPending++
 		}
 	}
+	l.checkCaughtUp()
 	select {
 	case l.more <- struct{}{}:
 	default:
@@ -84,5 +90,6 @@ func (l *listener) tell(n notice) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.initialPending--
+		l.checkCaughtUp()
 	}
 }

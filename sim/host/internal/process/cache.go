@@ -32,7 +32,7 @@ func (p *Process) newInformer(source toolscache.ListerWatcher, example runtime.O
 		Shuffle:   p.env.Shuffle,
 		Faulted:   p.env.Faulted,
 		Fail:      p.fail,
-	}, source, example, withoutJitter(resync, p.Options.Cache), indexers)
+	}, source, example, withoutJitter(resync, p.Options.Cache), indexers).Shared()
 }
 
 // withoutJitter finds the configured period that is nearest to a jittered one.

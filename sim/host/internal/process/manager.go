@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -14,26 +13,32 @@ import (
 	"github.com/rollsim/rollsim/sim/host/internal/actor"
 )
 
-// A hostedManager is the manager that Setup sees.
-type hostedManager struct {
+// A hostedManager is the manager that Setup sees. R is the interface of an event
+// recorder, which differs between versions of controller-runtime.
+type hostedManager[R any] struct {
 	manager.Manager
 	process *Process
 }
 
-func (m hostedManager) Start(context.Context) error {
+// hostManager takes the manager's GetEventRecorder only so that the compiler infers R.
+func hostManager[R any](mgr manager.Manager, p *Process, _ func(string) R) hostedManager[R] {
+	return hostedManager[R]{mgr, p}
+}
+
+func (m hostedManager[R]) Start(context.Context) error {
 	return m.process.refuse("Setup must not start the manager, which starts when Setup has returned")
 }
 
-func (m hostedManager) GetEventRecorderFor(name string) record.EventRecorder {
+func (m hostedManager[R]) GetEventRecorderFor(name string) record.EventRecorder {
 	return coreRecorder{m.GetLogger().WithName(name)}
 }
 
-func (m hostedManager) GetEventRecorder(name string) events.EventRecorder {
-	return recorder{m.GetLogger().WithName(name)}
+func (m hostedManager[R]) GetEventRecorder(name string) R {
+	return any(recorder{m.GetLogger().WithName(name)}).(R)
 }
 
 // Add gives each Runnable a name and a turn, and takes over the queue of a controller.
-func (m hostedManager) Add(r manager.Runnable) error {
+func (m hostedManager[R]) Add(r manager.Runnable) error {
 	p := m.process
 	switch r.(type) {
 	case *manager.Server, webhook.Server, metrics.Server:

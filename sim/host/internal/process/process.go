@@ -143,7 +143,7 @@ func (p *Process) run() error {
 	if err != nil {
 		return fmt.Errorf("making the manager: %w", err)
 	}
-	if err := p.Setup(p.ctx, hostedManager{mgr, p}); err != nil {
+	if err := p.Setup(p.ctx, hostManager(mgr, p, mgr.GetEventRecorder)); err != nil {
 		return fmt.Errorf("in Setup: %w", err)
 	}
 	go p.announceReady(mgr)

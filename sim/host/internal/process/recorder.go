@@ -23,6 +23,10 @@ func (r recorder) Eventf(regarding, _ runtime.Object, eventType, reason, _, note
 	log.Info("Event", "type", eventType, "reason", reason, "note", fmt.Sprintf(note, args...))
 }
 
+func (r recorder) AnnotatedEventf(regarding, related runtime.Object, _ map[string]string, eventType, reason, action, note string, args ...any) {
+	r.Eventf(regarding, related, eventType, reason, action, note, args...)
+}
+
 // A coreRecorder does the same for the older API.
 type coreRecorder recorder
 

@@ -135,7 +135,7 @@ func (s *Schema) validateValues(content, old jsonmap.Map, statusOnly bool) field
 		errs = s.validateOpenAPI(content, old, statusOnly)
 	}
 	if s.hasEmbedded && !statusOnly {
-		errs = append(errs, objectmeta.Validate(nil, content, s.structural, false)...)
+		errs = append(errs, validateEmbedded(nil, content, s.structural, false)...)
 	}
 	duplicates := listtype.ValidateListSetsAndMaps(nil, s.structural, content)
 	if len(duplicates) > 0 && len(listtype.ValidateListSetsAndMaps(nil, s.structural, old)) == 0 {
