@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-const nondeterminismCauses = "Look for a range over a map, goroutines that race, a UUID or math/rand/v2, " +
-	"or state that outlives a run (clear that in World.Reset)."
+const nondeterminismCauses = "Look for a range over a map, goroutines that race, math/rand/v2, or state that outlives a run (clear that in World.Reset).\n" +
+	"If the code draws passwords, keys or UUIDs from crypto/rand, call cryptotest.SetGlobalRandom(t, 1) in World.Reset."
 
 // repeat makes a run again, and fails if it goes differently.
 func (s *search) repeat(first outcome, keep keep) (outcome, error) {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,6 +19,12 @@ const (
 	printedBeforeFault = 5
 	printedAfterFault  = 20
 	printedAtEnd       = 25
+)
+
+// A long line of a story goes on in the next, further in than the column of times.
+const (
+	maxColumns   = 140
+	continuation = "             "
 )
 
 // failure returns a *Failure, or nil if the run passed.
@@ -56,7 +63,7 @@ func (f *Failure) story() string {
 			fmt.Fprintf(&b, "%10s (%d more)\n", "...", skipped)
 			skipped = 0
 		}
-		b.WriteString(text + "\n")
+		b.WriteString(wrap(text) + "\n")
 	}
 	faultsBefore := func(end time.Duration) {
 		for ; len(faults) > 0 && faults[0].at < end; faults = faults[1:] {
@@ -123,6 +130,25 @@ func describeObject(kind schema.GroupVersionKind, namespace, name, subresource s
 		text += " (" + subresource + ")"
 	}
 	return text
+}
+
+// wrap breaks long lines between words.
+func wrap(text string) string {
+	var lines []string
+	for long := range strings.SplitSeq(text, "\n") {
+		words := strings.Split(long, " ")
+		line := words[0]
+		for _, word := range words[1:] {
+			if strings.TrimSpace(line) != "" && utf8.RuneCountInString(line+" "+word) > maxColumns {
+				lines = append(lines, line)
+				line = continuation + word
+			} else {
+				line += " " + word
+			}
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3fs", d.Seconds()) }

@@ -59,6 +59,8 @@ type outcome struct {
 	logs   string
 	err    error
 	stage  stage
+
+	activity *process.Activity
 }
 
 // A run is one history of a World.
@@ -134,6 +136,8 @@ func (r *run) build() error {
 		Fail:    r.fail,
 		Ready:   r.processReady,
 		Exited:  r.processExited,
+
+		Activity: &process.Activity{},
 	}
 	if r.keep == keepWritesAndLogs {
 		r.env.Log = logs.New()
@@ -270,6 +274,7 @@ func (r *run) take() outcome {
 	o.Digest = fmt.Sprintf("%x", r.digest.Sum(nil)[:8])
 	if r.env != nil {
 		o.Reconciles = int(r.env.Reconciles.Load())
+		o.activity = r.env.Activity
 	}
 	if _, ok := errors.AsType[*apiserver.Unsupported](o.err); ok {
 		o.err = unsupportedError{o.err}

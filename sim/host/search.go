@@ -27,16 +27,21 @@ var eachWriteLengths = map[fault.Kind]time.Duration{
 // stops at the first failure, and returns that as a [*Failure], shrunk to as few
 // and as short faults as it can. Any other error means that w is invalid.
 func Search(w World) (Result, error) {
+	s, err := w.search()
+	return s.total, err
+}
+
+func (w *World) search() (search, error) {
 	if err := w.prepare(); err != nil {
-		return Result{}, err
+		return search{}, err
 	}
 	calm, err := w.execute(fault.Plan{Seed: calmSeed}, keepWrites)
 	if err != nil {
-		return Result{}, err
+		return search{}, err
 	}
-	s := &search{world: &w, calm: calm, total: calm.Result}
+	s := search{world: w, calm: calm, total: calm.Result}
 	err = s.explore()
-	return s.total, err
+	return s, err
 }
 
 // Run makes one run, and needs no test: a main may call it. [Random] faults are

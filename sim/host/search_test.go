@@ -75,12 +75,32 @@ func TestTestPrintsTheCommandThatReplays(t *testing.T) {
 	searching, replaying := &recordingT{TB: t}, &recordingT{TB: t}
 	host.Test(searching, w)
 	assert.Contains(t, searching.output.String(),
-		`HOST_REPLAY=1,lag:operator:create:secrets:1:100ms go test -run '^TestA$/^it'\''s_\(odd\)$' .`)
+		`HOST_REPLAY=1,lag:operator:create:secrets:1:100ms go test -v -run '^TestA$/^it'\''s_\(odd\)$' .`)
 
 	t.Setenv("HOST_REPLAY", "1,lag:operator:create:secrets:1:100ms")
 	host.Test(replaying, w)
 	assert.Contains(t, replaying.output.String(), "Starting workers")
 	assert.Contains(t, replaying.output.String(), "a has 2 Secrets")
+	assert.NotContains(t, replaying.output.String(), "did not recur")
+
+	mended := &recordingT{TB: t}
+	host.Test(mended, secretWorld(false))
+	assert.Contains(t, mended.output.String(), "The failure did not recur")
+}
+
+func TestAPassTellsOfErrorsAndRestlessControllers(t *testing.T) {
+	sound, failing := &recordingT{TB: t}, &recordingT{TB: t}
+	host.Test(sound, reconciling(func(context.Context, manager.Manager, reconcile.Request) (reconcile.Result, error) {
+		return reconcile.Result{}, nil
+	}))
+	assert.Contains(t, sound.output.String(), "0 of 1 reconciles ended in an error")
+	assert.NotContains(t, sound.output.String(), "never went quiet")
+
+	host.Test(failing, reconciling(func(context.Context, manager.Manager, reconcile.Request) (reconcile.Result, error) {
+		return reconcile.Result{}, errors.New("no luck")
+	}))
+	assert.Contains(t, failing.output.String(), "17 of 17 reconciles ended in an error. The last was of operator/configmap: no luck")
+	assert.Contains(t, failing.output.String(), "operator/configmap never went quiet")
 }
 
 // busyWorld has two processes that compete, with random names, jitter and sleeps.
@@ -138,6 +158,7 @@ func TestNondeterminismIsReported(t *testing.T) {
 	failure := mustFail(t, overMap)
 	assert.ErrorIs(t, failure, host.ErrNotDeterministic)
 	assert.ErrorContains(t, failure, "differ at write 2")
+	assert.ErrorContains(t, failure, "crypto/rand, call cryptotest.SetGlobalRandom")
 
 	runs := 0
 	remembering := host.World{Finally: func(client.Reader) error {

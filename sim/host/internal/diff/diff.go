@@ -12,7 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-const maxChanges, maxValueLength = 5, 48
+const maxChanges, maxValueLength = 8, 48
+
+// leadIn is how much of two long values is shown before the place where they differ.
+const leadIn = 20
 
 // The values of an unstructured object.
 type (
@@ -43,6 +46,8 @@ func compare(path string, old, current value) []string {
 	old, current = simplify(path, old), simplify(path, current)
 	oldFields, wasObject := old.(object)
 	fields, isObject := current.(object)
+	oldItems, wasList := old.(list)
+	items, isList := current.(list)
 	switch {
 	case reflect.DeepEqual(old, current):
 		return nil
@@ -54,13 +59,31 @@ func compare(path string, old, current value) []string {
 			changes = append(changes, compare(strings.TrimPrefix(path+"."+name, "."), oldFields[name], fields[name])...)
 		}
 		return changes
+	case isList && (wasList || old == nil) && slices.ContainsFunc(items, isAnObject):
+		var changes []string
+		for i := range max(len(oldItems), len(items)) {
+			changes = append(changes, compare(fmt.Sprintf("%s[%d]", path, i), itemAt(oldItems, i), itemAt(items, i))...)
+		}
+		return changes
 	case current == nil:
 		return []string{"-" + path}
 	case old == nil:
-		return []string{path + "=" + format(current)}
+		return []string{path + "=" + excerpt(encode(current), 0)}
 	default:
-		return []string{path + ": " + format(old) + " -> " + format(current)}
+		return []string{path + ": " + contrast(encode(old), encode(current))}
 	}
+}
+
+func isAnObject(v value) bool {
+	_, ok := v.(object)
+	return ok
+}
+
+func itemAt(items list, i int) value {
+	if i < len(items) {
+		return items[i]
+	}
+	return nil
 }
 
 // simplify turns conditions and owner references into the few words that a reader wants of them.
@@ -94,11 +117,32 @@ func simplify(path string, v value) value {
 	return v
 }
 
-func format(v value) string {
+func encode(v value) []rune {
 	encoded, _ := json.Marshal(v) // It came from JSON.
-	text := []rune(string(encoded))
-	if len(text) > maxValueLength {
-		return string(text[:maxValueLength]) + "..."
+	return []rune(string(encoded))
+}
+
+// contrast shows two values, and cuts long ones so that their first difference stays in view.
+func contrast(old, current []rune) string {
+	same := 0
+	for same < min(len(old), len(current)) && old[same] == current[same] {
+		same++
 	}
-	return string(text)
+	start := 0
+	if max(len(old), len(current)) > maxValueLength {
+		start = max(0, same-leadIn)
+	}
+	return excerpt(old, start) + " -> " + excerpt(current, start)
+}
+
+func excerpt(text []rune, start int) string {
+	end := min(len(text), start+maxValueLength)
+	shown := string(text[start:end])
+	if start > 0 {
+		shown = "..." + shown
+	}
+	if end < len(text) {
+		shown += "..."
+	}
+	return shown
 }

@@ -82,6 +82,9 @@ func adopt[T comparable](p *Process, c controller, owner *actor.Actor, options q
 		p.reconcile(ctx, *owner, queue.Describe(request), func(ctx context.Context) {
 			result, err = reconciler.Reconcile(ctx, request)
 		})
+		if !p.Conn.Closed() {
+			p.env.Activity.record(owner.Name, p.scheduler.Now(), err)
+		}
 		return result, err
 	})))
 }

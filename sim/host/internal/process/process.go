@@ -43,6 +43,8 @@ type Environment struct {
 	// Exited is posted when a process stops by itself.
 	Exited func(*Process, error)
 
+	// Activity hears how each reconcile of a live process ended.
+	Activity *Activity
 	// Reconciles counts the reconciles begun.
 	Reconciles atomic.Int64
 	// Running counts the managers and reconciles that have not returned.
