@@ -29,6 +29,11 @@ var apiErrors = map[spec.APIError]*apierrors.StatusError{
 // errPodStays is how a disruption budget refuses an eviction. The model says when a node's pod goes.
 var errPodStays = apierrors.NewTooManyRequests("the pod cannot be evicted yet", 0)
 
+// errPodGone is the answer if the pod goes within evictionTurn, in which the model ends a drain that takes no time.
+var errPodGone = apierrors.NewNotFound(schema.GroupResource{Resource: "pods"}, "")
+
+const evictionTurn = time.Millisecond
+
 // A fault is one of the scenario's, while it is in force.
 type fault struct {
 	engine.Fault
@@ -135,7 +140,7 @@ func (r *run) fateOfReconcileCall(p *pool, call host.Call) host.Effect {
 	}
 	if evicts {
 		e.Kind = engine.DrainBegun
-		caller.refusal = &refusal{err: errPodStays, event: e}
+		caller.refusal = &refusal{err: errPodStays, hold: evictionTurn, event: e, evicting: machineName{p, call.Name}}
 		return host.Effect{Fault: host.Fail}
 	}
 	if !call.Verb.Writes() || p.cluster.crash != nil {

@@ -43,6 +43,7 @@ func (r *run) apply(ctx context.Context, in *engine.Input) error {
 	case engine.SetNode:
 		return r.setNode(ctx, c, in.Name, in.Node)
 	case engine.Drained:
+		r.noteDrained(machineName{r.pools[in.Pool], in.Name})
 		return client.IgnoreNotFound(r.user.Delete(ctx, &corev1.Pod{ObjectMeta: c.meta(in.Name)}, client.GracePeriodSeconds(0)))
 
 	case engine.UpgradeControlPlane:

@@ -24,6 +24,7 @@ type progress struct {
 	created        bool
 	owned, hasData bool // its InfraMachine belongs to the Machine, and that has its bootstrap data
 	wanted         bool
+	drained        bool
 	draining       bool
 	deleted        bool
 }
@@ -57,6 +58,21 @@ func (r *run) noteProgress(m machineName, state progress) {
 		r.addChore(func(ctx context.Context) error { return r.claimInstance(ctx, m) })
 	}
 	r.machineHistory[m] = state
+}
+
+// noteDrained and isDrained take the lock themselves.
+func (r *run) noteDrained(m machineName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	state := r.machineHistory[m]
+	state.drained = true
+	r.machineHistory[m] = state
+}
+
+func (r *run) isDrained(m machineName) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.machineHistory[m].drained
 }
 
 // beginsDrain notes an eviction, and reports whether it is the machine's first.

@@ -31,6 +31,8 @@ type refusal struct {
 	// event is reported once the call has arrived. The host asks [run.onCall] between
 	// its steps, where waking the script would race with whatever it does next.
 	event engine.Event
+	// evicting is the machine whose pod the call was to evict, or zero.
+	evicting machineName
 }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -59,6 +61,9 @@ func (t transport) forReconcile(request *http.Request, caller *reconciliation) (
 		case <-request.Context().Done():
 			return nil, request.Context().Err()
 		}
+	}
+	if t.run.isDrained(refused.evicting) {
+		refused.err = errPodGone
 	}
 	status := refused.err.Status()
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
