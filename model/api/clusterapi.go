@@ -182,6 +182,7 @@ type MachineSpec struct {
 
 // MachineStatus is a Machine's phase and conditions.
 type MachineStatus struct {
+	Initialized bool // it has a Paused condition, which is written only where that takes time
 	Provisioned bool
 	Failed      bool // the provider has given up
 	HasNode     bool // it has had one, which may be gone
@@ -192,6 +193,8 @@ type MachineStatus struct {
 	Remediate   bool // and asks its MachineSet to delete it
 	Draining    bool
 	Drained     bool
+	// ConditionsDue is true from a conflict that kept its conditions from saying that it is provisioned, until they do.
+	ConditionsDue bool
 
 	ProvisionedAt time.Duration
 	DrainingSince time.Duration

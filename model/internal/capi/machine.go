@@ -13,6 +13,7 @@ import (
 const (
 	drainPoll           = 20 * time.Second
 	nodeDeletionTimeout = 10 * time.Second
+	conflictRetries     = 600 * time.Millisecond // four waits of 100 to 200 ms
 )
 
 // reconcileMachine never reads the user data: noticing its loss is up to the provider.
@@ -24,6 +25,10 @@ func (m *Manager) reconcileMachine(ctx context.Context, key kube.Key) error {
 	machine := *old
 	status := &machine.Status
 	infra, node := objects.InfraMachines.Get(ctx, key), api.Nodes.Get(ctx, key)
+	if needsPausedCondition(ctx, old, infra) {
+		status.Initialized = true
+		return kube.IgnoreNotFound(api.Machines.PatchStatus(ctx, old, &machine))
+	}
 	if infra != nil {
 		if infra.Status.Provisioned && !status.Provisioned {
 			status.Provisioned, status.ProvisionedAt = true, kube.Now(ctx)
@@ -36,6 +41,8 @@ func (m *Manager) reconcileMachine(ctx context.Context, key kube.Key) error {
 	if d := api.MachineDeployments.Get(ctx, key.Scope.Key()); d != nil {
 		status.UpToDate = old.Spec.Template.Matches(&d.Spec.Template)
 	}
+
+	m.withholdConditions(ctx, old, status)
 
 	var err error
 	switch {
@@ -53,6 +60,28 @@ func (m *Manager) reconcileMachine(ctx context.Context, key kube.Key) error {
 		err = kube.IgnoreNotFound(patchErr)
 	}
 	return err
+}
+
+// needsPausedCondition reports whether a new Machine's first reconcile does no more than write that condition.
+// Upstream's always does, and the next waits for the cache to show it. That is played only if the cache may be late.
+func needsPausedCondition(ctx context.Context, m *api.Machine, infra *objects.InfraMachine) bool {
+	unclaimed := infra != nil && !infra.Marks.Claimed
+	return unclaimed && !m.Status.Initialized && kube.Now(ctx)-m.CreatedAt > time.Second
+}
+
+// withholdConditions plays upstream's patch of conditions, which fails on a stale copy while the rest of the status is stored.
+// Only a Machine's coming up is held back so. The look at the store stands for the API server's conflict.
+func (m *Manager) withholdConditions(ctx context.Context, old *api.Machine, status *api.MachineStatus) {
+	status.ConditionsDue = false
+	due := old.Status.ConditionsDue || status.Provisioned != old.Status.Provisioned
+	if !due && (old.Status.Ready || !status.Ready) {
+		return
+	}
+	if stored := api.Machines.Get(m.Cloud.Outside, old.Key); stored != nil && stored.ResourceVersion != old.ResourceVersion {
+		kube.Sleep(ctx, conflictRetries)
+		status.ConditionsDue = due
+		status.NodeReady, status.Ready = status.NodeReady && old.Status.NodeReady, status.Ready && old.Status.Ready
+	}
 }
 
 // dismantle drains, deletes the instance, then the Node, and reports whether all is done.

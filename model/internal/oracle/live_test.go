@@ -151,9 +151,6 @@ func (r *recorder) hasOldMachine(d *api.MachineDeployment) bool {
 	return slices.ContainsFunc(machines, func(m *api.Machine) bool { return !m.Spec.Template.Matches(&d.Spec.Template) })
 }
 
-// tooQuick is the case whose duration the model is known to miss. See docs/fidelity.md.
-const tooQuick = "lag-machine-cache"
-
 func TestOracleLiveRollouts(t *testing.T) {
 	for _, c := range liveCases(t) {
 		t.Run(c.Case, func(t *testing.T) {
@@ -182,14 +179,9 @@ func (c liveCase) checkDuration(t *testing.T, seconds float64) {
 	if c.Scale == 1 { // reactions then count, and the live ones were slower
 		least, most = 0.85*min(a.WallSeconds, b.WallSeconds), max(a.WallSeconds, b.WallSeconds)
 	}
-	switch c.Case {
-	case tooQuick:
-		assert.Less(t, seconds, least, "the gap has closed: drop this exception, and its row in the docs")
-	case "together-surge-and-unavailable": // a rare order of events is quicker than both live runs
-		assert.LessOrEqual(t, seconds, most)
-	default:
+	assert.LessOrEqual(t, seconds, most)
+	if c.Case != "together-surge-and-unavailable" { // a rare order of events is quicker than both live runs
 		assert.GreaterOrEqual(t, seconds, least)
-		assert.LessOrEqual(t, seconds, most)
 	}
 }
 
@@ -201,6 +193,6 @@ func TestLiveScenariosMeetTheirExpectations(t *testing.T) {
 		for _, e := range result.Scenarios[0].Variants[0].Expectations {
 			unmet += count(!e.Passed)
 		}
-		assert.Equal(t, count(c.Case == tooQuick), unmet, c.Case)
+		assert.Zero(t, unmet, c.Case)
 	}
 }
