@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/cluster-api/feature"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -64,15 +65,24 @@ func serve(setup engine.Setup, parent *worker.Parent) error {
 		return err
 	}
 	r := newRun(setup)
+	world := r.world(definitions, func(ctx context.Context, user client.Client) error {
+		r.user = user
+		return parent.Answer(func(turn worker.Turn) (engine.Report, error) { return r.takeTurn(ctx, turn) })
+	})
+	_, err = host.Run(world, int64(setup.Seed))
+	if failure, ok := errors.AsType[*host.Failure](err); ok {
+		return failure.Err // the rest tells how to replay a test
+	}
+	return err
+}
+
+func (r *run) world(definitions []*apiextensionsv1.CustomResourceDefinition, script func(context.Context, client.Client) error) host.World {
 	world := host.World{
-		Scheme:     scheme,
-		CRDObjects: definitions,
-		Processes:  []host.Process{webhookProcess()},
-		Reset:      func() { r.wake = make(chan struct{}, 1) }, // a channel belongs to the clock under which it is made
-		Script: func(ctx context.Context, user client.Client) error {
-			r.user = user
-			return parent.Answer(func(turn worker.Turn) (engine.Report, error) { return r.takeTurn(ctx, turn) })
-		},
+		Scheme:        scheme,
+		CRDObjects:    definitions,
+		Processes:     []host.Process{webhookProcess()},
+		Reset:         func() { r.wake = make(chan struct{}, 1) }, // a channel belongs to the clock under which it is made
+		Script:        script,
 		Always:        func(_ client.Reader, w host.Write) error { return r.noteWrite(w) },
 		OnCall:        r.onCall,
 		OnEvent:       r.onEvent,
@@ -85,11 +95,7 @@ func serve(setup engine.Setup, parent *worker.Parent) error {
 	for _, c := range r.clusters {
 		world.Processes = append(world.Processes, r.managerProcess(c))
 	}
-	_, err = host.Run(world, int64(setup.Seed))
-	if failure, ok := errors.AsType[*host.Failure](err); ok {
-		return failure.Err // the rest tells how to replay a test
-	}
-	return err
+	return world
 }
 
 func newRun(setup engine.Setup) *run {
