@@ -13,6 +13,7 @@ import (
 // and ends when the pool is within that number again.
 func checkSurge(j *Judge) {
 	exceeded := map[*facts.Pool]bool{}
+	duplicates := map[*facts.Machine]bool{}
 	j.fleet.On.PoolChanged.Add(func(p *facts.Pool) {
 		if p.Counts.Total <= p.LiveReplicas()+p.MaxSurge.Now {
 			delete(exceeded, p)
@@ -20,6 +21,9 @@ func checkSurge(j *Judge) {
 	})
 	j.fleet.On.MachineCreated.Add(func(m *facts.Machine) {
 		p := m.Pool
+		if p.Counts.Total > p.Replicas.Now+p.MaxSurge.Now && isDuplicate(m) { // the first test spares most machines a count
+			duplicates[m] = true
+		}
 		if exceeded[p] || p.Counts.Total <= max(p.Replicas.Now+p.MaxSurge.Now, p.MachineLimit) {
 			return
 		}
@@ -33,7 +37,7 @@ func checkSurge(j *Judge) {
 			return
 		}
 		exceeded[p] = true
-		j.report(p, traceSurgeToClusterAPI(m, v))
+		j.report(p, traceSurgeToClusterAPI(m, duplicates, v))
 	})
 }
 

@@ -72,3 +72,18 @@ func TestALateCacheDuplicatesAMachineSet(t *testing.T) {
 			want: figures{"surge_violations": 1, "peak_surge": 2}},
 	})
 }
+
+func TestADuplicateThatLingersIsNoPlannersDoing(t *testing.T) {
+	c := simCase{
+		// The race is narrow, so this keeps the default timings and the names that their draws depend on.
+		fleet:   `cluster = [{ name = "random-1", release = "4.17.1", pool = [{ name = "pool-a", replicas = 1 }] }]` + "\ntiming = {}",
+		changes: `{ at = "1h", set = { platform_config = "x5" } }, { at = "1h2m", delete_machines = 2 }`, variant: recommendedPreset,
+		faults: `{ kind = "cache-lag", process = "capi", lag = "23.6s", at = "1h2m", for = "1h" }`,
+	}
+	var said []string
+	for _, f := range c.run(t)[0].Runs[0].Findings {
+		assert.Equal(t, record.DuplicateMachine, f.Reason, f.Message)
+		said = append(said, f.Message)
+	}
+	assert.Regexp(t, "Another MachineSet still had", fmt.Sprint(said))
+}
