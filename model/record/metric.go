@@ -46,6 +46,14 @@ const (
 	OrphanedNodes
 	PeakClusterUnavailable
 	ExcusedActs
+	FinishSeconds
+	PeakRollingPools
+	FailedPools
+	UnstartedPools
+	Evictions
+	PeakWorkloadUnavailable
+	WorkloadOutageSeconds
+	BudgetBreaches
 	metricCount
 )
 
@@ -140,6 +148,22 @@ var definitions = [metricCount]definition{
 		"Most nodes unavailable at once over all pools of a cluster, in the worst cluster"},
 	ExcusedActs: {"excused_acts", count,
 		"Acts past a limit that were let pass, since the controller could not have known better"},
+	FinishSeconds: {"finish_seconds", seconds | worst,
+		"From the first change until the last pool is on its target"},
+	PeakRollingPools: {"peak_rolling_pools", worst,
+		"Most pools in a rollout at once"},
+	FailedPools: {"failed_pools", count,
+		"Pools that missed a change's deadline"},
+	UnstartedPools: {"unstarted_pools", count,
+		"Pools that a halt kept a change from reaching"},
+	Evictions: {"evictions", count,
+		"Pods evicted"},
+	PeakWorkloadUnavailable: {"peak_workload_unavailable", worst,
+		"Most pods of one workload not Ready at once"},
+	WorkloadOutageSeconds: {"workload_outage_seconds", seconds,
+		"Time for which a workload had no Ready pod, summed"},
+	BudgetBreaches: {"budget_breaches", finding,
+		"Pods that a controller took down past their disruption budget"},
 }
 
 // Metrics lists every metric, in the order of the constants.

@@ -92,6 +92,8 @@ type Cluster struct {
 	Inputs   kube.Map
 	Pools    []Pool
 
+	Workloads []Workload
+
 	Manager Manager `toml:"manager"` // empty means HyperShift, which takes none of the fields below
 	// Topology is true of a cluster made from a ClusterClass, whose version reaches its pools in their order.
 	Topology           bool `toml:"topology"`
@@ -107,6 +109,8 @@ type WindowsCluster struct {
 	BYOH   int32        `toml:"byoh"` // instances without a Machine; they form the set [BYOHSet]
 	Inputs kube.Map
 	Timing *Timing `toml:"timing"` // nil for the world's
+
+	Workloads []Workload
 }
 
 // BYOHSet is the name under which BYOH instances are selected and reported.
