@@ -2,12 +2,16 @@ package result
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 )
 
 // A Plan says what will happen to each pool of an imported fleet.
 type Plan struct {
+	// Start is the date of time 0, in UTC: the time that the plan was asked for, or else the
+	// dumps' newest timestamp. It is zero if nothing tells.
+	Start time.Time `json:"start,omitzero"`
 	// Variants is in the order of the result's.
 	Variants []VariantPlan `json:"variants"`
 	// Assumed lists what the import made up for, and what no dump can show.

@@ -37,6 +37,9 @@ func Extend(f *forecast.Forecast, before, after *Dump, now time.Time) {
 	b := &builder{Forecast: f, now: now, dumped: before.newest, editedParts: map[string]*object{}, redactor: before.redactor}
 	if now.IsZero() {
 		b.now, b.nowIsBound = slices.MaxFunc([]time.Time{before.newest, after.newest}, time.Time.Compare), true
+		if b.now.After(f.Start) {
+			f.Start = b.now.UTC()
+		}
 	}
 	namespace := impliedNamespace(slices.Concat(before.objects, after.objects))
 	b.before = newIndex(before.objects, namespace)

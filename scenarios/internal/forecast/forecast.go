@@ -16,8 +16,10 @@ import (
 // A Forecast is a scenario made from dumps.
 type Forecast struct {
 	Document *document.Document
-	Notes    []dump.Note
-	Doubts   []Doubt
+	// Start is when the plan applies, in UTC. It is zero if nothing tells.
+	Start  time.Time
+	Notes  []dump.Note
+	Doubts []Doubt
 	// Underway holds the pools whose rollout had begun, as "CLUSTER/POOL".
 	Underway map[string]bool
 	Accounts map[string]*Account // by pool
@@ -63,6 +65,7 @@ func Build(before, after *dump.Dump, options Options) *Forecast {
 	if !b.nowGiven {
 		b.now = slices.MaxFunc([]time.Time{before.Newest, b.after.Newest}, time.Time.Compare)
 	}
+	b.Start = b.now.UTC()
 	b.learnVersions()
 	b.clusters()
 	b.shield()

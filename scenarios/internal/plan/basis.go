@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/record"
@@ -17,6 +18,7 @@ import (
 // A Basis is what a plan needs to know of the dumps and the scenario. All else it reads from the result.
 // A shard stores it, since a merge has neither.
 type Basis struct {
+	Start    time.Time `json:",omitzero"`
 	Assumed  []string
 	Underway map[string]bool              // the pools whose rollout had begun in the dump
 	Variants []variantBasis               // in the order of the result's
@@ -44,7 +46,7 @@ type inputBasis struct {
 
 // Make reads the result of running s, which was compiled from f.
 func Make(f *forecast.Forecast, s *result.Scenario, r *result.Result) *result.Plan {
-	b := &Basis{Assumed: f.Lines(dump.Assumed), Underway: f.Underway, Accounts: f.Accounts, Gaps: f.Gaps}
+	b := &Basis{Start: f.Start, Assumed: f.Lines(dump.Assumed), Underway: f.Underway, Accounts: f.Accounts, Gaps: f.Gaps}
 	if r == nil || len(r.Scenarios) == 0 { // interrupted before any seed finished
 		return b.Plan(&result.ScenarioResult{})
 	}

@@ -14,7 +14,7 @@ import (
 
 // Plan reads the result of the scenario that the basis was made for.
 func (b *Basis) Plan(s *result.ScenarioResult) *result.Plan {
-	plan := &result.Plan{Variants: []result.VariantPlan{}, Assumed: append([]string{}, b.Assumed...)}
+	plan := &result.Plan{Start: b.Start, Variants: []result.VariantPlan{}, Assumed: append([]string{}, b.Assumed...)}
 	for _, gap := range b.Gaps {
 		if unknown := (result.Unknown{Why: gap.Why, Supply: gap.Supply}); !slices.Contains(plan.Unknown, unknown) {
 			plan.Unknown = append(plan.Unknown, unknown)
