@@ -31,6 +31,7 @@ func (w *World) Check() error {
 		checkEach(InClusters, w.Clusters, clusters, c.cluster),
 		checkEach(InWindows, w.Windows, clusters, c.windows),
 		checkEach(InChanges, w.Changes, nameSet{}, c.change),
+		w.checkWorkloads(c),
 		checkEach(InFaults, w.Faults, nameSet{}, c.fault),
 	)
 	if err != nil {

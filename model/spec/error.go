@@ -12,6 +12,8 @@ type Error struct {
 	Pool    string  // the name of the cluster's pool that has the key; may be empty
 	Key     string  // as in a scenario file, such as "pools" or "set.config"; may be empty
 	Cause   string
+	// Workload is the name of the cluster's workload that has the key; it may be empty.
+	Workload string
 }
 
 // A Section is one of a world's lists.
@@ -33,6 +35,9 @@ func (e *Error) Error() string {
 	}
 	if e.Pool != "" {
 		place += fmt.Sprintf(" pool %q", e.Pool)
+	}
+	if e.Workload != "" {
+		place += fmt.Sprintf(" workload %q", e.Workload)
 	}
 	return strings.TrimSpace(place+" "+e.Key) + ": " + e.Cause
 }

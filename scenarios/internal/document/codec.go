@@ -140,6 +140,8 @@ func unknownKey(n *tree.Node, keys []string) error {
 	case n.Name == "inputs" && slices.Contains(keys, "set"):
 		return n.Errorf(`unknown key "inputs"; did you mean "set"?`)
 	case text.Nearest(n.Name, keys) != "":
+	case n.Name == "workload":
+		return n.Errorf(`unknown key "workload"; a workload's header is [[cluster.workload]] or [[windows.workload]]`)
 	case n.Name == "pool":
 		return n.Errorf(`unknown key "pool"; a pool's header is [[cluster.pool]]`)
 	case slices.Contains(keysOf(reflect.TypeFor[Document]()), n.Name):

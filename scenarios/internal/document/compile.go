@@ -45,7 +45,7 @@ func (d *Document) Compile(registry policies.Registry) (*Compiled, error) {
 		return nil, err
 	}
 	c := &compiler{doc: one, registry: registry, origins: map[spec.Section][]Table{}}
-	steps := []func(){c.checkSize, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.engine, c.expectations}
+	steps := []func(){c.checkSize, c.checkPods, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.engine, c.expectations}
 	for _, step := range steps {
 		step()
 		if c.err != nil {
@@ -123,6 +123,9 @@ func (c *compiler) place(err error) {
 
 // tableOf returns the table that an error of the world comes from.
 func (c *compiler) tableOf(bad *spec.Error) Table {
+	if bad.Workload != "" {
+		return c.workloadTable(bad)
+	}
 	switch bad.Section {
 	case spec.InWindows, spec.InChanges, spec.InFaults:
 		return c.origins[bad.Section][bad.Index]

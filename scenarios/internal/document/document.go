@@ -124,6 +124,8 @@ type Cluster struct {
 	Inputs Values `toml:"inputs"`
 	Timing Timing `toml:"timing"`
 	Pools  []Pool `toml:"pool,section"`
+
+	Workloads []Workload `toml:"workload,section"`
 }
 
 // A Pool is one NodePool or MachineDeployment, or Count like ones.
@@ -147,6 +149,8 @@ type Windows struct {
 	BYOH   int32             `toml:"byoh"`
 	Inputs Values            `toml:"inputs"`
 	Timing Timing            `toml:"timing"`
+
+	Workloads []Workload `toml:"workload,section"`
 }
 
 // A Change is a [spec.Change] as it is written. Its Set and Create hide the

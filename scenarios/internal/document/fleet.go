@@ -78,6 +78,7 @@ func (c *compiler) cluster(cluster *Cluster) spec.Cluster {
 	if !cluster.Plain() {
 		c.warnOfPlatform(cluster.Table, "platform", out.Platform, "it gets the generic provider")
 	}
+	out.Workloads = c.workloads(cluster.Workloads)
 	timing := c.localTiming(cluster.Timing, Timing{})
 	for i := range cluster.Pools {
 		p := &cluster.Pools[i]
@@ -130,6 +131,8 @@ func (c *compiler) windows(w Windows) spec.WindowsCluster {
 		BYOH:   w.BYOH,
 		Inputs: c.inputMap(w.Table, w.Inputs, spec.WindowsScope),
 		Timing: c.timing(c.localTiming(w.Timing, Timing{}), phases),
+
+		Workloads: c.workloads(w.Workloads),
 	}
 }
 

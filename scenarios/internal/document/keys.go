@@ -23,6 +23,7 @@ func Keys() []Key {
 		{"cluster.", reflect.TypeFor[Cluster]()},
 		{"pool.", reflect.TypeFor[Pool]()},
 		{"windows.", reflect.TypeFor[Windows]()},
+		{"workload.", reflect.TypeFor[Workload]()},
 		{"input.NAME.", reflect.TypeFor[Input]()},
 		{"change.NAME.", reflect.TypeFor[Change]()},
 		{"fault.NAME.", reflect.TypeFor[Fault]()},

@@ -69,6 +69,9 @@ func (o Override) targets(root *tree.Node) (tables []*tree.Node, path string, er
 	if strings.Count(o.Path, ".") >= tree.MaxDepth {
 		return nil, "", o.value.Errorf("nested deeper than the limit of %d levels", tree.MaxDepth)
 	}
+	if sections, rest := cutWorkloadPath(o.Path); sections != nil {
+		return o.workloads(root, sections, rest)
+	}
 	section, path, _ := strings.Cut(o.Path, ".")
 	if rest, ok := strings.CutPrefix(o.Path, "cluster.pool."); ok {
 		section, path = "pool", rest
@@ -86,7 +89,7 @@ func (o Override) targets(root *tree.Node) (tables []*tree.Node, path string, er
 		return nil, "", o.value.Errorf(
 			"variants and expectations cannot be overridden; --preset and --policy choose policies")
 	default:
-		if keys := append(keysOf(reflect.TypeFor[Document]()), "pool"); !slices.Contains(keys, section) {
+		if keys := append(keysOf(reflect.TypeFor[Document]()), "pool", "workload"); !slices.Contains(keys, section) {
 			if slices.Contains(keysOf(reflect.TypeFor[Pool]()), section) {
 				return nil, "", o.value.Wrap(text.Unknown("key", section, []string{"pool." + section}))
 			}
