@@ -22,6 +22,7 @@ type Change struct {
 	// selects anew each time, and must match something at least once.
 	Every time.Duration `toml:"every,positive"`
 	Times int           `toml:"times,positive"`
+	Campaign
 
 	Operator string `toml:"operator,name" on:"operator" help:"Restarts the HyperShift operator as this version"`
 

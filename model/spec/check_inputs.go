@@ -45,7 +45,7 @@ func newChecker(inputs []Input) (checker, *Error) {
 func areBuiltin(inputs []Input) bool {
 	return slices.EqualFunc(inputs, builtinInputs, func(a, b Input) bool {
 		return a.Name == b.Name && a.Scope == b.Scope && a.Feeds == b.Feeds && a.MustRoll == b.MustRoll &&
-			a.Where.Platform == "" && len(a.Where.Inputs) == 0
+			a.Where.Platform == "" && len(a.Where.Inputs) == 0 && a.Where.Labels == Labels{}
 	})
 }
 
@@ -61,6 +61,8 @@ func (c checker) input(in *Input, names nameSet) *Error {
 		return refuse("scope", "the scope of %q cannot be changed", in.Name)
 	case moved && in.Scope == WindowsScope:
 		return refuse("scope", "WMCO reads only its built-in inputs; choose from operator, cluster, pool")
+	case in.Where.Labels != Labels{}:
+		return refuse("where.labels", "labels select for changes and faults; no controller reads them")
 	case in.MustRoll > Either:
 		return refuse("must_roll", "%d is not MustNot, Must or Either", uint8(in.MustRoll))
 	case in.Feeds >= api.TemplateHash<<1:

@@ -61,6 +61,7 @@ type Pool struct {
 
 	Release api.Release `toml:"release"` // zero means its cluster's
 	Inputs  kube.Map    // without "release"
+	Labels  Labels      // besides its cluster's
 	// Timing is nil for the world's. Its APILatency and CacheLag are not used.
 	Timing *Timing `toml:"timing"`
 	// ForClusterAPI, in a pool that a change creates, replaces two of its fields in plain

@@ -20,6 +20,8 @@ type Where struct {
 	Platform api.Platform
 	Release  Constraint
 	Inputs   []Value // an empty value asks that the input be unset
+	// Labels must all be on a pool or its cluster. Only a [Selector] takes them, and Holds does not look at them.
+	Labels Labels
 }
 
 // Holds reports whether the condition holds of something with this platform,

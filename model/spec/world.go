@@ -15,6 +15,8 @@ import (
 // A World is a settled, healthy fleet and its future. Nothing in it is
 // defaulted, except where a field says so.
 type World struct {
+	// Start is the date of time 0, for windows. Zero means the default of [World.StartTime].
+	Start time.Time `toml:"start"`
 	// Duration is when faults stop. Zero means an hour after the last change or fault.
 	Duration time.Duration `toml:"duration,derived"`
 	// Settle is how long after Duration, and after the last progress, the run ends.
@@ -89,6 +91,7 @@ type Cluster struct {
 	Name     string       `toml:"name,required,object"`
 	Platform api.Platform `toml:"platform,required"`
 	Release  api.Release  `toml:"release,required"`
+	Labels   Labels       // its pools inherit them
 	Inputs   kube.Map
 	Pools    []Pool
 
@@ -107,6 +110,7 @@ type WindowsCluster struct {
 	Name   string       `toml:"name,required,object"`
 	Sets   []WindowsSet `toml:"machine_sets"`
 	BYOH   int32        `toml:"byoh"` // instances without a Machine; they form the set [BYOHSet]
+	Labels Labels       // its sets inherit them
 	Inputs kube.Map
 	Timing *Timing `toml:"timing"` // nil for the world's
 
@@ -120,4 +124,5 @@ const BYOHSet = "byoh"
 type WindowsSet struct {
 	Name     string `toml:"name,required,object"`
 	Replicas int32  `toml:"replicas,required"`
+	Labels   Labels `toml:"labels"`
 }

@@ -3,6 +3,8 @@
 package observe
 
 import (
+	"time"
+
 	"github.com/rollsim/rollsim/model/internal/check"
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/invariant"
@@ -12,15 +14,17 @@ import (
 
 // An Observer listens to the facts of one run.
 type Observer struct {
-	fleet *facts.Fleet
-	judge *check.Judge
-	costs *costs
-	trace *record.Trace // nil unless tracing
+	fleet    *facts.Fleet
+	judge    *check.Judge
+	costs    *costs
+	schedule *schedule
+	trace    *record.Trace // nil unless tracing
 }
 
 // New starts to listen to a fleet, which must have all its pools.
-func New(kernel *sim.Kernel, fleet *facts.Fleet, invariants []invariant.Invariant, trace bool) *Observer {
+func New(kernel *sim.Kernel, fleet *facts.Fleet, invariants []invariant.Invariant, firstChange time.Duration, trace bool) *Observer {
 	o := &Observer{fleet: fleet, judge: check.New(kernel, fleet, invariants), costs: measureCosts(fleet)}
+	o.schedule = measureSchedule(fleet, firstChange)
 	if trace {
 		o.trace = drawTimeline(fleet)
 	}
@@ -33,6 +37,7 @@ func (o *Observer) Fill(outcome *record.Outcome) {
 	outcome.Pools = make([]record.Pool, len(o.fleet.Pools))
 	for i, p := range o.fleet.Pools {
 		outcome.Pools[i] = o.costs.of(p)
+		o.schedule.fill(p, &outcome.Pools[i].Metrics)
 	}
 	for _, f := range o.judge.Findings {
 		outcome.Findings = append(outcome.Findings, f.Finding)
@@ -50,4 +55,5 @@ func (o *Observer) Fill(outcome *record.Outcome) {
 		outcome.Metrics.Include(&outcome.Pools[i].Metrics)
 	}
 	o.costs.fillPeaks(outcome)
+	raise(&outcome.Metrics, record.PeakRollingPools, o.schedule.peak())
 }

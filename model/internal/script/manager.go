@@ -149,7 +149,7 @@ func (r *resolver) checkPlainFault(index int) error {
 // addPlain takes a plain cluster of the starting fleet.
 func (r *resolver) addPlain(index int, c *spec.Cluster) error {
 	r.hasPlain = true
-	r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Plain: c, Preflight: c.Preflight})
+	r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Plain: c, Labels: c.Labels, Preflight: c.Preflight})
 	if c.Topology {
 		r.Clusters[index].Preflight = cmp.Or(c.Preflight, spec.PreflightOn)
 	}

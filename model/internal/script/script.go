@@ -34,6 +34,7 @@ type Cluster struct {
 	Hosted  *spec.Cluster
 	Plain   *spec.Cluster
 	Windows *spec.WindowsCluster
+	Labels  spec.Labels
 	Pools   []int
 	// These say which controllers it will ever need.
 	InPlace, Mirror, AutoRepair, Autoscale bool
@@ -51,6 +52,7 @@ type Pool struct {
 	BYOH     bool
 	Late     bool // a change creates it
 	Timing   *spec.Timing
+	Labels   spec.Labels // with those that it inherits
 }
 
 // A Step is a change, or one wave or repeat of it, with what each of its parts applies to.
@@ -126,6 +128,17 @@ func New(w *spec.World) (*Script, error) {
 	return r.Script, r.setDuration()
 }
 
+// FirstChange returns the time of the first change, or [sim.Never] if there is none.
+func (s *Script) FirstChange() time.Duration {
+	first := sim.Never
+	for i := range s.Changes {
+		if c := &s.Changes[i]; len(c.After) == 0 {
+			first = min(first, c.At)
+		}
+	}
+	return first
+}
+
 // An event is the beginning of a change or a fault.
 type event struct {
 	at    time.Duration
@@ -159,7 +172,7 @@ func (r *resolver) addFleet() error {
 			}
 			continue
 		}
-		r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Hosted: c})
+		r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Hosted: c, Labels: c.Labels})
 		state := api.HostedClusterSpec{Platform: c.Platform, Release: c.Release, Inputs: c.Inputs}
 		r.clusters = append(r.clusters, state)
 		for j := range c.Pools {
@@ -181,10 +194,10 @@ func (r *resolver) addFleet() error {
 	}
 	for i := range r.Windows {
 		c, index := &r.Windows[i], len(r.Clusters)
-		r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Windows: c})
+		r.Clusters = append(r.Clusters, Cluster{Name: c.Name, Windows: c, Labels: c.Labels})
 		r.clusters = append(r.clusters, api.HostedClusterSpec{Platform: "windows", Inputs: c.Inputs})
 		for _, set := range c.Sets {
-			r.addPool(index, Pool{Short: set.Name, Replicas: set.Replicas, Timing: c.Timing})
+			r.addPool(index, Pool{Short: set.Name, Replicas: set.Replicas, Timing: c.Timing, Labels: set.Labels})
 		}
 		if c.BYOH > 0 {
 			r.addPool(index, Pool{Short: spec.BYOHSet, Replicas: c.BYOH, BYOH: true, Timing: c.Timing})
@@ -201,9 +214,11 @@ func (r *resolver) addPool(cluster int, p Pool) {
 	p.Timing = cmp.Or(p.Timing, &r.Timing)
 	state := poolState{exists: !p.Late}
 	if p.Spec != nil {
+		p.Labels = p.Spec.Labels
 		state.NodePoolSpec = NodePoolSpec(p.Spec, r.clusters[cluster].Release)
 		c.note(&state.NodePoolSpec)
 	}
+	p.Labels = p.Labels.Over(c.Labels)
 	r.byName[p.Name] = len(r.Pools)
 	c.Pools = append(c.Pools, len(r.Pools))
 	r.Pools = append(r.Pools, p)

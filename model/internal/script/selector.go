@@ -32,7 +32,7 @@ func (r *resolver) holds(w *spec.Where, cluster int, pool *poolState) bool {
 func (r *resolver) selects(s *spec.Selector, pool int) bool {
 	p := &r.Pools[pool]
 	return matches(s.Clusters, r.Clusters[p.Cluster].Name) && matches(s.Pools, p.Name) &&
-		r.holds(&s.Where, p.Cluster, &r.pools[pool])
+		p.Labels.Include(s.Where.Labels) && r.holds(&s.Where, p.Cluster, &r.pools[pool])
 }
 
 func (r *resolver) selectPools(s *spec.Selector) []int {
@@ -64,11 +64,18 @@ func (r *resolver) selectClusters(s *spec.Selector) []int {
 		return slices.Compact(clusters)
 	}
 	for i := range r.Clusters {
-		if matches(s.Clusters, r.Clusters[i].Name) && r.holds(&s.Where, i, nil) {
+		if matches(s.Clusters, r.Clusters[i].Name) && r.labelled(i, s.Where.Labels) && r.holds(&s.Where, i, nil) {
 			clusters = append(clusters, i)
 		}
 	}
 	return clusters
+}
+
+// labelled reports whether a cluster, or one of its pools, has all these labels.
+func (r *resolver) labelled(cluster int, wanted spec.Labels) bool {
+	c := &r.Clusters[cluster]
+	return c.Labels.Include(wanted) ||
+		slices.ContainsFunc(c.Pools, func(p int) bool { return r.pools[p].exists && r.Pools[p].Labels.Include(wanted) })
 }
 
 func (s *Script) scopeOf(input string) spec.Scope {
@@ -83,7 +90,7 @@ func selectsAll(s *spec.Selector) bool {
 }
 
 func unconditional(w *spec.Where) bool {
-	return w.Platform == "" && w.Release.String() == "" && len(w.Inputs) == 0
+	return w.Platform == "" && w.Release.String() == "" && len(w.Inputs) == 0 && w.Labels == spec.Labels{}
 }
 
 func (r *resolver) reach(s *spec.Selector) Reach {

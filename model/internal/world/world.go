@@ -78,7 +78,7 @@ func New(s *script.Script, options Options) *World {
 		w.Facts.AddPool(scope, p.Name, p.Replicas)
 		w.kernel.InstantLimit += 1000 + 50*int(p.Replicas) // with no latency, a whole fleet can move in one instant
 	}
-	w.observer = observe.New(w.Kernel, w.Facts, options.Invariants, options.Trace)
+	w.observer = observe.New(w.Kernel, w.Facts, options.Invariants, s.FirstChange(), options.Trace)
 	w.followNodePools()
 	if inPlace {
 		hcco.RunDaemons(&w.Cloud)

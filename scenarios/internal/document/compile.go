@@ -89,6 +89,7 @@ func (c *compiler) top() {
 	d := c.doc
 	c.out.Seeds = cmp.Or(d.Seeds, DefaultSeeds)
 	c.out.World = &spec.World{
+		Start:      d.Start,
 		Duration:   d.Duration,
 		Settle:     or(d.Settle, DefaultSettle),
 		Patience:   or(d.Patience, DefaultPatience),

@@ -39,6 +39,7 @@ type Document struct {
 	Format      int               `toml:"format,positive"`
 	Name        string            `toml:"name,name"`
 	Description string            `toml:"description"`
+	Start       time.Time         `toml:"start" help:"The date of time 0, for windows"`
 	Duration    time.Duration     `toml:"duration,positive"`
 	Settle      *time.Duration    `toml:"settle"`
 	Patience    *time.Duration    `toml:"patience"`
@@ -116,6 +117,7 @@ type Cluster struct {
 	Manager  spec.Manager `toml:"manager" help:"What runs its pools: hypershift, or plain cluster-api"`
 	Platform api.Platform `toml:"platform"`
 	Release  api.Release  `toml:"release"`
+	Labels   spec.Labels  `toml:"labels" help:"Labels for where.labels to select by, which its pools inherit"`
 
 	Topology           bool           `toml:"topology" help:"Whether its version reaches its pools in turn, as under a ClusterClass"`
 	UpgradeConcurrency int            `toml:"upgrade_concurrency,positive" help:"How many pools of a topology upgrade at once"`
@@ -136,6 +138,7 @@ type Pool struct {
 	spec.PoolEdit        // the keys that differ from [spec.Manager.DefaultPool]
 
 	Release api.Release `toml:"release" help:"The pool's OpenShift or Kubernetes version; by default, its cluster's"`
+	Labels  spec.Labels `toml:"labels" help:"Labels for where.labels to select by, besides its cluster's"`
 	Inputs  Values      `toml:"inputs" help:"Starting values of the pool's inputs"`
 	Timing  Timing      `toml:"timing" help:"Durations that differ from its cluster's"`
 }
@@ -147,6 +150,7 @@ type Windows struct {
 	Count  *int              `toml:"count"`
 	Sets   []spec.WindowsSet `toml:"machine_sets"`
 	BYOH   int32             `toml:"byoh"`
+	Labels spec.Labels       `toml:"labels"`
 	Inputs Values            `toml:"inputs"`
 	Timing Timing            `toml:"timing"`
 

@@ -71,6 +71,7 @@ func (c *compiler) cluster(cluster *Cluster) spec.Cluster {
 	out := spec.Cluster{
 		Platform: cmp.Or(cluster.Platform, api.AWS),
 		Release:  cluster.StartingRelease(),
+		Labels:   cluster.Labels,
 		Inputs:   c.inputMap(cluster.Table, cluster.Inputs, spec.ClusterScope),
 		Manager:  cluster.Manager, Preflight: cluster.Preflight,
 		Topology: cluster.Topology, UpgradeConcurrency: cluster.UpgradeConcurrency,
@@ -99,6 +100,7 @@ func (c *compiler) pool(p *Pool, cluster *spec.Cluster, inherited Timing) spec.P
 	editPool(&out, &p.PoolEdit)
 	out.Replicas = int32(p.size())
 	out.Release = c.release(p.Table, p.Release, "inputs", p.Inputs)
+	out.Labels = p.Labels
 	out.Inputs = c.inputMap(p.Table, p.Inputs, spec.PoolScope)
 
 	phases := []string{"provision", "boot", "drain", "terminate"}
@@ -129,6 +131,7 @@ func (c *compiler) windows(w Windows) spec.WindowsCluster {
 		Name:   w.Name,
 		Sets:   append([]spec.WindowsSet(nil), w.Sets...),
 		BYOH:   w.BYOH,
+		Labels: w.Labels,
 		Inputs: c.inputMap(w.Table, w.Inputs, spec.WindowsScope),
 		Timing: c.timing(c.localTiming(w.Timing, Timing{}), phases),
 

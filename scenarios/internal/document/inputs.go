@@ -158,6 +158,9 @@ func (c *compiler) where(t Table, where spec.Where) {
 		c.warnOfPlatform(t, "where.platform", where.Platform, "only a cluster that is given the same name matches")
 	}
 	for _, v := range where.Inputs {
+		if v.Name == "labels" && c.inputIndex(v.Name) < 0 {
+			c.fail(t, "where.labels", `want a table such as { ring = "canary" }`)
+		}
 		c.scopeOf(t, "where."+v.Name, v.Name, "platform")
 	}
 }

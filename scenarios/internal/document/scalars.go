@@ -38,6 +38,8 @@ func init() {
 	register(readPlatform, func(p api.Platform) *tree.Node { return newString(string(p)) })
 	register(readMustRoll, writeMustRoll)
 	register(readWhere, writeWhere)
+	register(readLabels, writeLabels)
+	register(readTime, writeTime)
 	register(readValues, writeValues)
 	register(readSought, func(m record.Metric) *tree.Node { return newString(m.String()) })
 

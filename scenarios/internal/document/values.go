@@ -102,6 +102,12 @@ func readWhere(n *tree.Node, _ tag) (where spec.Where, err error) {
 		}
 	}
 	inputs := n.Clone()
+	if labels := n.Get("labels"); labels != nil && labels.Kind == tree.Table { // any other is an input of that name
+		if where.Labels, err = readLabels(labels, nil); err != nil {
+			return where, err
+		}
+		inputs.Remove("labels")
+	}
 	inputs.Remove("platform")
 	inputs.Remove("release")
 	err = (*Values)(&where.Inputs).read(inputs)
@@ -115,6 +121,9 @@ func writeWhere(where spec.Where) *tree.Node {
 	}
 	if where.Release.String() != "" {
 		n.Put("release", newString(where.Release.String()))
+	}
+	if where.Labels != (spec.Labels{}) {
+		n.Put("labels", writeLabels(where.Labels))
 	}
 	n.Items = append(n.Items, Values(where.Inputs).write().Items...)
 	return n
