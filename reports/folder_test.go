@@ -37,7 +37,7 @@ func TestOneScenarioFillsTheFolderItself(t *testing.T) {
 	require.Empty(t, files(t, dir))
 	require.NoError(t, reports.WriteFolder(t.Context(), dir, r, replays(r)))
 	want := []string{"report.html", "result.json"}
-	for _, plot := range []string{"violations", "rollout-time", "harm-cost", "sweep-1-pool-max-surge", "nodes", "timeline-1-a"} {
+	for _, plot := range []string{"finish-spare", "violations", "rollout-time", "harm-cost", "sweep-1-pool-max-surge", "nodes", "timeline-1-a"} {
 		want = append(want, plot+".png", plot+".svg")
 	}
 	assert.ElementsMatch(t, want, files(t, dir))

@@ -34,6 +34,7 @@ type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Time    int           `xml:"time,attr"` // some readers insist on one; a result holds no wall-clock time
 	Failure *junitFailure `xml:"failure"`
+	Skipped *junitFailure `xml:"skipped"`
 }
 
 type junitFailure struct {
@@ -97,8 +98,19 @@ func suiteOf(s *result.ScenarioResult) junitSuite {
 				message := safe.Line("wanted " + outline.Wanted(&e) + ", " + item.Text)
 				c.Failure = &junitFailure{message, message + "\n" + safe.Command(item.Command...)}
 			}
+			if s.Ranking != nil { // points may miss, and the case below judges them together
+				c.Skipped, c.Failure = c.Failure, nil
+			}
 			suite.Cases = append(suite.Cases, c)
 		}
+	}
+	if answer := outline.Answer(s); answer.Text != "" {
+		c := junitCase{Name: safe.Line(s.Name + ": some point finishes and meets every expectation"), Class: suite.Name}
+		if answer.Tone == outline.Bad {
+			c.Failure = &junitFailure{answer.Text, answer.Text}
+		}
+		suite.Cases = append(suite.Cases, c)
+		suite.Notes = strings.TrimSpace(safe.Line(answer.Text) + " " + suite.Notes)
 	}
 	return suite
 }

@@ -21,7 +21,21 @@ const (
 	mostVariantsWithStatistics = 12
 )
 
-func writeMarkdown(w io.Writer, r *result.Result, gates []Gate) error {
+func writeMarkdown(w io.Writer, r *result.Result, options Options) error {
+	gates := options.Gates
+	if r.Plan != nil && len(r.Scenarios) == 1 {
+		featured, heading := outline.Featured(r)
+		if heading != "" {
+			c := comment{bufio.NewWriter(w)}
+			c.paragraph(outline.Conclusion(r).Text)
+			c.sweep(outline.SweepOf(r, &r.Scenarios[0]))
+			c.paragraph(heading)
+			if err := c.Flush(); err != nil {
+				return err
+			}
+		}
+		return writePlanMarkdown(w, featured, gates)
+	}
 	c := comment{bufio.NewWriter(w)}
 	if caveat := outline.Caveat(r); caveat != "" {
 		fmt.Fprintf(c, "> **%s**\n\n", safe.Markdown(caveat))
@@ -31,7 +45,7 @@ func writeMarkdown(w io.Writer, r *result.Result, gates []Gate) error {
 		variants += len(s.Variants)
 	}
 	for i := range r.Scenarios {
-		c.scenario(&r.Scenarios[i], variants <= mostVariantsWithStatistics)
+		c.scenario(r, &r.Scenarios[i], variants <= mostVariantsWithStatistics)
 	}
 	if conclusion := outline.Conclusion(r); conclusion.Text != "" {
 		fmt.Fprintf(c, "**%s**\n", safe.Markdown(conclusion.Text))
@@ -53,10 +67,12 @@ func (c comment) gates(gates []Gate) {
 	}
 }
 
-func (c comment) scenario(s *result.ScenarioResult, statistics bool) {
+func (c comment) scenario(r *result.Result, s *result.ScenarioResult, statistics bool) {
 	fmt.Fprintf(c, "### %s (%s)\n\n", safe.Markdown(human.Prose(s.Name)), outline.Seeds(s))
 	c.paragraph(s.Description)
-	if len(s.Variants) > outline.MostSideBySide {
+	if sweep := outline.SweepOf(r, s); sweep != nil {
+		c.sweep(sweep)
+	} else if len(s.Variants) > outline.MostSideBySide {
 		c.table(outline.ByVariant(s), 1)
 	} else if len(s.Variants) > 0 {
 		c.table(outline.Comparison(s, true), 1)
@@ -78,6 +94,15 @@ func (c comment) scenario(s *result.ScenarioResult, statistics bool) {
 func (c comment) paragraph(words string) {
 	if words = human.Prose(words); words != "" {
 		fmt.Fprint(c, safe.Markdown(words)+"\n\n")
+	}
+}
+
+func (c comment) bullets(items []string) {
+	for _, item := range items {
+		fmt.Fprint(c, "- "+safe.Markdown(item)+"\n")
+	}
+	if len(items) > 0 {
+		fmt.Fprint(c, "\n")
 	}
 }
 

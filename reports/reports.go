@@ -45,6 +45,8 @@ type Options struct {
 	Color bool
 	// Gates holds what else the result was held to. JUnit and Markdown report them.
 	Gates []Gate
+	// Command holds the words, unquoted, of the command that made the result. Markdown ends with it.
+	Command []string
 }
 
 // A Gate is a check beside the expectations, such as a baseline. It is met if it has no failures.
@@ -61,9 +63,7 @@ func Write(w io.Writer, format Format, r *result.Result, options Options) error 
 	switch {
 	case r.Plan == nil || len(r.Scenarios) != 1:
 	case format == Text:
-		return writePlanText(w, r, options)
-	case format == Markdown:
-		return writePlanMarkdown(w, r, options.Gates)
+		return writePointsAndPlan(w, r, options)
 	case format == CSV:
 		return writePlanCSV(w, r.Plan)
 	}
@@ -71,7 +71,7 @@ func Write(w io.Writer, format Format, r *result.Result, options Options) error 
 	case Text:
 		return writeText(w, r, options)
 	case Markdown:
-		return writeMarkdown(w, r, options.Gates)
+		return writeMarkdown(w, r, options)
 	case JSON:
 		return r.WriteJSON(w)
 	case CSV:

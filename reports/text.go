@@ -34,7 +34,7 @@ func writeText(w io.Writer, r *result.Result, options Options) error {
 			page.Line()
 			page.Line()
 		}
-		screen{page, &r.Scenarios[i]}.write()
+		screen{page, r, &r.Scenarios[i]}.write()
 	}
 	conclusion, caveat := outline.Conclusion(r), outline.Caveat(r)
 	if len(r.Scenarios) > 1 {
@@ -52,6 +52,7 @@ func writeText(w io.Writer, r *result.Result, options Options) error {
 // A screen writes one scenario.
 type screen struct {
 	*terminal.Page
+	r *result.Result
 	s *result.ScenarioResult
 }
 
@@ -60,13 +61,22 @@ const (
 	failuresOnScreen = 10
 )
 
-func (p screen) write() {
+func (p screen) title() {
 	p.Paragraph(text(fmt.Sprintf("%s (%s)", p.s.Name, outline.Seeds(p.s)), terminal.Bold))
 	if p.s.Description != "" {
 		p.Paragraph(text(human.Prose(p.s.Description), terminal.Plain))
 	}
 	p.Line()
-	if len(p.s.Variants) > outline.MostSideBySide {
+}
+
+func (p screen) write() {
+	p.title()
+	if sweep := outline.SweepOf(p.r, p.s); sweep != nil {
+		p.sweep(sweep)
+		if len(p.r.Scenarios) > 1 && sweep.Answer.Text != "" {
+			p.Paragraph(styled(sweep.Answer))
+		}
+	} else if len(p.s.Variants) > outline.MostSideBySide {
 		p.byVariant()
 	} else if len(p.s.Variants) > 0 {
 		p.sideBySide()
@@ -144,11 +154,7 @@ func (p screen) verdicts(numbered bool) {
 			name = terminal.Indent(3)
 		}
 		status.Words = human.PadRight(status.Words, statusWidth)
-		verdict := outline.Verdict(v, 3)
-		for kinds := 2; kinds > 0 && len(verdict.Text) > p.Width-human.Width(name.Words)-statusWidth; kinds-- {
-			verdict = outline.Verdict(v, kinds)
-		}
-		p.Paragraph(styled(verdict), name, status)
+		p.Paragraph(styled(outline.Verdict(v, 3)), name, status)
 	}
 }
 

@@ -45,6 +45,9 @@ type shardFile struct {
 // merge joins shards in the way that suits the command which wrote them.
 func merge(cmd *cobra.Command, files []shardFile, flags *reportFlags) error {
 	if scenarios.IsExploration(files[0].data) {
+		if flags.minimize.given {
+			return fmt.Errorf(`--minimize needs the shards of a sweep, and %s comes from "sim explore"`, files[0].name)
+		}
 		return mergeExplorations(cmd, files, flags)
 	}
 	return mergeRuns(cmd, files, flags)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -20,11 +21,12 @@ type reportFlags struct {
 	baselineFile string
 	baseline     *scenarios.Result // once prepare has read it
 	gates        []reports.Gate    // a command's own
-
+	minimize     metricFlag
 }
 
 func addReportFlags(cmd *cobra.Command, format reports.Format) *reportFlags {
 	f, flags := &reportFlags{}, cmd.Flags()
+	addMinimizeFlag(cmd, &f.minimize)
 	flags.StringVar((*string)(&f.format), "format", string(format), "print in this `FORMAT`: text, markdown, json, csv or junit")
 	flags.StringVar(&f.out, "out", "", "also write result.json, plots and report.html to `DIR`")
 	flags.StringVar(&f.baselineFile, "baseline", "", "fail on a changed outcome, or over 10% more work, since `RESULT`")
@@ -62,17 +64,21 @@ func (f *reportFlags) prepare(cmd *cobra.Command, variants []string) (err error)
 }
 
 func (f *reportFlags) needsRuns() bool {
-	return f.format.NeedsRuns() || f.out != "" || f.baseline != nil
+	return f.format.NeedsRuns() || f.out != "" || f.baseline != nil || f.minimize.given
 }
 
 // report writes a result, and returns the error that gives its exit status.
 // Plots of single runs are drawn only for the scenarios in loaded.
 func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *scenarios.Result, loaded []*scenarios.Scenario) error {
+	if err := f.minimize.rank(result); err != nil {
+		return err
+	}
 	// The folder comes first, since a closed pipe on standard output ends the program.
 	saveErr := f.save(ctx, result, loaded)
 	out := cmd.OutOrStdout()
 	options := terminalOptions(out)
 	options.Gates = f.gates
+	options.Command = typedCommand(cmd)
 	var differences []string
 	if f.baseline != nil && !result.Partial {
 		differences = abridge(scenarios.Compare(f.baseline, result))
@@ -107,6 +113,11 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 	return nil
 }
 
+// typedCommand returns the command line, with the program's own name in place of the path at which it was found.
+func typedCommand(cmd *cobra.Command) []string {
+	return append([]string{cmd.Root().Name()}, os.Args[1:]...)
+}
+
 func (f *reportFlags) save(ctx context.Context, result *scenarios.Result, loaded []*scenarios.Scenario) error {
 	if f.out == "" {
 		return nil
@@ -118,6 +129,12 @@ func (f *reportFlags) save(ctx context.Context, result *scenarios.Result, loaded
 // noteFailures gives the reason for status 1 where standard output holds only data.
 func noteFailures(w io.Writer, result *scenarios.Result) {
 	for _, s := range result.Scenarios {
+		if s.Ranking != nil {
+			if len(s.Ranking.Excluded) == len(s.Variants) {
+				fmt.Fprintln(w, printable(s.Name+": no point of the sweep finishes and meets every expectation"))
+			}
+			continue
+		}
 		for i := range s.Variants {
 			for _, e := range s.Variants[i].Expectations {
 				if !e.Passed {

@@ -19,10 +19,14 @@ func newRunCommand(registry policies.Registry) *cobra.Command {
 
 A scenario is a file, a folder of *.toml files, a built-in name, or - for standard
 input. The exit status is 1 if an expectation fails or the baseline is not met,
-and 2 for bad input. Ctrl-C reports the seeds that have finished.`,
+and 2 for bad input. Ctrl-C reports the seeds that have finished.
+
+--minimize names the best point of a sweep, among those that finish and meet
+every expectation. The others may then miss theirs: the status is 1 if all do.`,
 		Example: `  sim run kubevirt-userdata --out out
   sim run haproxy-bump --seeds 200 --format markdown
   sim run haproxy-bump --variant today --sweep pool.max_surge=1,2,4
+  sim run my.toml --sweep pool.max_surge=1,2,4 --minimize finish_seconds
   sim run my.toml --policy secrets=reference-counted --set timing.boot=20m`,
 		Args:              needs(1, 0, `a scenario: a file, a folder, or a name that "sim list" shows`),
 		ValidArgsFunction: completeScenarios,
@@ -77,6 +81,8 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--seeds must be at least 1, not %d", f.seeds)
 	case f.jobs < 0:
 		return fmt.Errorf("--jobs cannot be negative, as %d is", f.jobs)
+	case f.minimize.given && len(f.Sweeps) == 0:
+		return errors.New("--minimize chooses among the points of a sweep: add one, as in --sweep pool.max_surge=1,2,4")
 	case given("shard") && given("baseline"):
 		return errors.New(`a shard has only some of the seeds: give --baseline to "sim merge"`)
 	case given("shard") && !given("format") && !given("out"):

@@ -33,9 +33,10 @@ type Result struct {
 type hidden = private.Field
 
 // Passed reports whether the result is not partial and no expectation failed.
+// A scenario with a [Ranking] needs only one point that qualifies.
 func (r *Result) Passed() bool {
 	return !r.Partial && !slices.ContainsFunc(r.Scenarios, func(s ScenarioResult) bool {
-		return slices.ContainsFunc(s.Variants, func(v VariantResult) bool { return !v.Passed })
+		return !s.passed()
 	})
 }
 
@@ -54,7 +55,9 @@ type ScenarioResult struct {
 	// GuessedTiming lists the keys of [timing] that some variant leaves to their defaults.
 	GuessedTiming []string `json:"guessed_timing"`
 	// Warnings tells of faults that never struck.
-	Warnings []string        `json:"warnings,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Ranking is nil unless a metric was minimized over a sweep.
+	Ranking  *Ranking        `json:"minimize,omitempty"`
 	Variants []VariantResult `json:"variants"`
 }
 

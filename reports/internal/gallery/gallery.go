@@ -47,7 +47,11 @@ func Plots(s *result.ScenarioResult, replays []result.Replay, partial bool) []Pl
 	if len(g.ran) == 0 {
 		return nil
 	}
-	plots := []Plot{g.violations(), g.rolloutTime(), g.harmAndCost()}
+	var plots []Plot
+	if outline.HasFront(s) {
+		plots = append(plots, g.front())
+	}
+	plots = append(plots, g.violations(), g.rolloutTime(), g.harmAndCost())
 	for i := range g.ran[0].Sweep {
 		plots = append(plots, g.sweep(i))
 	}

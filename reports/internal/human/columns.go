@@ -70,3 +70,15 @@ func graphemes(s string) []string {
 	}
 	return letters
 }
+
+// SplitAfterAny cuts s after each of the marks, which are where a name may be broken over lines.
+func SplitAfterAny(s, marks string) []string {
+	var parts []string
+	for {
+		i := strings.IndexAny(s, marks)
+		if i < 0 || i == len(s)-1 {
+			return append(parts, s)
+		}
+		parts, s = append(parts, s[:i+1]), s[i+1:]
+	}
+}

@@ -49,6 +49,9 @@ func Caveat(r *result.Result) string {
 
 // Conclusion sums up the expectations of the whole result. It is empty if there are none.
 func Conclusion(r *result.Result) Phrase {
+	if len(r.Scenarios) > 0 && r.Scenarios[0].Ranking != nil {
+		return rankedConclusion(r)
+	}
 	var total, failed int
 	var where []string
 	for _, s := range r.Scenarios {
@@ -135,11 +138,17 @@ func inSeeds(v *result.VariantResult, n int) string {
 	return "in " + human.Count(n) + " of " + human.Plural(v.Seeds, "seed")
 }
 
+// mostKinds is as many kinds of violation as a sentence can name.
+const mostKinds = 4
+
 // tally names the commonest kinds of violation first, each with its own number of seeds.
 func tally(v *result.VariantResult, kinds int) string {
 	seeds := func(rule string) int { return SummaryOf(v, rule).Affected.Seeds }
 	found := Broken(*v)
 	slices.SortStableFunc(found, func(a, b string) int { return seeds(b) - seeds(a) })
+	if len(found) == kinds+1 {
+		kinds++ // to name it is as short as to count it
+	}
 	named := found[:min(kinds, len(found))]
 	var clauses, alike []string
 	for i, rule := range named {
@@ -154,7 +163,7 @@ func tally(v *result.VariantResult, kinds int) string {
 		clauses, alike = append(clauses, human.List(alike, kinds)+" "+where), nil
 	}
 	if rest := len(found) - len(named); rest > 0 {
-		clauses = append(clauses, human.Plural(rest, "more kind"))
+		clauses = append(clauses, "and "+human.Count(rest)+" other kinds of violation")
 	}
 	return strings.Join(clauses, "; ")
 }
@@ -214,8 +223,11 @@ func Failure(s *result.ScenarioResult, v *result.VariantResult, e *result.Expect
 	return Item{v.Name + ": wanted " + Wanted(e), got, command("run", s, v, e.Miss.Seed)}
 }
 
-// Failures lists the expectations that failed.
+// Failures lists the expectations that failed. Once a point of a ranked sweep qualifies, the others' are no failures.
 func Failures(s *result.ScenarioResult) []Item {
+	if s.Ranking != nil && len(s.Ranking.Excluded) < len(s.Variants) {
+		return nil
+	}
 	var items []Item
 	for i := range s.Variants {
 		v := &s.Variants[i]
@@ -238,8 +250,7 @@ func Findings(s *result.ScenarioResult, limit int) (items []Item, rest int) {
 	var all []candidate
 	byRule, byVariant := map[string]int{}, map[string]int{}
 	seen := map[[2]string]bool{} // the points of a sweep count as one variant
-	for i := range s.Variants {
-		v := &s.Variants[i]
+	for _, v := range BestFirst(s) {
 		for _, f := range v.Findings {
 			kind := [2]string{v.Base, f.Rule()}
 			if seen[kind] {

@@ -91,6 +91,9 @@ func unmeasured(s *result.ScenarioResult, m record.Metric) bool {
 // isHarm tells the metrics that have findings, and the sum of the violations, from the costs.
 func isHarm(m record.Metric) bool { return m.HasFindings() || m == record.Violations }
 
+// setbacks are the costs of campaigns and workloads that a reader must hear of whenever they occur.
+var setbacks = []record.Metric{record.FailedPools, record.UnstartedPools, record.WorkloadOutageSeconds}
+
 // differs reports whether the variants' means lie more than a fiftieth apart, and times more than a second.
 func differs(s *result.ScenarioResult, m record.Metric) bool {
 	first := s.Variants[0].Metrics[m].Mean

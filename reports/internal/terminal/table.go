@@ -55,14 +55,17 @@ func (t Table) Numbered() Table {
 }
 
 // Wrapped returns the table with each heading broken after its hyphens, where that narrows its column.
-func (t Table) Wrapped() Table {
+func (t Table) Wrapped() Table { return t.WrappedAfter("-") }
+
+// WrappedAfter is [Table.Wrapped] for any marks.
+func (t Table) WrappedAfter(marks string) Table {
 	const mostLines = 3
 	header := Table{}
 	widths := t.Numbered().widths()
 	for i, cell := range t[0] {
-		lines := breakAtHyphens(safe.Line(cell.Words), widths[i])
+		lines := joinUpTo(human.SplitAfterAny(safe.Line(cell.Words), marks), widths[i])
 		if len(lines) > mostLines {
-			return t
+			lines = append(lines[:mostLines-1:mostLines-1], strings.Join(lines[mostLines-1:], ""))
 		}
 		for len(header) < len(lines) {
 			header = slices.Insert(header, 0, make([]Text, len(t[0])))
@@ -74,8 +77,8 @@ func (t Table) Wrapped() Table {
 	return append(header, t[1:]...)
 }
 
-func breakAtHyphens(name string, width int) []string {
-	words := strings.SplitAfter(name, "-")
+// joinUpTo fills lines as wide as width, or as the widest word.
+func joinUpTo(words []string, width int) []string {
 	for _, word := range words {
 		width = max(width, human.Width(word))
 	}

@@ -5,11 +5,7 @@ import (
 	_ "embed" // for the template
 	"html/template"
 	"io"
-	"maps"
-	"slices"
-	"strings"
 
-	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/reports/internal/gallery"
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/outline"
@@ -33,6 +29,7 @@ type section struct {
 	Name, Seeds, Description, Source, Flags string
 	Passed                                  bool
 	Plan                                    *outline.Plan
+	Sweep                                   template.HTML
 	Verdicts                                []verdict
 	Comparison, Statistics                  outline.Table
 	Failures, Findings                      []outline.Item
@@ -58,10 +55,14 @@ func Write(w io.Writer, r *result.Result, pictures [][]Picture) error {
 	data := report{Title: human.Plural(len(r.Scenarios), "scenario"), Version: r.Version, Caveat: outline.Caveat(r), Conclusion: outline.Conclusion(r)}
 	for i := range r.Scenarios {
 		data.Sections = append(data.Sections, newSection(&r.Scenarios[i], pictures[i]))
+		if err := data.Sections[i].addSweep(r, &r.Scenarios[i]); err != nil {
+			return err
+		}
 	}
 	if len(r.Scenarios) == 1 {
 		if data.Title = r.Scenarios[0].Name; r.Plan != nil {
-			data.Sections[0].Plan = new(outline.PlanOf(r))
+			featured, _ := outline.Featured(r)
+			data.Sections[0].Plan = new(outline.PlanOf(featured))
 		}
 	}
 	return page.Execute(w, data)
@@ -83,7 +84,7 @@ func newSection(s *result.ScenarioResult, pictures []Picture) section {
 	for i := range s.Variants {
 		v := &s.Variants[i]
 		colour := template.CSS(gallery.Variant(s, v.Name, v.Base).CSS())
-		out.Verdicts = append(out.Verdicts, verdict{v.Name, chosenPolicies(v), colour, outline.Status(v), outline.Verdict(v, 5)})
+		out.Verdicts = append(out.Verdicts, verdict{v.Name, outline.Policies(v), colour, outline.Status(v), outline.Verdict(v, 5)})
 	}
 	for _, picture := range pictures {
 		if picture.SVG != "" {
@@ -91,42 +92,4 @@ func newSection(s *result.ScenarioResult, pictures []Picture) section {
 		}
 	}
 	return out
-}
-
-// ownParameters words a policy's own parameters, as in " (patience = 5m0s)".
-func ownParameters(values map[string]string) string {
-	if len(values) == 0 {
-		return ""
-	}
-	var settings []string
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		settings = append(settings, name+" = "+values[name])
-	}
-	return " (" + strings.Join(settings, ", ") + ")"
-}
-
-// chosenPolicies words what a variant chooses over the upstream preset.
-func chosenPolicies(v *result.VariantResult) string {
-	var layers []string
-	for _, layer := range v.Layers {
-		var choices []string
-		if layer.Preset != "" {
-			choices = append(choices, "preset "+string(layer.Preset))
-		}
-		for _, choice := range layer.Policies {
-			choices = append(choices, string(choice.Point)+" = "+choice.Name+ownParameters(choice.Parameters))
-		}
-		when := []string{"operator " + layer.Operator + ": ", "WMCO " + layer.WMCO + ": ", "release " + layer.Release + ": ", ""}
-		scope := slices.IndexFunc([]string{layer.Operator, layer.WMCO, layer.Release, "always"}, func(s string) bool { return s != "" })
-		if len(choices) > 0 {
-			layers = append(layers, when[scope]+strings.Join(choices, ", "))
-		}
-	}
-	if len(v.Policies) == 0 && len(layers) == 0 {
-		return "policies given in Go"
-	}
-	if len(layers) == 0 {
-		return "preset " + string(policies.Upstream)
-	}
-	return strings.Join(layers, "; ")
 }

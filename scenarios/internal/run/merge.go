@@ -37,6 +37,11 @@ func Merge(parts []Part) (*result.Result, error) {
 	if basis := plan.StoredIn(shards[0]); basis != nil {
 		merged.Plan = basis.Plan(&merged.Scenarios[0])
 	}
+	if len(merged.Scenarios) > 0 && merged.Scenarios[0].Ranking != nil {
+		if err := Minimize(merged, merged.Scenarios[0].Ranking.Metric); err != nil {
+			return nil, err
+		}
+	}
 	return merged, nil
 }
 

@@ -87,6 +87,8 @@ func scenarioMismatch(a, b *result.ScenarioResult) string {
 		return "has a different text"
 	case !slices.Equal(a.Flags, b.Flags):
 		return fmt.Sprintf("ran with the flags %q, not %q", a.Flags, b.Flags)
+	case minimized(a) != minimized(b):
+		return fmt.Sprintf("ran with %s, and the other with %s", minimized(a), minimized(b))
 	case !slices.Equal(x, y):
 		return fmt.Sprintf("has the variants %q, not %q", x, y)
 	}
