@@ -25,7 +25,8 @@ kubectl prints them, in YAML or JSON, and print a scenario to edit and run.
 A dump is a file, a folder, or - for standard input. The scenario's comments list
 what was ignored or assumed. Of configs and Secrets, only digests are kept.`,
 		Example: `  oc get hostedclusters,nodepools,configmaps -A -o yaml | sim import - > fleet.toml
-  sim import now.yaml --after edited.yaml --redact`,
+  sim import now.yaml --after edited.yaml --redact
+  sim import now.yaml --guest 'prod-*=apps.yaml'`,
 		Args: needs(1, 0, wantDump),
 	}
 	flags := addImportFlags(cmd, registry)
@@ -52,6 +53,7 @@ func addImportFlags(cmd *cobra.Command, registry policies.Registry) *importFlags
 	flags.StringArrayVar(&f.After, "after", nil, "turn the differences from this `DUMP` into changes (repeatable)")
 	flags.StringArrayVar(&f.Apply, "apply", nil, "merge the manifests of a `FILE` or folder over the dump, as oc apply would (repeatable)")
 	flags.StringVar(&f.Change, "change", "", "add the changes, inputs, variants and expectations of a `FILE` in scenario syntax")
+	flags.StringArrayVar(&f.Guests, "guest", nil, "read workloads and disruption budgets, as `CLUSTER=DUMP`; CLUSTER may be a glob (repeatable)")
 	flags.StringVar(&f.now, "now", "", "plan for this `TIME`, in RFC 3339 (default: the dump's newest timestamp)")
 	flags.StringArrayVar(&f.Releases, "release", nil, "give the version of a release image, as `IMAGE=VERSION` (repeatable)")
 	flags.BoolVar(&f.Redact, "redact", false, "replace the dump's names and digests by serial numbers")

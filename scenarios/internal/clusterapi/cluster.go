@@ -254,7 +254,7 @@ func (u *update) write(cluster *document.Cluster) {
 		u.Document.Changes = append(u.Document.Changes, create)
 		return
 	}
-	cluster.Pools = append(cluster.Pools, out)
+	cluster.Pools, u.Nodes[u.name] = append(cluster.Pools, out), u.before.node()
 	switch edited := change.Set != nil || change.Release != noRelease || change.Restart || change.Edit != (spec.PoolEdit{}); {
 	case u.deleted:
 		u.note(dump.Warning, u.before.source, "the pool %s is gone or going, so the scenario deletes it", name)

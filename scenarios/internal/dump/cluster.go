@@ -17,6 +17,7 @@ type Cluster struct {
 	Platform api.Platform
 	Image    string
 	Stored   hypershift.Object
+	Labels   Labels
 	// OperatorImage is what the control-plane operator's image is taken from.
 	OperatorImage string
 	// Completed is the last release that it reached. Versions has each image that its status names.
@@ -69,6 +70,7 @@ func (d *Dump) addCluster(o Object, n *tree.Node) {
 	take := func(path string) *tree.Node { return manifest.Take(s, path) }
 	c := &Cluster{
 		Object: o, Stored: stored, Platform: d.platform(o, s), Image: manifest.TextOf(take("release.image")), Versions: map[string]api.Release{},
+		Labels:      LabelsOf(n),
 		SSHKey:      d.redactor.Alias("Secret", manifest.TextOf(take("sshKey.name"))),
 		PullSecret:  d.redactor.Alias("Secret", manifest.TextOf(take("pullSecret.name"))),
 		TrustBundle: d.redactor.Alias("ConfigMap", manifest.TextOf(take("additionalTrustBundle.name"))),

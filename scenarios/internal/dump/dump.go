@@ -210,12 +210,15 @@ func (d *Dump) pause(o Object, spec *tree.Node, conditions map[string]condition,
 
 // A Redactor replaces names and digests by serial numbers. A nil one keeps them.
 type Redactor struct {
-	aliases map[[2]string]string
-	counts  map[string]int
+	aliases   map[[2]string]string
+	originals map[string]string
+	counts    map[string]int
 }
 
 // NewRedactor returns a redactor that has seen no name.
-func NewRedactor() *Redactor { return &Redactor{map[[2]string]string{}, map[string]int{}} }
+func NewRedactor() *Redactor {
+	return &Redactor{map[[2]string]string{}, map[string]string{}, map[string]int{}}
+}
 
 // Alias returns the serial name that stands for a name of some kind.
 func (r *Redactor) Alias(kind, name string) string {
@@ -226,6 +229,15 @@ func (r *Redactor) Alias(kind, name string) string {
 	if r.aliases[key] == "" {
 		r.counts[kind]++
 		r.aliases[key] = fmt.Sprintf("%s-%d", strings.ToLower(kind), r.counts[kind])
+		r.originals[r.aliases[key]] = name
 	}
 	return r.aliases[key]
+}
+
+// Original returns the name that an alias stands for. Anything else is returned as it is.
+func (r *Redactor) Original(alias string) string {
+	if r == nil {
+		return alias
+	}
+	return cmp.Or(r.originals[alias], alias)
 }

@@ -15,6 +15,8 @@ import (
 type WindowsSet struct {
 	Object
 	Cluster  ID
+	Labels   Labels
+	Node     Node
 	Replicas int32
 	Template string // a digest
 	Problem  error
@@ -36,6 +38,7 @@ func (d *Dump) addSet(o Object, n *tree.Node) {
 		cluster = "windows"
 	}
 	set := &WindowsSet{Object: o, Cluster: ID{o.Namespace, d.redactor.Alias("windows", cluster)}, Replicas: 1}
+	set.Labels, set.Node = LabelsOf(n), windowsNode(n)
 	set.Template = manifest.Digest(manifest.At(n, "spec.template"))
 	if replicas := manifest.At(n, "spec.replicas"); replicas != nil {
 		set.Replicas, set.Problem = count(replicas, "replicas")

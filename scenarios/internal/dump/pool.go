@@ -27,6 +27,8 @@ type Pool struct {
 	Platform api.Platform
 	Image    string
 	Stored   hypershift.Object
+	Labels   Labels
+	Node     Node
 	// Settings holds its size, strategy and drain timeout.
 	Settings       spec.Pool
 	HealthCheck    HealthCheck
@@ -40,12 +42,13 @@ type Pool struct {
 }
 
 func (d *Dump) addPool(o Object, n *tree.Node) {
+	labels, node := LabelsOf(n), poolNode(n)
 	stored, s := hypershift.ReadPool(n, d.lastPool), n.Get("spec")
 	d.lastPool = stored
 	clusterName := manifest.TextOf(manifest.Take(s, "clusterName"))
 	p := &Pool{
 		Object: o, Stored: stored, Cluster: ID{o.Namespace, d.redactor.Alias("HostedCluster", clusterName)}, Platform: d.platform(o, s),
-		Image: manifest.TextOf(manifest.Take(s, "release.image")), Settings: spec.DefaultPool(o.Name),
+		Image: manifest.TextOf(manifest.Take(s, "release.image")), Settings: spec.DefaultPool(o.Name), Labels: labels, Node: node,
 	}
 	conditions := d.conditions(n, "status.conditions")
 	p.Status = poolStatus(n, conditions)

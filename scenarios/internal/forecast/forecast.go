@@ -24,6 +24,10 @@ type Forecast struct {
 	Underway map[string]bool
 	Accounts map[string]*Account // by pool
 	Gaps     []Gap
+	// Nodes holds what each pool tells of its nodes.
+	Nodes map[string]dump.Node
+	// Budgets names the PodDisruptionBudgets of each imported workload, by "CLUSTER/WORKLOAD".
+	Budgets map[string]string
 }
 
 // Options is what [Build] needs besides the dumps.
@@ -57,6 +61,7 @@ func Build(before, after *dump.Dump, options Options) *Forecast {
 		Forecast: Forecast{Document: &document.Document{Name: "fleet"}, Notes: slices.Clone(before.Notes), Underway: map[string]bool{}},
 		before:   before, after: before, given: options.Releases, used: map[dump.ID]bool{}, tags: map[string]api.Release{},
 	}
+	b.Nodes, b.Budgets = map[string]dump.Node{}, map[string]string{}
 	if after != nil {
 		b.Notes = append(b.Notes, after.Notes...)
 		b.after = b.completed(after)

@@ -50,6 +50,7 @@ func (f *Forecast) Merge(extra *document.Document) error {
 			return w.Errorf("machine_sets", "the sets come from the dump; a [[change]] scales one")
 		}
 		into.Table, into.BYOH, into.Inputs, into.Timing = w.Table, cmp.Or(w.BYOH, into.BYOH), w.Inputs, w.Timing
+		into.Workloads = withWorkloads(into.Workloads, w.Workloads)
 	}
 	f.Document = &merged
 	return nil
@@ -75,8 +76,16 @@ func over(base, values document.Values) document.Values {
 	return base
 }
 
+// withWorkloads adds workloads to the imported ones. Each replaces that of its name.
+func withWorkloads(imported, own []document.Workload) []document.Workload {
+	return append(slices.DeleteFunc(imported, func(w document.Workload) bool {
+		return slices.ContainsFunc(own, func(other document.Workload) bool { return other.Name == w.Name })
+	}), own...)
+}
+
 func (f *Forecast) mergeCluster(into *document.Cluster, c document.Cluster) error {
 	into.Table, into.Inputs, into.Timing = c.Table, over(into.Inputs, c.Inputs), c.Timing.Over(into.Timing)
+	into.Workloads = withWorkloads(into.Workloads, c.Workloads)
 	if c.Release != noRelease {
 		for i := range into.Pools { // a pool with no release of its own would follow
 			into.Pools[i].Release = cmp.Or(into.Pools[i].Release, into.Release)

@@ -92,7 +92,7 @@ func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[d
 		out.Release = running
 	}
 	b.underway(name, &out, first, running, target)
-	cluster.Pools = append(cluster.Pools, out)
+	cluster.Pools, b.Nodes[name] = append(cluster.Pools, out), first.Node
 	if final != target {
 		edit.Release = final
 	}

@@ -31,6 +31,11 @@ func (b *builder) windows() {
 	default:
 		b.Document.Windows = append(windows, document.Windows{Name: "windows", BYOH: b.before.BYOH})
 	}
+	for _, w := range b.Document.Windows {
+		if w.BYOH > 0 {
+			b.Nodes[w.Name+"/"+spec.BYOHSet] = dump.Node{Labels: dump.Labels{dump.LabelOS: "windows"}}
+		}
+	}
 	if b.compared() && len(b.Document.Windows) > 0 {
 		b.windowsEdits()
 	}
@@ -65,6 +70,7 @@ func (b *builder) windowsEdits() {
 func (b *builder) windowsSet(w *document.Windows, before, after *dump.WindowsSet) {
 	o := cmp.Or(before, after).Object
 	name := w.Name + "/" + o.Name
+	b.Nodes[name] = cmp.Or(before, after).Node
 	before, after = cmp.Or(before, &dump.WindowsSet{}), cmp.Or(after, &dump.WindowsSet{})
 	if problem := cmp.Or(before.Problem, after.Problem); problem != nil {
 		b.leftOut(name, o, problem)

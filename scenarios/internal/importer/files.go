@@ -27,6 +27,7 @@ const (
 	firstDump role = iota
 	secondDump
 	manifests
+	guestObjects
 )
 
 // A source is the files of one role, as they are being read.
@@ -95,7 +96,14 @@ func (s *source) leaveOut(at tree.Place, cause error, mayHoldPool bool) {
 		cause = inner
 	}
 	s.found.Notes = append(s.found.Notes, dump.Note{Level: dump.Warning, Object: dump.Object{Place: at}, Text: fmt.Sprint("left out: ", cause)})
-	if mayHoldPool {
+	switch {
+	case !mayHoldPool:
+	case s.role == guestObjects:
+		s.found.Gaps = append(s.found.Gaps, forecast.Gap{
+			Why:    s.redactor.Alias("file", at.File) + " could not be read in full, and may hold a workload or a budget",
+			Supply: "do as its warning says, or take it out",
+		})
+	default:
 		s.found.Gaps = append(s.found.Gaps, forecast.Gap{
 			Why:      s.redactor.Alias("file", at.File) + " could not be read in full, and may hold or change a pool",
 			Supply:   "do as its warning says, or take it out",

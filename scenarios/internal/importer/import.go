@@ -25,6 +25,9 @@ type Options struct {
 	After []string
 	// Apply names manifests to merge over the dump, as "oc apply" would. Given After, they are merged over that.
 	Apply []string
+	// Guests ("CLUSTER=DUMP") gives clusters the Deployments, StatefulSets and PodDisruptionBudgets
+	// of a dump. CLUSTER is a name, with or without its namespace, or a glob.
+	Guests []string
 	// Now is when the plan applies. The zero value means the newest timestamp of the dumps.
 	Now time.Time
 	// Change names a file in scenario syntax whose changes, variants and other keys are added.
@@ -43,10 +46,17 @@ type Options struct {
 // Import returns what the dumps show, and that as a scenario file.
 func Import(dumps []string, options Options) (f *forecast.Forecast, source []byte, err error) {
 	names := slices.Concat(dumps, options.After, options.Apply, []string{options.Change})
+	guests, err := parseGuests(options.Guests)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, g := range guests {
+		names = append(names, g.file)
+	}
 	if first := slices.Index(names, "-"); first >= 0 && slices.Contains(names[first+1:], "-") {
 		return nil, nil, errors.New("-: standard input can be read only once")
 	}
-	f, err = options.forecast(dumps)
+	f, err = options.forecast(dumps, guests)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -78,7 +88,7 @@ func labels(names []string) string {
 	return strings.Join(all, ", ")
 }
 
-func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
+func (o *Options) forecast(dumps []string, guests []guestDump) (*forecast.Forecast, error) {
 	releases := map[string]api.Release{}
 	for _, arg := range o.Releases {
 		image, version, _ := strings.Cut(arg, "=")
@@ -90,13 +100,16 @@ func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
 		}
 		releases[image] = release
 	}
-	r := newReader(o)
+	r := newReader(o, guests)
 	before, after, err := r.read(dumps)
 	if err != nil {
 		return nil, err
 	}
 	if len(o.After) > 0 && after.empty() && len(after.openShift.ConfigMaps) == 0 {
 		return nil, noFleet(o.After, r.found.Warnings())
+	}
+	if err := r.readGuests(); err != nil {
+		return nil, err
 	}
 	f := forecast.Build(before.openShift, after.openShift, forecast.Options{
 		Releases: releases,
@@ -105,12 +118,13 @@ func (o *Options) forecast(dumps []string) (*forecast.Forecast, error) {
 			clusterapi.Extend(f, before.plain, after.plain, o.Now)
 			unplanned.Extend(f, before.others, after.others)
 			r.extend(f, before, after)
+			err = r.addGuests(f)
 		},
 	})
 	if before.empty() || len(f.Document.Clusters)+len(f.Document.Windows) == 0 {
 		return nil, noFleet(dumps, f.Warnings())
 	}
-	return f, nil
+	return f, err
 }
 
 func noFleet(names, warnings []string) error {

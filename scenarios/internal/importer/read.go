@@ -36,10 +36,11 @@ type reader struct {
 	// found holds the notes and gaps that come of the files themselves.
 	found   forecast.Forecast
 	remarks []apply.Remark
+	guests  []guestDump
 }
 
-func newReader(o *Options) *reader {
-	r := &reader{Options: o}
+func newReader(o *Options, guests []guestDump) *reader {
+	r := &reader{Options: o, guests: guests}
 	if o.Redact {
 		r.redactor = dump.NewRedactor()
 	}

@@ -34,7 +34,8 @@ type variantBasis struct {
 	Inputs         map[string]inputBasis
 	TakenBack      map[string][]string `json:",omitempty"` // inputs, by pool
 	// Plain holds the clusters of plain Cluster API, whose pools have no NodePool.
-	Plain map[string]bool `json:",omitempty"`
+	Plain   map[string]bool          `json:",omitempty"`
+	Budgets map[string][]budgetBasis `json:",omitempty"` // by cluster
 	// OldPools is only in shards of the first release.
 	OldPools map[string]oldPool `json:"Outlooks,omitempty"`
 }
@@ -76,7 +77,7 @@ func basisOf(f *forecast.Forecast, s *result.Scenario, ran *result.VariantResult
 	b := variantBasis{
 		Caveats: forecast.Caveats(v.World), Doubts: f.OpenDoubts(load.OriginOf(v).Document),
 		OperatorDoubts: forecast.OperatorDoubts(v.World), Inputs: map[string]inputBasis{}, TakenBack: takenBack(v.World),
-		Plain: map[string]bool{},
+		Plain: map[string]bool{}, Budgets: budgetsOf(f, v.World),
 	}
 	for _, c := range v.World.Clusters {
 		if c.Manager == spec.ClusterAPI {

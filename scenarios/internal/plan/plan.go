@@ -123,6 +123,7 @@ func (v *variantBasis) poolPlan(pool result.PoolResult, account forecast.Account
 		p.Rolls, p.Unknown = result.RollsUnknown, unknowns(doubts)
 	}
 	p.Notes = slices.Clone(account.Notes)
+	v.nameBudgets(&p)
 	excuseDeferral(&p, pool.BlockedReason)
 	if p.Blocked != "" && v.OldPools == nil {
 		p.Condition = cmp.Or(account.Condition, v.conditionOf(&pool, halted))

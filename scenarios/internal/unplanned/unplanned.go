@@ -117,8 +117,11 @@ func Extend(f *forecast.Forecast, before, after *Dump) {
 		switch b, verb := all[k].bearing, verbOf(before, after, k); {
 		case b == slowsDrains:
 			o := before.named(k)
-			f.Notes = append(f.Notes, dump.Note{Level: dump.Assumed, Object: o, Text: "a " + k.kind + " was seen and not used: " +
-				"drains may take longer than planned, and a budget that allows no disruption holds them up for good"})
+			note := "a " + k.kind + " was seen and not used: drains may take longer than planned"
+			if k.group == "policy" {
+				note += ", or never end; --guest CLUSTER=DUMP reads the budgets of a cluster's workloads"
+			}
+			f.Notes = append(f.Notes, dump.Note{Level: dump.Assumed, Object: o, Text: note})
 		case verb == "":
 		case b == mayRoll, referred[k]:
 			o := before.named(k)
