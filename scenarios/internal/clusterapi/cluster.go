@@ -36,6 +36,7 @@ func (b *builder) cluster(k key, members []*update) {
 	}
 
 	out := document.Cluster{Name: b.clusterName(k), Manager: spec.ClusterAPI, Platform: platformOf(pools), Release: document.DefaultKubernetes}
+	out.Labels = b.Labels(b.redactor, b.showKey(k), was.labels(), is.labels())
 	if len(pools) > 0 {
 		out.Release, _ = pools[0].releases(out.Release)
 	}
@@ -235,6 +236,8 @@ func (u *update) write(cluster *document.Cluster) {
 	_, name, _ := strings.Cut(u.name, "/")
 	out := document.Pool{Name: name, PoolEdit: document.Difference(spec.ClusterAPI.DefaultPool(""), u.from)}
 	out.Replicas = new(u.from.Replicas)
+	const own = "metadata.labels"
+	out.Labels = u.Labels(u.redactor, u.show(u.before.source), u.before.labelsAt(own), u.after.labelsAt(own))
 	change := document.Change{}
 	change.Pools, change.Edit = u.name, u.settingsEdit()
 	out.Inputs, change.Set = u.inputs()

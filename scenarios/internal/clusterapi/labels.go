@@ -9,6 +9,14 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 )
 
+// labels returns none for an object that the dump lacks.
+func (o *object) labels() dump.Labels {
+	if o == nil {
+		return nil
+	}
+	return dump.LabelsOf(o.Node)
+}
+
 // labelsAt returns the labels that the pool has, or will have, under a path of its MachineDeployment.
 func (p *pool) labelsAt(path string) dump.Labels {
 	labels := dump.Labels{}

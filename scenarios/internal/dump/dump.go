@@ -160,6 +160,9 @@ func (d *Dump) DigestText(s ...string) string {
 	return d.redactor.Alias("value", manifest.DigestText(s...))
 }
 
+// Redactor returns the dump's redactor, which may be nil.
+func (d *Dump) Redactor() *Redactor { return d.redactor }
+
 // Redacted reports whether the dump's names and values are to stay hidden.
 func (d *Dump) Redacted() bool { return d.redactor != nil }
 

@@ -57,6 +57,7 @@ func (b *builder) cluster(id dump.ID, pools []pair[dump.Pool]) {
 		}
 	}
 	out := document.Cluster{Name: clusterName(id), Platform: c.before.Platform}
+	out.Labels = b.Labels(b.before.Redactor(), c.before.Object, c.before.Labels, c.after.Labels)
 	selector := spec.Selector{Clusters: out.Name}
 	target := b.controlPlane(&out, c.before, pools)
 	pending := document.Change{Change: spec.Change{Selector: selector, ControlPlane: target}}

@@ -80,7 +80,7 @@ func Build(before, after *dump.Dump, options Options) *Forecast {
 	if options.Extend != nil {
 		options.Extend(&b.Forecast)
 	}
-	b.Document.Comment = b.header()
+	b.Document.Start, b.Document.Comment = b.Start, b.header()
 	return &b.Forecast
 }
 

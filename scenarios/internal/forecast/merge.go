@@ -16,6 +16,7 @@ func (f *Forecast) Merge(extra *document.Document) error {
 	imported, merged := f.Document, *extra
 	merged.Comment = imported.Comment
 	merged.Name, merged.Description = cmp.Or(extra.Name, imported.Name), cmp.Or(extra.Description, imported.Description)
+	merged.Start = imported.Start
 	merged.Timing = extra.Timing.Over(imported.Timing)
 	merged.Timing.Comment = imported.Timing.Comment
 	merged.Changes = slices.Concat(imported.Changes, extra.Changes)
@@ -50,7 +51,7 @@ func (f *Forecast) Merge(extra *document.Document) error {
 			return w.Errorf("machine_sets", "the sets come from the dump; a [[change]] scales one")
 		}
 		into.Table, into.BYOH, into.Inputs, into.Timing = w.Table, cmp.Or(w.BYOH, into.BYOH), w.Inputs, w.Timing
-		into.Workloads = withWorkloads(into.Workloads, w.Workloads)
+		into.Labels, into.Workloads = w.Labels, withWorkloads(into.Workloads, w.Workloads)
 	}
 	f.Document = &merged
 	return nil
@@ -85,7 +86,7 @@ func withWorkloads(imported, own []document.Workload) []document.Workload {
 
 func (f *Forecast) mergeCluster(into *document.Cluster, c document.Cluster) error {
 	into.Table, into.Inputs, into.Timing = c.Table, over(into.Inputs, c.Inputs), c.Timing.Over(into.Timing)
-	into.Workloads = withWorkloads(into.Workloads, c.Workloads)
+	into.Labels, into.Workloads = c.Labels.Over(into.Labels), withWorkloads(into.Workloads, c.Workloads)
 	if c.Release != noRelease {
 		for i := range into.Pools { // a pool with no release of its own would follow
 			into.Pools[i].Release = cmp.Or(into.Pools[i].Release, into.Release)
@@ -97,7 +98,7 @@ func (f *Forecast) mergeCluster(into *document.Cluster, c document.Cluster) erro
 		if err != nil {
 			return err
 		}
-		p.Comment = pool.Comment
+		p.Comment, pool.Labels = pool.Comment, p.Labels.Over(pool.Labels)
 		pool.Table, pool.Inputs, pool.Timing = p.Table, over(pool.Inputs, p.Inputs), p.Timing
 		if p.Release != noRelease || p.Inputs.Get(api.InputRelease) != "" {
 			pool.Release = p.Release

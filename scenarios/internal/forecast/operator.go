@@ -69,5 +69,8 @@ func Caveats(world *spec.World) (caveats []string) {
 	if slices.ContainsFunc(world.Clusters, func(c spec.Cluster) bool { return c.Platform != "azure" && c.Inputs.Get(api.InputSharedIngress) != "" }) {
 		caveats = append(caveats, "clusters that are given shared_ingress use it, although HyperShift has it only on Azure")
 	}
+	if world.Start.IsZero() && slices.ContainsFunc(world.Changes, func(c spec.Change) bool { return c.Window != nil }) {
+		caveats = append(caveats, "the plan applies on a Monday at 00:00 UTC, since the dumps have no timestamp; --now says when")
+	}
 	return caveats
 }

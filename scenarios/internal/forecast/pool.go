@@ -71,6 +71,7 @@ func (b *builder) pool(cluster *document.Cluster, c pair[dump.Cluster], p pair[d
 	b.checkSkew(name, p.after.Object, final, cmp.Or(b.version(c.after.Image), cluster.Release))
 	out := document.Pool{Name: first.Name, PoolEdit: changedSettings(spec.DefaultPool(""), old)}
 	out.Replicas = &old.Replicas
+	out.Labels = b.Labels(b.before.Redactor(), first.Object, first.Labels, p.after.Labels)
 	if until := first.Pause.Until; old.Paused && !until.IsZero() {
 		out.Comment = "Paused until " + until.UTC().Format(time.RFC3339) + "."
 	}

@@ -76,7 +76,8 @@ func (b *builder) windowsSet(w *document.Windows, before, after *dump.WindowsSet
 		b.leftOut(name, o, problem)
 		return
 	}
-	w.Sets = append(w.Sets, spec.WindowsSet{Name: o.Name, Replicas: before.Replicas})
+	labels := b.Labels(b.before.Redactor(), o, before.Labels, after.Labels)
+	w.Sets = append(w.Sets, spec.WindowsSet{Name: o.Name, Replicas: before.Replicas, Labels: labels})
 	if before.Template != "" && after.Template != "" && before.Template != after.Template {
 		b.note(dump.Assumed, o, "an edit to a Windows set's template reaches only new machines, as the Machine API replaces none for it")
 	}

@@ -28,7 +28,7 @@ type Options struct {
 	// Guests ("CLUSTER=DUMP") gives clusters the Deployments, StatefulSets and PodDisruptionBudgets
 	// of a dump. CLUSTER is a name, with or without its namespace, or a glob.
 	Guests []string
-	// Now is when the plan applies. The zero value means the newest timestamp of the dumps.
+	// Now is when the plan applies. The zero value means the start that Change gives, or else the newest timestamp of the dumps.
 	Now time.Time
 	// Change names a file in scenario syntax whose changes, variants and other keys are added.
 	Change string
@@ -56,12 +56,21 @@ func Import(dumps []string, options Options) (f *forecast.Forecast, source []byt
 	if first := slices.Index(names, "-"); first >= 0 && slices.Contains(names[first+1:], "-") {
 		return nil, nil, errors.New("-: standard input can be read only once")
 	}
-	f, err = options.forecast(dumps, guests)
+	extra, err := options.readChange()
 	if err != nil {
 		return nil, nil, err
 	}
-	if options.Change != "" {
-		if err := options.merge(f); err != nil {
+	if extra != nil && options.Now.IsZero() {
+		options.Now = extra.Start
+	}
+	r := newReader(&options, guests)
+	f, err = r.forecast(dumps)
+	if err != nil {
+		return nil, nil, err
+	}
+	if extra != nil {
+		forecast.RedactLabels(r.redactor, extra)
+		if err := f.Merge(extra); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -88,9 +97,9 @@ func labels(names []string) string {
 	return strings.Join(all, ", ")
 }
 
-func (o *Options) forecast(dumps []string, guests []guestDump) (*forecast.Forecast, error) {
+func (r *reader) forecast(dumps []string) (*forecast.Forecast, error) {
 	releases := map[string]api.Release{}
-	for _, arg := range o.Releases {
+	for _, arg := range r.Releases {
 		image, version, _ := strings.Cut(arg, "=")
 		release, err := document.ParseRelease(strings.TrimSpace(version))
 		image = strings.TrimSpace(image)
@@ -100,22 +109,21 @@ func (o *Options) forecast(dumps []string, guests []guestDump) (*forecast.Foreca
 		}
 		releases[image] = release
 	}
-	r := newReader(o, guests)
 	before, after, err := r.read(dumps)
 	if err != nil {
 		return nil, err
 	}
-	if len(o.After) > 0 && after.empty() && len(after.openShift.ConfigMaps) == 0 {
-		return nil, noFleet(o.After, r.found.Warnings())
+	if len(r.After) > 0 && after.empty() && len(after.openShift.ConfigMaps) == 0 {
+		return nil, noFleet(r.After, r.found.Warnings())
 	}
 	if err := r.readGuests(); err != nil {
 		return nil, err
 	}
 	f := forecast.Build(before.openShift, after.openShift, forecast.Options{
 		Releases: releases,
-		Now:      o.Now,
+		Now:      r.Now,
 		Extend: func(f *forecast.Forecast) {
-			clusterapi.Extend(f, before.plain, after.plain, o.Now)
+			clusterapi.Extend(f, before.plain, after.plain, r.Now)
 			unplanned.Extend(f, before.others, after.others)
 			r.extend(f, before, after)
 			err = r.addGuests(f)
@@ -143,14 +151,14 @@ func (o *Options) readFile(file string, limit int) ([]byte, error) {
 	return text.ReadFile(file, limit)
 }
 
-func (o *Options) merge(f *forecast.Forecast) error {
+// readChange returns nil if there is no such file.
+func (o *Options) readChange() (*document.Document, error) {
+	if o.Change == "" {
+		return nil, nil
+	}
 	source, err := o.readFile(o.Change, document.MaxBytes)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	extra, err := document.Parse(load.Label(o.Change), source)
-	if err != nil {
-		return err
-	}
-	return f.Merge(extra)
+	return document.Parse(load.Label(o.Change), source)
 }

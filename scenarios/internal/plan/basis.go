@@ -57,6 +57,9 @@ func Make(f *forecast.Forecast, s *result.Scenario, r *result.Result) *result.Pl
 	for _, v := range r.Scenarios[0].Variants {
 		b.Variants = append(b.Variants, basisOf(f, s, &v))
 	}
+	if s != nil && len(s.Variants) > 0 && s.Variants[0].World != nil { // an override may have moved it
+		b.Start = s.Variants[0].World.Start
+	}
 	plan := b.Plan(&r.Scenarios[0])
 	if r.Shard != (result.Shard{}) {
 		stored, _ := json.Marshal(b) // plain data always encodes
