@@ -75,6 +75,9 @@ const (
 	DrainCutShort Reason = "drain-cut-short"
 	NeverDrained  Reason = "never-drained"
 
+	// Of [BudgetBreaches].
+	BudgetOverridden Reason = "budget-overridden" // its node went down before its drain had finished
+
 	// Of [OrphanedNodes].
 	NodeLeft Reason = "node-left"
 )
@@ -98,6 +101,9 @@ const (
 	RepairHeldBack Reason = "repair-held-back" // more machines are unhealthy than the health check will repair
 	RepairLoop     Reason = "repair-loop"
 	AutoscalerLoop Reason = "autoscaler-loop"
+
+	// A workload, whose budget refuses an eviction.
+	DisruptionBudget Reason = "disruption-budget"
 
 	// Plain Cluster API, working as designed.
 	UpgradeDeferred Reason = "upgrade-deferred"
