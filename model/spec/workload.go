@@ -83,6 +83,8 @@ func (c checker) workloads(all []Workload, pools []string) *Error {
 
 func (w *Workload) conflicts(pools []string) *Error {
 	switch {
+	case len(pools) == 0:
+		return refuse("", "workload %q has no pool to run on", w.Name)
 	case w.MaxUnavailable != nil && w.MinAvailable != nil:
 		return refuse("min_available", "workload %q has both max_unavailable and min_available; a disruption budget takes one of them", w.Name)
 	case w.UnhealthyPodEviction != "" && !w.HasBudget():

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/model/internal/pods"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -43,6 +44,7 @@ var autoscalerWatches = []kube.Watch{
 // lowers replicas. A MachineSet honours the mark, but a MachineDeployment picks the set without a look at it.
 type autoscaler struct {
 	release  api.Release
+	pods     *pods.Fleet
 	backOffs map[kube.Key]backOff // by pool
 }
 
@@ -86,7 +88,7 @@ func (a *autoscaler) reconcile(ctx context.Context, key kube.Key) error {
 		if held, err := a.heldByRollout(ctx, key.Scope); held || err != nil {
 			return err
 		}
-		return group.deleteNodes(ctx, unneeded(machines, wanted), wanted)
+		return group.deleteNodes(ctx, a.unneeded(machines, wanted), wanted)
 	}
 	return nil
 }
@@ -112,15 +114,20 @@ func hopeless(ctx context.Context, machines []*api.Machine, room int) []*api.Mac
 	return failed
 }
 
-// unneeded returns the nodes beyond those wanted. There are no pods to go by, so it takes
-// those that serve none first, and then any, whichever MachineSet they are of.
-func unneeded(machines []*api.Machine, wanted int32) []*api.Machine {
+// unneeded returns the nodes beyond those wanted. It takes those that are not Ready first, and then any,
+// whichever MachineSet they are of. It passes over one with a pod that no eviction could ever move.
+func (a *autoscaler) unneeded(machines []*api.Machine, wanted int32) (chosen []*api.Machine) {
 	nodes := slices.DeleteFunc(slices.Clone(machines), func(m *api.Machine) bool { return m.Deleting || !m.Status.HasNode })
 	serving := func(m *api.Machine) int32 { return count(m.Status.NodeReady && !m.Spec.DeleteFirst) }
 	slices.SortStableFunc(nodes, func(a, b *api.Machine) int {
 		return cmp.Or(cmp.Compare(serving(a), serving(b)), cmp.Compare(api.HashOf(a.Name), api.HashOf(b.Name)))
 	})
-	return nodes[:max(0, len(nodes)-int(wanted))]
+	for _, m := range nodes {
+		if len(nodes)-len(chosen) > int(wanted) && !a.pods.Pinned(m.Key) {
+			chosen = append(chosen, m)
+		}
+	}
+	return chosen
 }
 
 // heldByRollout is IsMachineDeploymentAndRollingOut: a set that is not of the latest revision still has replicas.

@@ -109,6 +109,7 @@ func (m *Manager) drain(ctx context.Context, machine *api.Machine, node *api.Nod
 	deadline := sim.Never
 	if timeout := machine.Spec.DrainTimeout; timeout > 0 {
 		deadline = status.DrainingSince + timeout
+		m.Cloud.Facts.DrainTimesOut(node.Key, deadline)
 	}
 	if !node.Spec.Unschedulable && kube.Now(ctx) < deadline {
 		if err := kube.IgnoreNotFound(objects.Cordon(ctx, api.Nodes, node.Key, true)); err != nil {
@@ -118,6 +119,7 @@ func (m *Manager) drain(ctx context.Context, machine *api.Machine, node *api.Nod
 	end := min(m.Cloud.EvictForDeletion(ctx, node.Key, node.Status), deadline)
 	if left := end - kube.Now(ctx); left <= 0 {
 		status.Drained = true
+		m.Cloud.Pods.GiveUp(ctx, node.Key)
 	} else if end != sim.Never {
 		kube.RequeueAfter(ctx, left+(drainPoll-left%drainPoll)%drainPoll) // at the first poll that finds it done
 	}

@@ -91,7 +91,7 @@ func (m *Manager) Controllers() []kube.Controller {
 			kube.Controller{Name: string(objects.TopologyController), Watches: topologyWatches, Reconcile: reconcileTopology})
 	}
 	if m.Autoscaler {
-		a := &autoscaler{release: m.Release, backOffs: map[kube.Key]backOff{}}
+		a := &autoscaler{release: m.Release, pods: m.Cloud.Pods, backOffs: map[kube.Key]backOff{}}
 		controllers = append(controllers, kube.Controller{
 			Name: string(objects.AutoscalerController), Watches: autoscalerWatches, Reconcile: a.reconcile,
 			MinInterval: scanInterval,

@@ -21,7 +21,7 @@ type blocker struct {
 	signature sim.Seed
 }
 
-// blockerOf returns the first that holds: its user, a fault on a machine, a fault on its
+// blockerOf returns the first that holds: its user, a disruption budget, a fault on a machine, a fault on its
 // controllers, auto-repair, its strategy, or too short a run. Otherwise it is a controller.
 func (j *Judge) blockerOf(p *facts.Pool, left workKind) blocker {
 	switch {
@@ -35,6 +35,9 @@ func (j *Judge) blockerOf(p *facts.Pool, left workKind) blocker {
 		return blocker{reason: record.ControllerIdle, words: words, cause: p.LastChange, signature: signature("pause")}
 	case p.Live() && p.Refused():
 		return refusal(p)
+	}
+	if b, found := budgetBlocker(p, left); found {
+		return b
 	}
 	if b, found := turnBlocker(p); found {
 		return b

@@ -50,6 +50,7 @@ func New(kernel *sim.Kernel, fleet *facts.Fleet, invariants []invariant.Invarian
 	checkFailedBoots(j, missing)
 	checkLostNodes(j)
 	checkUndrainedNodes(j)
+	checkBudgetBreaches(j)
 	checkOrphanedNodes(j)
 	checkUnfinishedWork(j, missed)
 	for _, own := range invariants {

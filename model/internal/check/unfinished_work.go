@@ -61,6 +61,7 @@ const (
 	leftLabelled
 	unrepaired
 	belowDemand
+	aboveDemand
 )
 
 func workOf(kind workKind, words string) work { return work{kind: kind, words: words} }
@@ -145,6 +146,8 @@ func pendingInPool(p *facts.Pool, missedRollout bool) work {
 		return workOf(unmirrored, "its KubeletConfig not mirrored")
 	case unhealthy > 0:
 		return workOf(unrepaired, plural(unhealthy, "unhealthy machine"))
+	case p.Spec.Autoscale.Enabled() && p.Replicas.Now > p.Demanded() && pinnedMachine(p) != nil:
+		return workOf(aboveDemand, fmt.Sprintf("%s for a demand of %d", plural(p.Replicas.Now, "replica"), p.Demanded()))
 	}
 	return work{}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/objects"
+	"github.com/rollsim/rollsim/model/internal/pods"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -20,6 +21,7 @@ type Cloud struct {
 	Server  *kube.Server
 	Outside context.Context
 	Facts   *facts.Fleet
+	Pods    *pods.Fleet // nil unless some cluster has workloads
 	Faults
 
 	groups []*Group // by scope
@@ -167,6 +169,7 @@ func (s *Cloud) Reboot(i *Instance, up func()) time.Duration {
 	p := s.Group(i.Scope)
 	d := p.Draw(Reboot, p.Timing.Reboot)
 	s.Facts.Interrupts(i.Key)
+	s.Pods.Interrupt(i.Key)
 	s.Facts.Working(i.Key, s.Kernel.Now()+d)
 	s.SetDown(i, Unreachable, true)
 	s.After(d, i, "finished rebooting", func() {

@@ -64,8 +64,13 @@ const (
 // nobody has to poll an instance that will not move.
 func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
 	usual := s.Group(i.Scope).durationOf(phase)
-	if phase == spec.Terminate || phase == spec.Update || phase == spec.Configure {
+	switch phase {
+	case spec.Terminate:
 		s.Facts.Interrupts(i.Key)
+		s.Pods.Terminate(i.Key)
+	case spec.Update, spec.Configure:
+		s.Facts.Interrupts(i.Key)
+		s.Pods.Interrupt(i.Key)
 	}
 	task, worst := s.underFaults(i, phase, usual)
 	if worst == nil {
@@ -208,7 +213,8 @@ func (s *Cloud) Shutdown(ctx context.Context, key kube.Key) bool {
 	return true
 }
 
-// Evict begins to drain a node unless that is under way, and returns when its last pod goes.
+// Evict begins to drain a node unless that is under way, and returns when its last pod goes. While
+// a disruption budget holds some pod, that is never, and the running reconcile is repeated once none does.
 func (s *Cloud) Evict(ctx context.Context, key kube.Key) time.Duration {
 	return s.evict(ctx, key, sim.Never)
 }
@@ -230,6 +236,9 @@ func (s *Cloud) evict(ctx context.Context, key kube.Key, patience time.Duration)
 		return s.Kernel.Now()
 	}
 	if !i.Drain.Started {
+		if s.Pods != nil && !s.evictPods(ctx, key, kube.WakeByRequeue(ctx)) {
+			return sim.Never
+		}
 		i.Drain = s.Begin(i, spec.Drain)
 		if !i.Drain.Failed {
 			i.Drain.End = min(i.Drain.End, sim.Add(i.Drain.heldUntil, patience))
@@ -239,11 +248,26 @@ func (s *Cloud) evict(ctx context.Context, key kube.Key, patience time.Duration)
 	return i.Drain.End
 }
 
+// AwaitEvictions holds the running reconcile, and its worker, until budgets have let every pod of a node go.
+func (s *Cloud) AwaitEvictions(ctx context.Context, key kube.Key) {
+	for s.Pods != nil && !s.evictPods(ctx, key, kube.WakeFromSleep(ctx)) {
+		kube.Sleep(ctx, sim.Never)
+	}
+}
+
+func (s *Cloud) evictPods(ctx context.Context, key kube.Key, drainer kube.Waker) (empty bool) {
+	if empty = s.Pods.Evict(key, drainer); !empty {
+		s.Facts.Drains(key, spec.Controller(kube.ControllerName(ctx)), sim.Never)
+	}
+	return empty
+}
+
 // Uncordon notes that a node takes pods again, so that its next drain starts afresh.
 func (s *Cloud) Uncordon(key kube.Key) {
 	if i := s.Instance(key); i != nil {
 		i.Drain = Task{}
 		s.Facts.Uncordoned(key)
+		s.Pods.Uncordon(key)
 	}
 }
 

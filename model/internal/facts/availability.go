@@ -17,6 +17,8 @@ type Budget struct {
 	Unavailable, Surge int32
 	// Labels counts the nodes that have WMCO's upgrade label.
 	Labels int32
+	// HeldDrains counts the nodes whose drain waits for a disruption budget.
+	HeldDrains int32
 	// Losses is oldest first.
 	Losses []Loss
 }

@@ -38,6 +38,8 @@ type Events struct {
 	Interrupted Listeners[*Machine]
 	// DrainChanged says that the machine's node has begun or ceased to be drained.
 	DrainChanged Listeners[*Machine]
+	// Breached says that a controller is about to take a pod down past its disruption budget.
+	Breached Listeners[Breach]
 	// Labelled says that one more node of the Windows set has WMCO's upgrade label.
 	Labelled Listeners[*Pool]
 

@@ -22,8 +22,11 @@ type Fleet struct {
 	Pools []*Pool
 	// Patience is how long a controller that no fault holds up may take to react.
 	Patience time.Duration
-	// Progress is when the outstanding work of any pool last reached a new low.
+	// Progress is when the outstanding work of any pool last reached a new low, or a drain last
+	// moved on under a disruption budget. It lies ahead while such a drain waits for a pod to start.
 	Progress time.Duration
+	// Duration is the scenario's. Only a fleet with workloads needs it.
+	Duration time.Duration
 
 	kernel  *sim.Kernel
 	server  *kube.Server
@@ -40,6 +43,8 @@ type Fleet struct {
 
 	clusters []*Cluster // by scope ID; a pool's scope gives its cluster
 	pools    []*Pool    // by scope ID; nil for a cluster's scope
+
+	workloads []*Workload
 }
 
 // New returns a fleet that hears of the server's writes from now on.
@@ -122,6 +127,9 @@ func (f *Fleet) Begin() {
 // End ends the run. lasting holds the faults that would have gone on for ever.
 func (f *Fleet) End(lasting map[*kube.Trigger]Fault) {
 	f.lasting = lasting
+	for _, w := range f.workloads {
+		w.countOutage()
+	}
 	for _, p := range f.Pools {
 		p.retire()
 		send(f, &f.On.Ended, p)

@@ -32,6 +32,11 @@ type Machine struct {
 	Version                  string // of the WMCO that configured it
 	RebootRequired, Labelled bool
 
+	// Hold is the disruption budget that its drain waits for, and Pin one for which the autoscaler has kept it.
+	Hold, Pin Hold
+
+	// drainDeadline is when its drain times out, or zero.
+	drainDeadline time.Duration
 	// chosenAt is when the in-place upgrader or WMCO began to decide that its node should go down.
 	chosenAt time.Duration
 	// surplus is true once a scale-down has taken it.
@@ -120,6 +125,9 @@ func (p *Pool) removeMachine(m *Machine) {
 	p.count(m, -1)
 	delete(p.Machines, m.Name)
 	m.Gone = true
+	if m.Hold.Workload != nil {
+		m.release()
+	}
 	if m.surplus {
 		p.surplusGone()
 	}

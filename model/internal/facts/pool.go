@@ -34,6 +34,7 @@ type Pool struct {
 
 	Machines map[string]*Machine
 	Counts   Counts
+	Pods     PodCosts
 	// OrphanedNodes holds the Nodes that have no Machine, by name, with when they lost it.
 	OrphanedNodes map[string]Moment
 
@@ -112,7 +113,7 @@ func (p *Pool) updateProgress() {
 	givenUp := p.Needed.Now - p.Replicas.Now // by the autoscaler, which will ask for them again
 	if work := c.Outdated + missing + surplus + givenUp; p.leastWork < 0 || work < p.leastWork {
 		p.leastWork = work
-		p.Progress, f.Progress = f.Now(), f.Now()
+		p.Progress, f.Progress = f.Now(), max(f.Progress, f.Now())
 	}
 	if t := p.Target; t != nil && !t.Reached && !t.Retired && c.Outdated == 0 && missing == 0 {
 		t.Reached, t.ReachedAt = true, f.Now()

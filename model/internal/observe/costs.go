@@ -134,6 +134,9 @@ func (c *costs) of(p *facts.Pool) record.Pool {
 	m[record.PeakExtraMachines] = int64(c.spares.peakOf(p))
 	m[record.PeakClusterUnavailable] = int64(c.pools[p.Cluster.Pools[0].Index].clusterPeak)
 	m[record.Remediations] = int64(p.Repairs)
+	m[record.Evictions] = p.Pods.Evictions
+	m[record.PeakWorkloadUnavailable] = int64(p.Pods.PeakUnavailable)
+	m[record.WorkloadOutageSeconds] = p.Pods.Outage.Milliseconds()
 	m[record.APIWrites] = work.Writes
 	m[record.Reconciles] = work.Reconciles
 	slices.Sort(own.causes)

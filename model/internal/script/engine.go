@@ -20,6 +20,11 @@ func (s *Script) CheckEngine(e *engine.Engine) *spec.Error {
 	if len(s.Windows) > 0 {
 		return refuse(spec.InWindows, 0, "", onlyPlain+"Windows cluster")
 	}
+	if i := slices.IndexFunc(s.Clusters, func(c Cluster) bool { return len(c.Workloads()) > 0 }); i >= 0 {
+		bad := refuse(spec.InClusters, i, "", "cannot run workloads: it has no scheduler and no disruption budgets, which only the model plays")
+		bad.Workload = s.Clusters[i].Workloads()[0].Name
+		return bad
+	}
 	if slices.Contains(s.Assume, spec.CachedReadsFail) {
 		return refuse("", 0, "assume", "runs real code, which cannot be made to follow the assumption "+string(spec.CachedReadsFail))
 	}

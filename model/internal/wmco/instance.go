@@ -45,6 +45,7 @@ func (o *Operator) drain(ctx context.Context, node kube.Key) error {
 	if err := objects.Cordon(ctx, api.WindowsNodes, node, true); err != nil {
 		return err
 	}
+	o.Cloud.AwaitEvictions(ctx, node)
 	o.await(ctx, node, o.Cloud.Evict(ctx, node))
 	for i := o.Cloud.Instance(node); i != nil && i.Alive() && !i.Reachable(); {
 		kube.Sleep(ctx, connectionTimeout)

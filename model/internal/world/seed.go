@@ -16,10 +16,20 @@ import (
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
-// settle makes a fleet that has been healthy for long. The operators make their
+// settle makes the fleet, and puts its workloads on it.
+func (w *World) settle() error {
+	w.preparePods()
+	if err := w.settleNodes(); err != nil {
+		return err
+	}
+	w.seedWorkloads()
+	return nil
+}
+
+// settleNodes makes a fleet that has been healthy for long. The operators make their
 // own Secrets, workloads and records, in no time, so that any policy finds what it
 // would have left. Only the machines, which would take hours, are put in place.
-func (w *World) settle() error {
+func (w *World) settleNodes() error {
 	w.operator.inputs = w.script.Operator
 	w.operator.start(spec.FirstVersion)
 	var hosted []*cluster

@@ -131,7 +131,7 @@ func (w *World) Finish() (*record.Outcome, error) {
 		if err := w.run(end); err != nil {
 			return nil, err
 		}
-		next := max(w.script.Duration, w.Facts.Progress) + w.script.Settle
+		next := max(w.script.Duration, w.Facts.Progress, w.Facts.HeldUntil()) + w.script.Settle
 		if next <= end {
 			break
 		}

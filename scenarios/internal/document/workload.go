@@ -17,6 +17,8 @@ const (
 	// MaxPods is the most pods of a scenario, and MaxWorkloads the most workloads.
 	MaxPods      = 1_000_000
 	MaxWorkloads = 100_000
+	// maxPlaces bounds a run's memory, which has an entry for each workload on each node of its cluster.
+	maxPlaces = 10_000_000
 )
 
 // A Workload is a [spec.Workload] as it is written. Its Startup hides the embedded one, which stays empty.
@@ -28,20 +30,31 @@ type Workload struct {
 
 // checkPods works on counts that have not been expanded, as [compiler.checkSize] does.
 func (c *compiler) checkPods() {
-	var workloads, pods int64
-	add := func(all []Workload, copies int) {
+	var workloads, pods, places int64
+	add := func(all []Workload, copies, nodes int) {
 		for i := 0; i < len(all) && c.err == nil; i++ {
 			workloads += int64(copies)
 			pods += int64(copies) * int64(all[i].Replicas)
+			places += int64(copies) * int64(nodes)
 			c.limit(all[i].Table, "workloads", workloads, MaxWorkloads)
 			c.limit(all[i].Table, "pods", pods, MaxPods)
+			c.limit(all[i].Table, "pairs of a workload and a node of its cluster", places, maxPlaces)
 		}
 	}
 	for i := range c.doc.Clusters {
-		add(c.doc.Clusters[i].Workloads, times(c.doc.Clusters[i].Count))
+		cluster, nodes := &c.doc.Clusters[i], 0
+		for j := range cluster.Pools {
+			nodes += times(cluster.Pools[j].Count) * cluster.Pools[j].size()
+		}
+		add(cluster.Workloads, times(cluster.Count), nodes)
 	}
 	for i := range c.doc.Windows {
-		add(c.doc.Windows[i].Workloads, times(c.doc.Windows[i].Count))
+		cluster := &c.doc.Windows[i]
+		nodes := int(cluster.BYOH)
+		for _, set := range cluster.Sets {
+			nodes += int(set.Replicas)
+		}
+		add(cluster.Workloads, times(cluster.Count), nodes)
 	}
 	c.out.Size += int(workloads)
 }

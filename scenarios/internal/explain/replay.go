@@ -173,7 +173,9 @@ func excerpt(v *result.Variant, pool string) *result.Variant {
 	})
 	for _, c := range v.World.Clusters {
 		if c.Name == clusterName {
-			c.Pools = slices.DeleteFunc(slices.Clone(c.Pools), func(p spec.Pool) bool { return p.Name != poolName })
+			if len(c.Workloads) == 0 { // otherwise its pools draw on the same budgets
+				c.Pools = slices.DeleteFunc(slices.Clone(c.Pools), func(p spec.Pool) bool { return p.Name != poolName })
+			}
 			world.Clusters = append(world.Clusters, c)
 		}
 	}

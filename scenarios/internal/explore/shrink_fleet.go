@@ -33,6 +33,9 @@ func smallerFleet(base Case) iter.Seq[Case] {
 		for values := range without(cluster.Inputs) {
 			c.try(true, func(n *Case) { n.Clusters[i].Inputs = values })
 		}
+		for workloads := range without(cluster.Workloads) {
+			c.try(true, func(n *Case) { n.Clusters[i].Workloads = workloads })
+		}
 		for pools := range without(cluster.Pools) {
 			c.try(len(pools) > 0, func(n *Case) { n.Clusters[i].Pools = pools })
 		}
@@ -45,6 +48,9 @@ func smallerFleet(base Case) iter.Seq[Case] {
 			return &n.Windows[i].Name, &n.Windows[i].Count
 		})
 		c.try(windows.BYOH > 0, func(n *Case) { n.Windows[i].BYOH-- })
+		for workloads := range without(windows.Workloads) {
+			c.try(true, func(n *Case) { n.Windows[i].Workloads = workloads })
+		}
 		for sets := range without(windows.Sets) {
 			c.try(true, func(n *Case) { n.Windows[i].Sets = sets })
 		}
