@@ -80,7 +80,7 @@ func WriteFolder(ctx context.Context, dir string, r *result.Result, replays []re
 		if len(r.Scenarios) > 1 {
 			home = filepath.Join(dir, strings.TrimSuffix(fmt.Sprintf("%02d-%s", i+1, safe.Slug(s.Name)), "-"))
 		}
-		plots := gallery.Plots(s, replays, r.Partial)
+		plots := append(gallery.PlanPlots(r), gallery.Plots(s, replays, r.Partial)...)
 		pictures[i] = make([]webpage.Picture, len(plots))
 		for j, plot := range plots {
 			tasks.Go(func() (err error) {
@@ -98,7 +98,7 @@ func WriteFolder(ctx context.Context, dir string, r *result.Result, replays []re
 }
 
 func writePlot(dir string, plot gallery.Plot) (webpage.Picture, error) {
-	picture, path := webpage.Picture{SVG: plot.Figure.SVG()}, filepath.Join(dir, plot.Name)
+	picture, path := webpage.Picture{Name: plot.Name, SVG: plot.Figure.SVG()}, filepath.Join(dir, plot.Name)
 	if err := makeFolder(dir); err != nil {
 		return picture, err
 	}

@@ -1,9 +1,7 @@
 package reports
 
 import (
-	"bufio"
 	"encoding/csv"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -20,26 +18,10 @@ func writePlanText(w io.Writer, r *result.Result, options Options) error {
 	page, plan := newPage(w, options), outline.PlanOf(r)
 	page.Paragraph(text(plan.Title, terminal.Bold))
 	page.Paragraph(text(plan.Description, terminal.Plain))
-	list := func(l outline.List, style terminal.Style) {
-		if len(l.Items) > 0 {
-			page.Line()
-			page.Paragraph(text(l.Title+":", terminal.Bold))
-		}
-		for _, item := range l.Items {
-			page.Paragraph(text(item, style), text("- ", style))
-		}
-	}
 	for _, v := range plan.Variants {
-		if page.Line(); v.Title != "" {
-			page.Paragraph(text(v.Title, terminal.Bold))
-		}
-		planTable(page, v.Table)
-		page.Paragraph(text(v.Table.Caption, terminal.Faint))
-		for _, l := range v.Lists {
-			list(l, styles[l.Tone])
-		}
+		variantPlanText(page, v)
 	}
-	list(plan.Assumed, terminal.Faint)
+	listText(page, plan.Assumed, terminal.Faint)
 	if len(plan.Ending) > 0 {
 		page.Line()
 	}
@@ -47,6 +29,47 @@ func writePlanText(w io.Writer, r *result.Result, options Options) error {
 		page.Paragraph(styled(phrase))
 	}
 	return page.Flush()
+}
+
+// variantPlanText writes the plan under one variant.
+func variantPlanText(page *terminal.Page, v outline.VariantPlan) {
+	page.Line()
+	if v.Title != "" {
+		page.Paragraph(text(v.Title, terminal.Bold))
+	}
+	for _, line := range v.Answer {
+		page.Paragraph(styled(line), text("- ", styles[line.Tone]))
+	}
+	if len(v.Waves.Rows) > 0 {
+		page.Line()
+		planTable(page, v.Waves)
+		page.Paragraph(text(v.Waves.Caption, terminal.Faint))
+	}
+	listText(page, v.Last, terminal.Plain)
+	page.Line()
+	planTable(page, v.Pools.Table())
+	page.Paragraph(text(v.Pools.Caption+everyPool(v.Pools), terminal.Faint))
+	for _, l := range v.Lists {
+		listText(page, l, styles[l.Tone])
+	}
+}
+
+// everyPool says where to find the names that a table of pools leaves out, if it does.
+func everyPool(t outline.PoolTable) string {
+	if slices.ContainsFunc(t.Rows, func(row outline.PoolRow) bool { return len(row.Pools) > 1 }) {
+		return " --format csv has a row for every pool."
+	}
+	return ""
+}
+
+func listText(page *terminal.Page, l outline.List, style terminal.Style) {
+	if len(l.Items) > 0 {
+		page.Line()
+		page.Paragraph(text(l.Title+":", terminal.Bold))
+	}
+	for _, item := range l.Items {
+		page.Paragraph(text(item, style), text("- ", style))
+	}
 }
 
 // planTable keeps each pool on one line however wide that is, so that grep finds all of it.
@@ -61,12 +84,18 @@ func planTable(page *terminal.Page, t outline.Table) {
 	}
 	widths[0] = usualWidth(rows)
 	for _, row := range rows {
-		for i := range row[:len(row)-1] {
+		for i := range row {
+			if t.Header[i] == "note" { // it is last, and would only end in spaces
+				break
+			}
 			pad := human.PadLeft
 			if i < outline.PlanLabels {
 				pad = human.PadRight
 			}
-			row[i].Words = pad(row[i].Words, widths[i]) + "  "
+			row[i].Words = pad(row[i].Words, widths[i])
+			if i < len(row)-1 {
+				row[i].Words += "  "
+			}
 		}
 		page.Line(row...)
 	}
@@ -83,37 +112,6 @@ func usualWidth(rows terminal.Table) int {
 	const slack = 20
 	usual, _ := slices.BinarySearch(widths, widths[len(widths)/2]+slack)
 	return widths[usual-1]
-}
-
-func writePlanMarkdown(w io.Writer, r *result.Result, gates []Gate) error {
-	c, plan := comment{bufio.NewWriter(w)}, outline.PlanOf(r)
-	fmt.Fprintf(c, "### %s\n\n", safe.Markdown(plan.Title))
-	c.paragraph(plan.Description)
-	list := func(l outline.List) {
-		if len(l.Items) == 0 {
-			return
-		}
-		fmt.Fprint(c, bold(l.Title)+"\n\n")
-		for _, item := range l.Items {
-			fmt.Fprint(c, "- "+safe.Markdown(item)+"\n")
-		}
-		fmt.Fprint(c, "\n")
-	}
-	for _, v := range plan.Variants {
-		if v.Title != "" {
-			fmt.Fprintf(c, "#### %s\n\n", safe.Markdown(v.Title))
-		}
-		c.table(v.Table, outline.PlanLabels)
-		for _, l := range v.Lists {
-			list(l)
-		}
-	}
-	list(plan.Assumed)
-	for _, phrase := range plan.Ending {
-		fmt.Fprint(c, bold(phrase.Text)+"\n\n")
-	}
-	c.gates(gates)
-	return c.Flush()
 }
 
 func writePlanCSV(w io.Writer, plan *result.Plan) error {

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/record"
-	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/scenarios/result"
 )
@@ -21,11 +19,14 @@ type Plan struct {
 	Ending             []Phrase
 }
 
-// A VariantPlan is a table by pool, and what it has no room for.
+// A VariantPlan is the plan under one variant. Every format shows its parts in this order.
 type VariantPlan struct {
-	Title string // empty if there is one variant
-	Table Table
-	Lists []List
+	Title  string // empty if there is one variant
+	Answer []Phrase
+	Waves  Table // not shown if it has no rows
+	Last   List
+	Pools  PoolTable
+	Lists  []List // what the table of pools has no room for
 }
 
 // A List is sentences under a title. It is not shown if it has none.
@@ -35,9 +36,6 @@ type List struct {
 	Tone  Tone
 }
 
-// PlanLabels is how many of a plan's first columns hold words. So does its last.
-const PlanLabels = 4
-
 // PlanOf words a result of one scenario that has a plan.
 func PlanOf(r *result.Result) Plan {
 	s := &r.Scenarios[0]
@@ -45,177 +43,24 @@ func PlanOf(r *result.Result) Plan {
 		Title: fmt.Sprintf("Plan for %s (%s)", s.Name, Seeds(s)), Description: human.Prose(s.Description),
 		Assumed: List{Title: "Assumed", Items: slices.Concat(r.Plan.Assumed, Notes(s))},
 	}
-	for _, p := range r.Plan.Variants {
-		v := &s.Variants[slices.IndexFunc(s.Variants, func(v result.VariantResult) bool { return v.Name == p.Name })]
-		out := VariantPlan{Table: planTable(p.Pools), Lists: slices.Concat(
-			[]List{totals(p.Pools, r.Plan.Unknown, v)}, explanations(p.Pools, r.Plan.Unknown), []List{harms(v), failures(s, v)})}
-		if len(s.Variants) > 1 {
-			out.Title = "Variant " + p.Name
-		}
-		plan.Variants = append(plan.Variants, out)
+	for i := range r.Plan.Variants {
+		plan.Variants = append(plan.Variants, VariantPlanOf(r, &r.Plan.Variants[i]))
 	}
 	plan.Ending = slices.DeleteFunc([]Phrase{Conclusion(r), {Caveat(r), Wary}}, func(p Phrase) bool { return p.Text == "" })
 	return plan
 }
 
-func planTable(pools []result.PoolPlan) Table {
-	t := Table{
-		Header:  []string{"pool", "rolls", "cause", "kind", "nodes", "p50", "p95", "down", "extra", "note"},
-		Caption: "Nodes: replaced or updated, of the pool's size. Down and extra: the most nodes unavailable, and machines above replicas, at once in any seed.",
+// VariantPlanOf words one of the variants of a result's plan.
+func VariantPlanOf(r *result.Result, p *result.VariantPlan) VariantPlan {
+	s, f := &r.Scenarios[0], fleetOf(r, p)
+	out := VariantPlan{
+		Answer: f.answer(), Waves: f.waveTable(), Last: f.lastToFinish(), Pools: f.poolTable(),
+		Lists: slices.Concat([]List{failures(s, f.ran), harms(f.ran)}, explanations(p.Pools, r.Plan.Unknown)),
 	}
-	for _, p := range pools {
-		row := []Cell{plain(p.Name), {Phrase: answer(&p)}, orDash(strings.Join(p.Causes, ", ")), kind(&p)}
-		if p.Nodes > 0 {
-			row = append(row, plain(fmt.Sprintf("%d/%d", p.Nodes, p.Replicas)), timeOf(&p, p.Rollout.P50), timeOf(&p, p.Rollout.P95))
-		} else if p.LeftOut || p.Rolls == result.RollsUnknown {
-			row = append(row, quiet("?"), quiet("?"), quiet("?"))
-		} else {
-			row = append(row, quiet(fmt.Sprintf("0/%d", p.Replicas)), quiet("-"), quiet("-"))
-		}
-		for _, n := range []int{p.PeakUnavailable, p.ExtraMachines} {
-			if n == 0 && p.Nodes == 0 {
-				row = append(row, quiet("-"))
-			} else {
-				row = append(row, plain(human.Count(n)))
-			}
-		}
-		t.Rows = append(t.Rows, append(row, plain(note(&p))))
+	if len(s.Variants) > 1 {
+		out.Title = "Variant " + p.Name
 	}
-	return t
-}
-
-func orDash(text string) Cell {
-	if text == "" {
-		return quiet("-")
-	}
-	return plain(text)
-}
-
-// timeOf has no figure for a rollout that does not end.
-func timeOf(p *result.PoolPlan, seconds float64) Cell {
-	if p.Blocked != "" || seconds == 0 {
-		return quiet("-")
-	}
-	return plain(human.Seconds(seconds))
-}
-
-func answer(p *result.PoolPlan) Phrase {
-	switch {
-	case p.Rolls == result.RollsNo:
-		return Phrase{"no", Quiet}
-	case p.Rolls == result.RollsRefused:
-		return Phrase{string(p.Rolls), Bad}
-	case p.Rolls != result.RollsYes:
-		return Phrase{string(p.Rolls), Wary}
-	case p.Upgrade == api.InPlace, p.Upgrade == "" && !replacesWindows(p):
-		return Phrase{"in place", Neutral}
-	}
-	return Phrase{"replace", Neutral}
-}
-
-// replacesWindows tells what WMCO replaces a Machine for from what it does on the running instance.
-func replacesWindows(p *result.PoolPlan) bool {
-	return !strings.HasSuffix(p.Name, "/"+spec.BYOHSet) &&
-		(slices.Contains(p.Causes, api.InputWindowsKey) || slices.Contains(p.Causes, api.InputWindowsUserData))
-}
-
-func kind(p *result.PoolPlan) Cell {
-	switch {
-	case p.Spurious > 0 && p.Wanted > 0:
-		return Cell{Phrase: Phrase{"wanted+spurious", Bad}}
-	case p.Spurious > 0:
-		return Cell{Phrase: Phrase{"spurious", Bad}}
-	case p.Nodes > 0:
-		return plain("wanted")
-	}
-	return quiet("-")
-}
-
-func note(p *result.PoolPlan) string {
-	var notes []string
-	add := func(holds bool, text string) {
-		if holds {
-			notes = append(notes, text)
-		}
-	}
-	neverBuilt := p.Created && p.ReplicasAfter == 0 // as when it is created paused
-	add(p.LeftOut, "left out")
-	add(p.Rolls == result.RollsRefused && p.Nodes > 0, "rolls for other causes")
-	add(p.Underway, "under way")
-	add(len(p.TakenBack) > 0, "taken back")
-	add(p.Created, "created")
-	add(p.Deleted, "deleted")
-	add(p.ReplicasAfter > p.Replicas, fmt.Sprintf("grows to %d", p.ReplicasAfter))
-	add(p.ReplicasAfter < p.Replicas && !p.Deleted && !neverBuilt, fmt.Sprintf("shrinks to %d", p.ReplicasAfter))
-	add(p.Paused, "paused")
-	add(p.Upgrade == api.OnDelete && len(p.Causes) > 0, "on-delete")
-	add(p.Blocked != "" && p.Rolls != result.RollsBlocked, "ends blocked")
-	add(p.Rolls == result.RollsNo && len(p.Causes) > 0 && p.Replicas > 0, "new nodes only")
-	return strings.Join(notes, ", ")
-}
-
-func totals(pools []result.PoolPlan, gaps []result.Unknown, v *result.VariantResult) List {
-	count := map[result.Rolls]int{}
-	var spurious int
-	for _, p := range pools {
-		count[p.Rolls]++
-		if p.Rolls == result.RollsYes && p.Spurious > 0 {
-			spurious++
-		}
-	}
-	summary := fmt.Sprintf("%s of %s will roll", human.Count(count[result.RollsYes]), human.Plural(len(pools), "pool"))
-	if spurious > 0 {
-		summary += fmt.Sprintf(", %s of them spuriously", human.Count(spurious))
-	}
-	for _, rolls := range []result.Rolls{result.RollsBlocked, result.RollsRefused, result.RollsUnknown} {
-		if count[rolls] > 0 {
-			summary += fmt.Sprintf("; %s %s", human.Count(count[rolls]), rolls)
-		}
-	}
-	if len(gaps) > 0 {
-		summary += "; other nodes may roll"
-	}
-	// A count alone, such as "0 of 1 pool will roll", would read as approval.
-	switch {
-	case count[result.RollsRefused] > 0:
-		summary = "the change would be refused: " + summary
-	case count[result.RollsUnknown]+len(gaps) > 0:
-		summary = "the answer is incomplete: " + summary
-	}
-	list := List{Title: "Fleet", Items: []string{summary}}
-	if nodes := v.Metrics[record.NodesDisrupted].Max; nodes > 0 {
-		list.Items = append(list.Items, human.Plural(int(nodes), "node")+" replaced or updated"+longest(pools, v))
-	}
-	var types []string
-	for _, extra := range v.Extra {
-		if extra.Max > 0 {
-			types = append(types, fmt.Sprintf("%s %s", human.Count(int(extra.Max)), cmp.Or(extra.InstanceType, "of no stated type")))
-		}
-	}
-	if peak := int(v.Metrics[record.PeakExtraMachines].Max); peak > 0 {
-		list.Items = append(list.Items, fmt.Sprintf("at most %s at once; by instance type, %s", human.Plural(peak, "extra machine"), strings.Join(types, ", ")))
-	}
-	if count[result.RollsUnknown] > 0 {
-		list.Items = append(list.Items, "these figures rest on guesses for the unknown pools")
-	}
-	return list
-}
-
-// longest leaves out blocked pools, whose time is only that of the run.
-func longest(pools []result.PoolPlan, v *result.VariantResult) string {
-	which, p50, p95 := "rollout", v.Metrics[record.RolloutSeconds].P50, v.Metrics[record.RolloutSeconds].P95
-	if slices.ContainsFunc(pools, func(p result.PoolPlan) bool { return p.Blocked != "" }) {
-		which, p50, p95 = "rollout that ends", 0, 0
-		for _, p := range pools {
-			if p.Blocked == "" {
-				p50, p95 = max(p50, p.Rollout.P50), max(p95, p.Rollout.P95)
-			}
-		}
-	}
-	if p95 == 0 {
-		return ""
-	}
-	return fmt.Sprintf("; the longest %s takes %s (p50) to %s (p95)", which, human.Seconds(p50), human.Seconds(p95))
+	return out
 }
 
 // explanations says once what several pools have in common.
@@ -245,8 +90,8 @@ func explanations(pools []result.PoolPlan, gaps []result.Unknown) []List {
 		unknowns = append(unknowns, unsettled(gap))
 	}
 	return []List{
-		{"Edits", edits.items(), Neutral}, {"Refused", refused.items(), Bad}, {"Blocked", blocked.items(), Neutral},
-		{"Unknown", unknowns, Neutral}, {"Notes", notes.items(), Neutral},
+		{"Refused", refused.items(), Bad}, {"Blocked", blocked.items(), Wary}, {"Unknown", unknowns, Wary},
+		{"Edits", edits.items(), Neutral}, {"Notes", notes.items(), Neutral},
 	}
 }
 
@@ -294,16 +139,23 @@ func (r *reasons) items() (items []string) {
 	return items
 }
 
-// harms gives the first finding of each harm that the table does not show.
-func harms(v *result.VariantResult) List {
-	list := List{Title: "Other harms", Tone: Bad}
+// otherFindings returns the first finding of each harm that the table does not show.
+func otherFindings(v *result.VariantResult) (first []result.Finding) {
 	seen := map[string]bool{record.SpuriousRollouts.String(): true, record.Blocked.String(): true}
 	for _, f := range v.Findings {
 		if !seen[f.Rule()] {
 			seen[f.Rule()] = true
-			list.Items = append(list.Items, fmt.Sprintf("%s %s, first in %s: %s",
-				f.Rule(), inSeeds(v, SummaryOf(v, f.Rule()).Affected.Seeds), f.Pool, f.Message))
+			first = append(first, f)
 		}
+	}
+	return first
+}
+
+func harms(v *result.VariantResult) List {
+	list := List{Title: "Other harms", Tone: Bad}
+	for _, f := range otherFindings(v) {
+		list.Items = append(list.Items, fmt.Sprintf("%s %s, first in %s: %s",
+			f.Rule(), inSeeds(v, SummaryOf(v, f.Rule()).Affected.Seeds), f.Pool, f.Message))
 	}
 	return list
 }

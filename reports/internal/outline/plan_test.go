@@ -20,6 +20,6 @@ func TestLongestRolloutIsOneThatEnds(t *testing.T) {
 	pools := []scenarios.PoolPlan{
 		{Blocked: "in a loop", Rollout: scenarios.Quantiles{P50: 90000, P95: 90000}}, {Rollout: scenarios.Quantiles{P50: 90, P95: 150}},
 	}
-	assert.Equal(t, "; the longest rollout that ends takes 1m30s (p50) to 2m30s (p95)", longest(pools, &scenarios.VariantResult{}))
-	assert.Empty(t, longest(pools[:1], &scenarios.VariantResult{}))
+	assert.Equal(t, "the longest rollout that ends takes 1m30s (p50) to 2m30s (p95)", longest(pools, &scenarios.VariantResult{}, (&fleet{}).unfinished))
+	assert.Empty(t, longest(pools[:1], &scenarios.VariantResult{}, (&fleet{}).unfinished))
 }

@@ -129,7 +129,7 @@ func rankingRemarks(s *result.ScenarioResult, plan *result.Plan) (remarks []stri
 	add(v.Seeds == 1 && len(s.Variants)-len(ranking.Excluded) > 1, "One seed cannot tell a lead from noise: run more with --seeds.")
 	add(len(ranking.Excluded) > 0, "Of the other points, "+exclusions(ranking)+".")
 	add(v.Metrics[record.Violations].Max > 0, "It has violations that no expectation forbids: "+tally(v, mostKinds)+".")
-	add(len(v.Expectations) == 0, 
+	add(len(v.Expectations) == 0,
 		"No expectation limits the choice. The scenario, or a plan's --change, can give one: expect.peak_extra_machines.max = 50.")
 	add(plan != nil && !plan.Known(), "Some of the plan's answers are unknown, so these figures rest on guesses.")
 	return remarks

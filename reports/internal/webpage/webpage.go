@@ -17,18 +17,18 @@ import (
 var source string
 
 // A Picture is a plot whose text package chart has escaped. It is empty if the plot was not drawn.
-type Picture struct{ SVG string }
+type Picture struct{ Name, SVG string }
 
 type report struct {
 	Title, Version, Caveat string
 	Conclusion             outline.Phrase
 	Sections               []section
+	Plan                   *plan // nil unless the result is a plan
 }
 
 type section struct {
 	Name, Seeds, Description, Source, Flags string
 	Passed                                  bool
-	Plan                                    *outline.Plan
 	Sweep                                   template.HTML
 	Verdicts                                []verdict
 	Comparison, Statistics                  outline.Table
@@ -48,22 +48,24 @@ type verdict struct {
 func Write(w io.Writer, r *result.Result, pictures [][]Picture) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"line": safe.Line, "lines": safe.Lines, "command": func(words []string) string { return safe.Command(words...) },
-	}).Parse(source)
+	}).Parse(planSource + source)
 	if err != nil {
 		return err
 	}
 	data := report{Title: human.Plural(len(r.Scenarios), "scenario"), Version: r.Version, Caveat: outline.Caveat(r), Conclusion: outline.Conclusion(r)}
 	for i := range r.Scenarios {
-		data.Sections = append(data.Sections, newSection(&r.Scenarios[i], pictures[i]))
+		shown := pictures[i]
+		if r.Plan != nil && len(r.Scenarios) == 1 {
+			featured, _ := outline.Featured(r)
+			data.Plan, shown = newPlan(featured, shown)
+		}
+		data.Sections = append(data.Sections, newSection(&r.Scenarios[i], shown))
 		if err := data.Sections[i].addSweep(r, &r.Scenarios[i]); err != nil {
 			return err
 		}
 	}
 	if len(r.Scenarios) == 1 {
-		if data.Title = r.Scenarios[0].Name; r.Plan != nil {
-			featured, _ := outline.Featured(r)
-			data.Sections[0].Plan = new(outline.PlanOf(featured))
-		}
+		data.Title = r.Scenarios[0].Name
 	}
 	return page.Execute(w, data)
 }
