@@ -134,6 +134,12 @@ func (m *Machine) release() {
 	m.Pool.Budget.HeldDrains--
 }
 
+// WaitsOnBudgets reports whether disruption budgets hold every node that an in-place pool may or must update.
+func (f *Fleet) WaitsOnBudgets(pool *kube.Scope) bool {
+	p := f.pool(pool)
+	return p.Budget.HeldDrains > 0 && p.Budget.HeldDrains >= min(p.Budget.Limit.Now, p.Counts.OutdatedNodes)
+}
+
 // Pins notes that the autoscaler has passed over a node for the workload's budget.
 func (w *Workload) Pins(node kube.Key) {
 	if m := w.fleet.machine(node); m != nil && m.Pin.Workload != w {

@@ -84,7 +84,10 @@ func (u *upgrader) reconcile(ctx context.Context, key kube.Key) error {
 	if set.Marks.Degraded {
 		return errDegraded
 	}
-	kube.RequeueAfter(ctx, upgradePoll)
+	// Polls are skipped while they could find nothing to do. The end of a drain is an event on its Node.
+	if !u.cloud.Facts.WaitsOnBudgets(key.Scope) {
+		kube.RequeueAfter(ctx, upgradePoll)
+	}
 	return u.start(ctx, token)
 }
 
