@@ -74,6 +74,8 @@ type Trace struct {
 	Levels []Level
 	// Marks holds the changes and faults, in order of time.
 	Marks []Mark
+	// Stages holds the changes of campaigns, each after those that it waits for.
+	Stages []Stage
 }
 
 // A Span is a time that a machine or Secret spent in one state.

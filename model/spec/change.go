@@ -15,7 +15,8 @@ type Change struct {
 	At   time.Duration `toml:"at"`
 	Selector
 	// Batch, if positive, spreads the change over its matches, so many at a
-	// time and Stagger apart. The operator's part happens with the first batch.
+	// time and Stagger apart or, with a Deadline and no Stagger, each when the
+	// one before has ended. The operator's part happens with the first batch.
 	Batch   int           `toml:"batch"`
 	Stagger time.Duration `toml:"stagger"`
 	// Times, if above one, makes the change so many times in all, Every apart. It
@@ -61,6 +62,12 @@ func (c *Change) conflicts() *Error {
 		return refuse("times", `it needs every, as in every = "24h"`)
 	case c.Times > 1 && time.Duration(c.Times-1) > (MaxDuration-c.At)/c.Every:
 		return refuse("times", "the last of %d times would come after the limit of ten years", c.Times)
+	case c.Times > 1 && c.Paced():
+		return refuse("times", "a change of a campaign cannot repeat; write one for each time, with after")
+	case c.Wait > 0 && len(c.After) == 0:
+		return refuse("wait", "it needs after, which names the change to wait for; for a fixed time, use at")
+	case c.Concurrency.Percent && c.Concurrency.N == 0:
+		return refuse("concurrency", "must be more than zero")
 	}
 	return nil
 }

@@ -54,15 +54,15 @@ func (p *Pool) onPlainDeployment(old, d *api.MachineDeployment) {
 	case old == nil, !d.Marks.Paused && (old.Marks.Paused || old.Generation != d.Generation):
 		surge, unavailable := d.Spec.Limits()
 		p.onWorkload(&d.Spec.WorkloadSpec, surge, unavailable)
-	case old.Status != d.Status && p.Live() && showsComplete(d) && d.Spec.Template.Matches(&p.Target.Template) && !p.Target.Recorded:
+	case old.Status != d.Status && p.Live() && ShowsComplete(d) && d.Spec.Template.Matches(&p.Target.Template) && !p.Target.Recorded:
 		p.Target.Recorded = true
 		send(p.fleet, &p.fleet.On.TargetRecorded, p)
 	}
 }
 
-// showsComplete is what a careful reader waits for: the generation has been observed, and every counter of both
+// ShowsComplete is what a careful reader waits for: the generation has been observed, and every counter of both
 // API versions equals replicas. Those of v1beta2 alone say so for a moment at the start of each rollout.
-func showsComplete(d *api.MachineDeployment) bool {
+func ShowsComplete(d *api.MachineDeployment) bool {
 	s, n := &d.Status, d.Spec.Replicas
 	return s.ObservedGeneration >= d.Generation && s.Replicas == n &&
 		s.Legacy.Updated == n && s.Legacy.Available == n && s.Native.UpToDate == n && s.Native.Available == n

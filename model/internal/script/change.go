@@ -108,20 +108,24 @@ func (r *resolver) addChange(index int, at time.Duration) error {
 	if unmatched == nil {
 		r.matched[index] = true
 	}
-	if at == lastTime(c) && !r.matched[index] {
+	if at >= lastTime(c) && !r.matched[index] {
 		return unmatched
 	}
-	steps := r.waves(c, clusters, pools)
+	stage, stagger, split := r.stageOf[index], c.Stagger, r.waves
+	if stage != nil {
+		stagger, split = 0, r.splitIntoUnits // a run gives units their times
+	}
+	steps := split(c, clusters, pools)
 	switch {
-	case c.Stagger > 0 && time.Duration(len(steps)-1) > (spec.MaxDuration-at)/c.Stagger:
+	case stagger > 0 && time.Duration(len(steps)-1) > (spec.MaxDuration-at)/stagger:
 		return changeError(index, "stagger", "the last of %d waves would come after the limit of ten years", len(steps))
 	case c.Times > 1 && len(r.Steps)+len(steps) > maxSteps:
 		return changeError(index, "times", "its waves come to more than the limit of %d", maxSteps)
 	}
 	for i, step := range steps {
-		step.Change, step.Index = c, index
+		step.Change, step.Index, step.Stage = c, index, stage
 		step.First = i == 0
-		step.At = at + time.Duration(i)*c.Stagger
+		step.At = at + time.Duration(i)*stagger
 		if err := r.addCreated(&step); err != nil {
 			return err
 		}

@@ -120,3 +120,11 @@ func Describe(c *spec.Change) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// Label names a change or fault as a scenario's reader would.
+func Label(kind, name string, index int) string {
+	if name != "" {
+		return name
+	}
+	return fmt.Sprintf("%s %d", kind, index+1)
+}

@@ -24,6 +24,7 @@ type Script struct {
 	Pools    []Pool    // Windows sets too, and last those that changes create
 	Steps    []Step    // in order of time
 	Reach    []Reach   // by fault
+	Stages   []*Stage  // each after those that it waits for
 
 	hasPlain bool // some cluster is plain
 }
@@ -64,6 +65,8 @@ type Step struct {
 	Clusters []int
 	Pools    []int
 	Created  []int
+	// Stage is nil unless the step is a unit of one. At is then only the earliest that it can come.
+	Stage *Stage
 }
 
 // A Reach is what a fault selects, and until when.
@@ -83,6 +86,7 @@ type resolver struct {
 	byName   map[string]int // pools
 	applied  int            // steps
 	matched  []bool         // by change: whether it has matched at one of its times
+	stageOf  map[int]*Stage // by change
 }
 
 type poolState struct {
@@ -107,8 +111,11 @@ func New(w *spec.World) (*Script, error) {
 	if err := r.checkRepeats(); err != nil {
 		return nil, err
 	}
+	if err := r.addStages(); err != nil {
+		return nil, err
+	}
 	known := make([]int, len(w.Faults)) // how many pools there were when each fault began
-	for _, e := range timeline(w) {
+	for _, e := range r.timeline() {
 		if err := r.advance(e.at); err != nil {
 			return nil, err
 		}
@@ -125,6 +132,7 @@ func New(w *spec.World) (*Script, error) {
 	if err := r.finishFaults(known); err != nil {
 		return nil, err
 	}
+	r.collectUnits()
 	return r.Script, r.setDuration()
 }
 
@@ -144,22 +152,29 @@ type event struct {
 	at    time.Duration
 	fault bool
 	index int // in the world's changes, or its faults
+	rank  int // orders the events of one instant
 }
 
 // timeline puts changes before the faults of the same instant, so that a fault selects what they leave.
-func timeline(w *spec.World) []event {
+// For the same reason, a stage comes behind those that it waits for.
+func (r *resolver) timeline() []event {
+	w := r.World
 	events := make([]event, 0, len(w.Changes)+len(w.Faults))
 	for i := range w.Changes {
 		c := &w.Changes[i]
+		if stage := r.stageOf[i]; stage != nil {
+			events = append(events, event{at: stage.earliest, index: i, rank: stage.depth})
+			continue
+		}
 		for at := c.At; at < lastTime(c); at += c.Every {
 			events = append(events, event{at: at, index: i})
 		}
 		events = append(events, event{at: lastTime(c), index: i})
 	}
 	for i := range w.Faults {
-		events = append(events, event{at: w.Faults[i].At, fault: true, index: i})
+		events = append(events, event{at: w.Faults[i].At, fault: true, index: i, rank: len(w.Changes)})
 	}
-	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(events, func(a, b event) int { return cmp.Or(cmp.Compare(a.at, b.at), a.rank-b.rank) })
 	return events
 }
 
@@ -237,6 +252,9 @@ func (r *resolver) setDuration() error {
 	var last time.Duration
 	for _, s := range r.Steps {
 		last = s.At
+		if s.Stage != nil {
+			s.At = s.Change.At // a campaign outlives the duration
+		}
 		if r.World.Duration > 0 && s.At > r.World.Duration {
 			key := "at"
 			if s.Times > 1 && s.Change.At <= r.World.Duration {

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -13,12 +12,18 @@ import (
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
+// take makes one change, and keeps account of it.
+func (w *World) take(step *script.Step) {
+	w.apply(step)
+	w.noteInputs(step)
+}
+
 // apply makes one change, from outside and in one instant.
 func (w *World) apply(step *script.Step) {
 	if w.tracing {
-		label := label("change", step.Name, step.Index)
+		label := script.Label("change", step.Name, step.Index)
 		w.Server.Note(kube.Step{Kind: kube.StepChange, Name: label, Detail: script.Describe(step.Change)})
-		w.marks = append(w.marks, record.Mark{Index: step.Index, Label: label, From: step.At, To: step.At})
+		w.marks = append(w.marks, record.Mark{Index: step.Index, Label: label, From: w.Kernel.Now(), To: w.Kernel.Now()})
 	}
 	o := &w.operator
 	touchesOperator := step.Operator != "" || w.script.Sets(step.Change, spec.OperatorScope)
@@ -203,12 +208,4 @@ func (w *World) changeWindowsSet(scope *kube.Scope, change *spec.Change) {
 			})
 		}
 	}
-}
-
-// label names a change or fault as a scenario's reader would.
-func label(kind, name string, index int) string {
-	if name != "" {
-		return name
-	}
-	return fmt.Sprintf("%s %d", kind, index+1)
 }

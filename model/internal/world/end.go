@@ -84,7 +84,7 @@ func (w *World) noteInput(step *script.Step, pool int, input string) {
 // recordEnds adds to an outcome how the run has left each pool.
 func (w *World) recordEnds(outcome *record.Outcome) {
 	for i, end := range w.ends {
-		end.Created = w.script.Pools[i].Late
+		end.Created = w.script.Pools[i].Late && end.Upgrade != "" // a campaign may never have come to it
 		if !end.Deleted {
 			end.Replicas = w.replicas(w.pools[i].Key())
 		}

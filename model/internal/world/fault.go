@@ -63,7 +63,7 @@ func (w *World) scheduleFaults() {
 		f := w.fault(i)
 		w.Kernel.At(f.At, func() {
 			if w.tracing {
-				name := label("fault", f.Name, i)
+				name := script.Label("fault", f.Name, i)
 				f.Trigger.Step = w.Server.Note(kube.Step{Kind: kube.StepFault, Name: name, Detail: string(f.Kind)})
 				w.marks = append(w.marks, record.Mark{Fault: true, Index: i, Label: name, From: f.At, To: f.lasts()})
 			}

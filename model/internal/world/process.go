@@ -126,7 +126,7 @@ type operator struct {
 func (w *World) addOperator(scopes []*kube.Scope) {
 	o := &w.operator
 	o.process = w.newProcess(spec.Operator, defaultResync, func() []kube.Controller {
-		return nodepool.New(w.script.Catalog, o.inputs, w.source(policy.Build{Operator: o.current})).Controllers()
+		return w.noteAnswers(nodepool.New(w.script.Catalog, o.inputs, w.source(policy.Build{Operator: o.current})).Controllers())
 	}, scopes...)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/internal/campaign"
 	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/internal/hcco"
@@ -48,6 +49,10 @@ type World struct {
 	ends     []record.PoolEnd // as in the script
 	tracing  bool
 	link     *link // nil unless an engine runs Cluster API's controllers
+
+	// Both are nil unless the script has stages.
+	orchestrator *campaign.Orchestrator
+	statuses     *statuses
 }
 
 // New builds a world, with its fleet settled and its future scheduled. The
@@ -99,12 +104,15 @@ func (w *World) Start() error {
 	w.Facts.Begin()
 	// A fault that begins with a change is in force for what the change sets off.
 	w.scheduleFaults()
+	if len(w.script.Stages) > 0 {
+		w.startOrchestrator()
+	}
 	for i := range w.script.Steps {
-		step := &w.script.Steps[i]
-		w.Kernel.At(step.At, func() {
-			w.apply(step)
-			w.noteInputs(step)
-		})
+		if step := &w.script.Steps[i]; step.Stage == nil {
+			w.Kernel.At(step.At, func() { w.take(step) })
+		} else if step.First {
+			w.orchestrator.Schedule(step.Stage)
+		}
 	}
 	return nil
 }
@@ -124,6 +132,17 @@ func (w *World) run(until time.Duration) error {
 	return w.Kernel.Run(until)
 }
 
+// nextEnd returns until when the run must go on, as things stand.
+func (w *World) nextEnd() time.Duration {
+	end := max(w.script.Duration, w.Facts.Progress, w.Facts.HeldUntil()) + w.script.Settle
+	if w.orchestrator == nil {
+		return end
+	}
+	// A campaign is followed in strides, since a unit may be done long before its deadline.
+	stride := w.Kernel.Now() + max(w.script.Settle, time.Minute)
+	return max(end, w.orchestrator.LastAct()+w.script.Settle, min(stride, w.orchestrator.BusyUntil(w.Facts.Progress)))
+}
+
 // Finish runs until nothing has progressed for the settling time, and returns the outcome.
 func (w *World) Finish() (*record.Outcome, error) {
 	events := w.Kernel.Events()
@@ -131,7 +150,7 @@ func (w *World) Finish() (*record.Outcome, error) {
 		if err := w.run(end); err != nil {
 			return nil, err
 		}
-		next := max(w.script.Duration, w.Facts.Progress, w.Facts.HeldUntil()) + w.script.Settle
+		next := w.nextEnd()
 		if next <= end {
 			break
 		}
@@ -141,6 +160,9 @@ func (w *World) Finish() (*record.Outcome, error) {
 	w.Facts.End(w.lastingFaults())
 	w.observer.Fill(outcome)
 	w.recordEnds(outcome)
+	if w.orchestrator != nil {
+		w.orchestrator.Fill(outcome)
+	}
 	var work kube.Work
 	for _, scope := range w.Server.Scopes() {
 		s := scope.Work()

@@ -40,6 +40,27 @@ defer_upgrade = false
 hold_upgrade_sequence = false
 `
 
+// campaignKeys has those of labels and campaigns.
+const campaignKeys = `
+[[cluster]]
+name = "labelled"
+labels = { ring = "canary" }
+pool = [{ name = "p", replicas = 1, labels = { tier = "db" } }]
+
+[[windows]]
+name = "labelled-windows"
+labels = { ring = "prod" }
+
+[[change]]
+after = "grow"
+wait = "1h"
+per = "cluster"
+concurrency = "10%"
+deadline = "6h"
+max_failures = 0
+window = { cron = "0 22 * * 6", for = "8h" }
+`
+
 func everything(t testing.TB) string {
 	source, err := os.ReadFile("testdata/everything.toml")
 	require.NoError(t, err)
@@ -70,7 +91,7 @@ func mustLoad(t *testing.T, source, variant string, sets ...string) *Compiled {
 }
 
 func TestSampleHasEveryKey(t *testing.T) {
-	root, err := tree.Parse("", []byte(everything(t)+plainKeys))
+	root, err := tree.Parse("", []byte("start = 2027-01-04T00:00:00Z\n"+everything(t)+plainKeys+campaignKeys))
 	require.NoError(t, err)
 	seen := map[string]bool{}
 	var walk func(*tree.Node)

@@ -39,6 +39,10 @@ func (c *compiler) change(change *Change) []spec.Change {
 	changes := []spec.Change{change.Change}
 	changes[0].Set = c.edits(change)
 	if change.Create != nil {
+		awaits := func(other Change) bool { return slices.Contains(other.After, change.Name) }
+		if times(change.Create.Count) > 1 && (change.Paced() || change.Name != "" && slices.ContainsFunc(c.doc.Changes, awaits)) {
+			c.fail(change.Table, "create.count", "a change of a campaign creates one pool in each cluster; write a change for each pool")
+		}
 		pool := c.pool(change.Create, &spec.Cluster{}, c.sharedTiming(change.Selector))
 		for i, name := range expand(pool.Name, change.Create.Count) {
 			if i > 0 {
@@ -73,8 +77,11 @@ func (c *compiler) warnOfChange(change *Change) {
 	if change.Stagger > 0 && change.Batch == 0 {
 		c.warn(t, "stagger", "without batch, the change happens all at once")
 	}
-	if change.Batch > 0 && change.Stagger == 0 {
-		c.warn(t, "batch", "without stagger, every batch happens at once")
+	if change.Batch > 0 && change.Stagger == 0 && change.Deadline == 0 {
+		c.warn(t, "batch", "without stagger, every batch happens at once; with deadline, each would wait for the one before")
+	}
+	if change.MaxFailures != nil && change.Deadline == 0 {
+		c.warn(t, "max_failures", "without deadline, no unit ever fails")
 	}
 	if t.origin == nil {
 		return // a search or an import made it
@@ -86,7 +93,7 @@ func (c *compiler) warnOfChange(change *Change) {
 			onlyOperator = onlyOperator && (key.On == "operator" || key.On == "inputs")
 		}
 	}
-	narrowed := change.Batch > 0 || !reflect.ValueOf(change.Selector).IsZero()
+	narrowed := change.Batch > 0 || change.Concurrency.N > 0 || !reflect.ValueOf(change.Selector).IsZero()
 	if !acts {
 		c.warn(t, "", "this change does nothing")
 	} else if onlyOperator && narrowed {
