@@ -18,6 +18,7 @@ import (
 
 	"github.com/rollsim/rollsim/reports"
 	"github.com/rollsim/rollsim/reports/internal/safe"
+	"github.com/rollsim/rollsim/scenarios"
 )
 
 // startBrowser starts a headless browser that keeps off the network.
@@ -44,6 +45,40 @@ func startBrowser(t *testing.T) context.Context {
 	ctx, stop = chromedp.NewContext(ctx)
 	t.Cleanup(stop)
 	return ctx
+}
+
+func TestAPlansPoolsSortAndFilterInABrowser(t *testing.T) {
+	browser, dir := startBrowser(t), t.TempDir()
+	r := planned(60, func(i int, pool *scenarios.PoolPlan, ran *scenarios.PoolResult) {
+		if i == 59 {
+			block(pool, ran, "paused")
+			pool.Name, ran.Name = awkward[0], awkward[0]
+		}
+	})
+	require.NoError(t, reports.WriteFolder(t.Context(), dir, r, nil))
+	address := (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir, "report.html"))}).String()
+	require.NoError(t, chromedp.Do(browser, chromedp.Navigate(address)))
+	got, err := chromedp.Run(browser, chromedp.Evaluate[[]string](`(() => {
+		const all = selector => [...document.querySelectorAll(selector)];
+		const column = i => all(".pools tbody tr").filter(row => !row.hidden).map(row => row.cells[i].innerText).join(" ");
+		const [search, attention] = all(".pools input"), nodes = all(".pools button")[4];
+		const type = words => { search.value = words; search.dispatchEvent(new Event("input")); };
+		const seen = [all("section > figure title").map(e => e.textContent).join(", "), column(4)];
+		nodes.click();
+		seen.push(column(4));
+		nodes.click();
+		seen.push(column(4));
+		type("P41 replace");
+		seen.push(all(".pools li").filter(e => e.checkVisibility()).map(e => e.textContent).join(), all("output")[0].value);
+		type("");
+		attention.click();
+		return [...seen, all(".pools tbody tr:not([hidden]) td")[0].textContent];
+	})()`))
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"Waves over time, Spare machines", "0/12 12/12 2/2", "12/12 2/2 0/12", "0/12 2/2 12/12",
+		"c/p41 +4d to +4d30m", "1 of 60 shown", safe.Line(awkward[0]),
+	}, got)
 }
 
 func TestReportInABrowser(t *testing.T) {

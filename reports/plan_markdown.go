@@ -12,16 +12,18 @@ import (
 	"github.com/rollsim/rollsim/scenarios/result"
 )
 
-// planBytes is the most that a plan's variants take of a comment's 65,536 characters.
-// The rest is for what surrounds them.
-const planBytes = 40_000
+// The most that a plan's parts take of a comment's 65,536 characters. The rest is for what surrounds them.
+const (
+	planBytes    = 36_000
+	assumedBytes = 4_000
+)
 
 func writePlanMarkdown(w io.Writer, r *result.Result, gates []Gate) error {
 	c, plan := comment{bufio.NewWriter(w)}, outline.PlanOf(r)
 	fmt.Fprintf(c, "### %s\n\n", safe.Markdown(plan.Title))
 	c.paragraph(plan.Description)
 	c.variantPlans(plan.Variants)
-	c.planList(plan.Assumed, mostAssumed)
+	fmt.Fprint(c, fitted(assumedBytes, func(c comment, items int) { c.planList(plan.Assumed, items) }))
 	for _, phrase := range plan.Ending {
 		fmt.Fprint(c, bold(phrase.Text)+"\n\n")
 	}
@@ -30,32 +32,30 @@ func writePlanMarkdown(w io.Writer, r *result.Result, gates []Gate) error {
 }
 
 const (
-	mostAssumed       = 20
 	mostVariantPlans  = 12
 	widestPlanLine    = 600
 	widestPlanCell    = 160
-	whereTheRestShows = "`--format csv` and `--out` have everything"
+	whereTheRestShows = "The report that `--out` writes has everything"
 )
 
 // variantPlans shares the room equally.
 func (c comment) variantPlans(variants []outline.VariantPlan) {
 	shown := variants[:min(len(variants), mostVariantPlans)]
 	for _, v := range shown {
-		fmt.Fprint(c, variantPlanMarkdown(v, planBytes/len(shown)))
+		fmt.Fprint(c, fitted(planBytes/len(shown), func(c comment, rows int) { c.variantPlan(v, rows) }))
 	}
 	if rest := len(variants) - len(shown); rest > 0 {
 		c.leftOut(human.Plural(rest, "more variant"))
 	}
 }
 
-// variantPlanMarkdown returns the plan under one variant in at most so many bytes. Rows and items are in
-// order of importance, so it gives up the last ones. It always keeps the answer, even if that is longer.
-func variantPlanMarkdown(v outline.VariantPlan, room int) string {
+// fitted has write give up more and more rows, until the rest fit so many bytes or none is left.
+func fitted(room int, write func(c comment, rows int)) string {
 	const mostRows = 200 // nobody scrolls through more in a comment
 	for rows := mostRows; ; rows = rows * 3 / 4 {
 		var out strings.Builder
 		c := comment{bufio.NewWriter(&out)}
-		c.variantPlan(v, rows)
+		write(c, rows)
 		c.Flush() //nolint:errcheck,gosec // a builder takes everything
 		if out.Len() <= room || rows == 0 {
 			return out.String()
@@ -63,6 +63,7 @@ func variantPlanMarkdown(v outline.VariantPlan, room int) string {
 	}
 }
 
+// variantPlan always keeps the answer. Rows and items are in order of importance, so it keeps the first.
 func (c comment) variantPlan(v outline.VariantPlan, rows int) {
 	if v.Title != "" {
 		fmt.Fprintf(c, "#### %s\n\n", safe.Markdown(v.Title))

@@ -77,7 +77,7 @@ func (f *fleet) finish() []Phrase {
 		if f.ran.Seeds > 1 {
 			text += " (p50), or " + f.when(finish.P95) + " (p95)"
 		}
-		lines = append(lines, Phrase{Text: text})
+		lines = append(lines, Phrase{Text: text + f.proviso()})
 	}
 	pace := longest(f.pools, f.ran, f.unfinished)
 	if peak := int(f.ran.Metrics[record.PeakRollingPools].Max); peak > 0 && pace != "" && len(f.pools) > 1 {
@@ -86,14 +86,27 @@ func (f *fleet) finish() []Phrase {
 	return append(lines, Phrase{Text: pace})
 }
 
+// proviso says what a time of finishing does not cover.
+func (f *fleet) proviso() string {
+	switch {
+	case len(f.answered(result.RollsRefused)) > 0:
+		return ", without the refused edits"
+	case len(f.answered(result.RollsUnknown))+len(f.gaps) > 0:
+		return ", as far as is known"
+	}
+	return ""
+}
+
 func (f *fleet) neverFinishes() Phrase {
-	var always, sometimes, deferred int
+	var always, sometimes, guessed, deferred int
 	for i := range f.pools {
 		p := &f.pools[i]
 		ran := f.measured[p.Name]
 		leastOften := ran.Metrics[record.Blocked].Min + ran.Metrics[record.Stuck].Min + ran.Metrics[record.UnstartedPools].Min
 		switch {
 		case !f.unfinished(p):
+		case p.Rolls == result.RollsUnknown:
+			guessed++
 		case p.Blocked == "" && ran.Blocked != "" && f.worst(p, record.UnstartedPools) == 0:
 			deferred++
 		case leastOften > 0 || p.Rolls == result.RollsBlocked && ran.Blocked != p.Blocked:
@@ -107,8 +120,10 @@ func (f *fleet) neverFinishes() Phrase {
 		return Phrase{"the fleet never finishes: the change is left incomplete in " + human.Plural(always+sometimes, "pool"), Bad}
 	case sometimes > 0:
 		return Phrase{"the fleet may never finish: " + human.Plural(sometimes, "pool") + " stalled in at least one seed", Bad}
+	case guessed > 0:
+		return Phrase{"it is not known whether the fleet finishes: " + human.Plural(guessed, "pool") + " may be blocked", Wary}
 	}
-	return Phrase{"the finish leaves out " + human.Plural(deferred, "pool") + " whose upgrade is deferred or unknown", Wary}
+	return Phrase{"the upgrade is deferred in " + human.Plural(deferred, "pool") + ", which will not finish it", Wary}
 }
 
 // longest leaves out unfinished pools, whose time is only that of the run.
@@ -141,7 +156,7 @@ func (f *fleet) down() Phrase {
 	case peak > 0:
 		return Phrase{Text: fmt.Sprintf("at most %s down at once in any one %s", human.Plural(peak, "node"), where)}
 	case f.ran.Metrics[record.NodesDisrupted].Max > 0:
-		return Phrase{Text: "0 nodes down at once: no pool has fewer available nodes than replicas"}
+		return Phrase{Text: "0 nodes down at once, counted against each pool's replicas"}
 	}
 	return Phrase{}
 }
@@ -175,7 +190,7 @@ func (f *fleet) obstacles() (lines []Phrase) {
 		}
 	}
 	add("refused by the API server", f.answered(result.RollsRefused), Bad)
-	add("blocked", f.named(func(p *result.PoolPlan) bool { return p.Blocked != "" }), Bad)
+	add("blocked", f.named(func(p *result.PoolPlan) bool { return p.Blocked != "" && p.Rolls != result.RollsUnknown }), Bad)
 	add("failed by missing a deadline, in at least one seed", f.counted(record.FailedPools), Bad)
 	add("not started because the campaign halted, in at least one seed", f.counted(record.UnstartedPools), Bad)
 	add("unknown, so these figures rest on guesses", f.answered(result.RollsUnknown), Wary)

@@ -25,10 +25,16 @@ type PoolTable struct {
 
 // A PoolRow is one pool, or several that differ only in name and times.
 type PoolRow struct {
-	Pools []string
+	Pools []Member
 	Cells []PoolCell
 	// Attention is true if the pools do anything but roll as wanted, or stay as they are.
 	Attention bool
+}
+
+// A Member is one of a row's pools.
+type Member struct {
+	Name string
+	When string // its own start and end; empty unless pools start at different times
 }
 
 // A PoolCell is a cell and, if it is a figure, the number to sort it by.
@@ -98,7 +104,7 @@ type likeness struct {
 // A poolGroup is like pools. Its plan is the first one's, with the longest times of any.
 type poolGroup struct {
 	plan    result.PoolPlan
-	names   []string
+	members []Member
 	urgency urgency
 	done    float64 // zero if they have no rollout that ends
 }
@@ -107,9 +113,9 @@ type poolGroup struct {
 const mostUngrouped = 20
 
 func (f *fleet) groups() []*poolGroup {
-	done := map[string]float64{}
+	rollouts := map[string]Rollout{}
 	for _, r := range f.Rollouts {
-		done[r.Pool] = r.End
+		rollouts[r.Pool] = r
 	}
 	var groups []*poolGroup
 	var singledOut int
@@ -129,10 +135,14 @@ func (f *fleet) groups() []*poolGroup {
 			g = &poolGroup{plan: *p, urgency: key.urgency}
 			alike[key], groups = g, append(groups, g)
 		}
-		g.names = append(g.names, p.Name)
+		member := Member{Name: p.Name}
+		if r, ends := rollouts[p.Name]; ends && f.staggered() {
+			member.When = f.at(r.Start) + " to " + f.at(r.End)
+		}
+		g.members = append(g.members, member)
 		g.plan.Rollout.P50 = max(g.plan.Rollout.P50, p.Rollout.P50)
 		g.plan.Rollout.P95 = max(g.plan.Rollout.P95, p.Rollout.P95)
-		g.done = max(g.done, done[p.Name])
+		g.done = max(g.done, rollouts[p.Name].End)
 	}
 	slices.SortStableFunc(groups, func(a, b *poolGroup) int {
 		return cmp.Or(cmp.Compare(a.urgency, b.urgency), cmp.Compare(b.plan.Nodes, a.plan.Nodes))
@@ -152,7 +162,7 @@ func (f *fleet) poolTable() PoolTable {
 	}
 	t.Header = append(t.Header, "note")
 	for _, g := range f.groups() {
-		t.Rows = append(t.Rows, PoolRow{Pools: g.names, Cells: f.cells(g), Attention: g.urgency < poolRolls})
+		t.Rows = append(t.Rows, PoolRow{Pools: g.members, Cells: f.cells(g), Attention: g.urgency < poolRolls})
 	}
 	if len(t.Rows) < len(f.pools) {
 		t.Caption += " Like pools share a row, whose counts are for each of them and whose times are the longest."
@@ -165,8 +175,8 @@ func (f *fleet) cells(g *poolGroup) []PoolCell {
 	var cells []PoolCell
 	add := func(c Cell, value float64) { cells = append(cells, PoolCell{c, value}) }
 	name := p.Name
-	if len(g.names) > 1 {
-		name = human.List(g.names, 1)
+	if others := len(g.members) - 1; others > 0 {
+		name += " and " + human.Count(others) + " more"
 	}
 	for _, words := range []Cell{plain(name), {Phrase: answer(p)}, orDash(strings.Join(p.Causes, ", ")), kind(p)} {
 		add(words, 0)
