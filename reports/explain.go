@@ -41,7 +41,10 @@ func WriteExplanation(w io.Writer, e *result.Explanation, options Options) error
 			"so a chain takes the last write that could have. The runs without each change and fault are exact.", terminal.Plain))
 	}
 	if e.Story != nil {
+		a.turns()
 		a.story()
+	} else if len(e.Outcome.Trace.Stages) > 0 {
+		a.stages()
 	} else if len(e.Groups)+len(e.Excused) == 0 {
 		a.Paragraph(text("Try another --seed or --variant, or --object NAME for the story of a pool, machine or Secret.", terminal.Plain))
 	}
@@ -63,6 +66,23 @@ func tally(findings []record.Finding) string {
 type account struct {
 	*terminal.Page
 	*result.Explanation
+}
+
+func (a account) stages() {
+	a.Line()
+	a.Paragraph(text("The campaign", terminal.Bold))
+	for _, paragraph := range narrate.Stages(a.Replay) {
+		a.Paragraph(text(paragraph, terminal.Plain), terminal.Indent(2))
+	}
+	a.Paragraph(text("--object POOL says why a pool started when it did.", terminal.Faint), terminal.Indent(2))
+}
+
+func (a account) turns() {
+	for _, turn := range narrate.Turns(a.Replay, a.Story.Object) {
+		a.Line()
+		a.Paragraph(text(turn.Heading, terminal.Bold))
+		a.Paragraph(text(turn.Text, terminal.Plain), terminal.Indent(2))
+	}
 }
 
 func (a account) story() {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/scenarios/result"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -106,13 +107,32 @@ func (x *experiment) without(ctx context.Context, mark record.Mark) (*record.Out
 	if mark.Fault {
 		world.Faults = slices.Delete(slices.Clone(world.Faults), mark.Index, mark.Index+1)
 	} else {
-		world.Changes = slices.Delete(slices.Clone(world.Changes), mark.Index, mark.Index+1)
+		world.Changes = withoutChange(world.Changes, mark.Index)
 	}
 	m, err := load.Remodel(x.Variant, &world)
 	if err != nil {
 		return nil, err
 	}
 	return m.Run(ctx, load.RunOptions(x.Variant, x.Seed))
+}
+
+// withoutChange returns a list that lacks one change. Those that came after it now come after what it did.
+func withoutChange(changes []spec.Change, index int) []spec.Change {
+	gone := &changes[index]
+	rest := slices.Concat(changes[:index], changes[index+1:])
+	for i := range rest {
+		c := &rest[i]
+		at := slices.Index(c.After, gone.Name)
+		if at < 0 {
+			continue
+		}
+		c.After = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.After[:at], c.After[at+1:], gone.After))))
+		c.At = max(c.At, gone.At)
+		if len(c.After) == 0 {
+			c.Wait = 0
+		}
+	}
+	return rest
 }
 
 // conclude explains some findings of one group, in the light of the other runs.

@@ -167,7 +167,7 @@ func excerpt(v *result.Variant, pool string) *result.Variant {
 	world := *v.World
 	world.Duration = v.Model.Duration() // its default would move with the last change or fault
 	world.Clusters = nil
-	world.Changes, world.Faults = slices.Clone(world.Changes), slices.Clone(world.Faults)
+	world.Faults = slices.Clone(world.Faults)
 	world.Windows = slices.DeleteFunc(slices.Clone(world.Windows), func(c spec.WindowsCluster) bool {
 		return c.Name != clusterName
 	})
@@ -189,7 +189,7 @@ func excerpt(v *result.Variant, pool string) *result.Variant {
 			cut.World, cut.Model = &world, m
 			return &cut
 		case invalid != nil && invalid.Section == spec.InChanges:
-			world.Changes = slices.Delete(world.Changes, invalid.Index, invalid.Index+1)
+			world.Changes = withoutChange(world.Changes, invalid.Index)
 		case invalid != nil && invalid.Section == spec.InFaults:
 			world.Faults = slices.Delete(world.Faults, invalid.Index, invalid.Index+1)
 		default:

@@ -144,6 +144,9 @@ func plainerSteps(base Case) iter.Seq[Case] {
 			c.try(when, func(n *Case) { edit(&n.Changes[i]) })
 		}
 		edit(change.Clusters+change.Pools != "", func(n *document.Change) { n.Clusters, n.Pools = "", "" })
+		edit(change.Paced(), func(n *document.Change) { n.Campaign = spec.Campaign{} })
+		edit(change.Window != nil, func(n *document.Change) { n.Window = nil })
+		edit(change.Where.Labels != spec.Labels{}, func(n *document.Change) { n.Where.Labels = spec.Labels{} })
 		edit(change.Times > 0, func(n *document.Change) { n.Every, n.Times = 0, 0 })
 		edit(change.Times > 3, func(n *document.Change) { n.Times /= 2 })
 		edit(change.Times > 2, func(n *document.Change) { n.Times-- })
