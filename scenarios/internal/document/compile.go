@@ -45,7 +45,7 @@ func (d *Document) Compile(registry policies.Registry) (*Compiled, error) {
 		return nil, err
 	}
 	c := &compiler{doc: one, registry: registry, origins: map[spec.Section][]Table{}}
-	steps := []func(){c.checkSize, c.checkPods, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.engine, c.expectations}
+	steps := []func(){c.checkSize, c.checkPods, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.warnOfCampaigns, c.engine, c.expectations}
 	for _, step := range steps {
 		step()
 		if c.err != nil {
