@@ -35,7 +35,7 @@ func compileWorkloads(source string, sets ...string) (*Compiled, error) {
 	if d, err = d.Resolve(DefaultVariant, flags); err != nil {
 		return nil, err
 	}
-	return d.Compile(policies.Registry{})
+	return d.Compile(policies.Builtin())
 }
 
 func TestBadWorkloads(t *testing.T) {
