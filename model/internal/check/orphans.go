@@ -24,6 +24,9 @@ func checkOrphanedSecrets(j *Judge) {
 		})
 	}
 	j.fleet.On.Ended.Add(func(p *facts.Pool) {
+		if !p.Live() && p.Budget.HeldDrains > 0 {
+			return // a deleted pool's Secrets go after its last Machine, which waits on a disruption budget
+		}
 		for _, s := range p.Secrets {
 			if s.Named() || !couldCleanUp(p, s.NamingChanged, facts.Operator, facts.Janitor) {
 				continue
