@@ -165,7 +165,7 @@ func TestAPoolThatWaitsOnABudgetIsBlocked(t *testing.T) {
 	}, {
 		name: "a deleted pool keeps its Secrets meanwhile", fleet: withDB(surgeAll, `replicas = 3, max_unavailable = 1, startup = "100h"`),
 		changes: editConfig + `, { at = "2h", delete = true }`,
-		want:    figures{"blocked": 1, "evictions": 1}, says: `deletion unfinished.*workload "db"`,
+		want:    figures{"blocked": 1, "orphaned_secrets": 0}, says: `deletion unfinished.*workload "db"`,
 	}})
 }
 

@@ -91,7 +91,7 @@ func mustLoad(t *testing.T, source, variant string, sets ...string) *Compiled {
 }
 
 func TestSampleHasEveryKey(t *testing.T) {
-	root, err := tree.Parse("", []byte("start = 2027-01-04T00:00:00Z\n"+everything(t)+plainKeys+campaignKeys))
+	root, err := tree.Parse("", []byte("start = 2027-01-04T00:00:00Z\n"+everything(t)+plainKeys+campaignKeys+workloadKeys))
 	require.NoError(t, err)
 	seen := map[string]bool{}
 	var walk func(*tree.Node)

@@ -12,6 +12,23 @@ import (
 	"github.com/rollsim/rollsim/sim"
 )
 
+// workloadKeys has every key of a workload, for TestSampleHasEveryKey.
+const workloadKeys = `
+[[cluster]]
+name = "loaded"
+workload = [
+  { name = "a", replicas = 1, pools = "p", max_unavailable = 1, startup = "1m", one_per_node = true, unhealthy_pod_eviction = "always-allow" },
+  { name = "b", replicas = 2, min_available = 1 },
+]
+
+[[windows]]
+name = "loaded-windows"
+workload = [
+  { name = "a", replicas = 1, pools = "p", max_unavailable = 1, startup = "1m", one_per_node = true, unhealthy_pod_eviction = "always-allow" },
+  { name = "b", replicas = 2, min_available = 1 },
+]
+`
+
 // The keys that a test adds to this begin on line 9.
 const workloadFile = `[[cluster]]
 name = "c"
