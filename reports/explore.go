@@ -62,7 +62,7 @@ func WriteExploration(w io.Writer, e *result.Exploration, dir string, options Op
 	writeLeftOut(page, e)
 	if len(e.Discoveries) == 0 {
 		writeCoverage(page, "change", "made", e.Changes)
-		writeCoverage(page, "fault", "struck", e.Faults)
+		writeCoverage(page, "fault", "injected", e.Faults)
 		page.Paragraph(text(nothingFound(e), terminal.Good))
 		return page.Flush()
 	}
@@ -165,7 +165,7 @@ func scope(e *result.Exploration) []string {
 			lag += " (" + span(v.MaxMachineLagSeconds) + " for Cluster API's cache of Machines)"
 		}
 		sentences = append(sentences,
-			fmt.Sprintf("Envelope, which an [explore] table sets: up to %d changes and %d faults in %s; lag up to %s; downtime up to %s.",
+			fmt.Sprintf("Search limits, which an [explore] table sets: up to %d changes and %d faults in %s; lag up to %s; downtime up to %s.",
 				v.MaxChanges, v.MaxFaults, span(v.HorizonSeconds), lag, span(v.MaxDownSeconds)),
 			"Changes: "+list(v.Changes)+".", "Faults: "+list(v.Faults)+".")
 	} else {

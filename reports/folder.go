@@ -87,6 +87,9 @@ func WriteFolder(ctx context.Context, dir string, r *result.Result, replays []re
 				if i+j == 0 || ctx.Err() == nil {
 					pictures[i][j], err = writePlot(home, plot)
 				}
+				if plot.Figure.IsBlank() {
+					pictures[i][j].SVG = "" // the page leaves it out
+				}
 				return err
 			})
 		}

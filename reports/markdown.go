@@ -3,7 +3,6 @@ package reports
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/rollsim/rollsim/reports/internal/human"
@@ -17,59 +16,54 @@ type comment struct{ *bufio.Writer }
 
 const (
 	findingsInComment = 6
+	failuresInComment = 10
 	// A comment holds 65,536 characters, which the statistics of a wide sweep or a whole folder would fill.
 	mostVariantsWithStatistics = 12
 )
 
-func writeMarkdown(w io.Writer, r *result.Result, options Options) error {
-	gates := options.Gates
-	if r.Plan != nil && len(r.Scenarios) == 1 {
-		featured, heading := outline.Featured(r)
-		if heading != "" {
-			c := comment{bufio.NewWriter(w)}
-			c.paragraph(outline.Conclusion(r).Text)
-			c.sweep(outline.SweepOf(r, &r.Scenarios[0]))
-			c.paragraph(heading)
-			if err := c.Flush(); err != nil {
-				return err
-			}
-		}
-		return writePlanMarkdown(w, featured, gates)
-	}
-	c := comment{bufio.NewWriter(w)}
-	if caveat := outline.Caveat(r); caveat != "" {
-		fmt.Fprintf(c, "> **%s**\n\n", safe.Markdown(caveat))
-	}
+// scenarios puts those that failed first, since the last are the first to be left out.
+func (c comment) scenarios(r *result.Result) {
 	var variants int
 	for _, s := range r.Scenarios {
 		variants += len(s.Variants)
 	}
-	for i := range r.Scenarios {
-		c.scenario(r, &r.Scenarios[i], variants <= mostVariantsWithStatistics)
+	if len(r.Scenarios) > 1 {
+		c.table(outline.Overview(r), 2)
 	}
-	if conclusion := outline.Conclusion(r); conclusion.Text != "" {
-		fmt.Fprintf(c, "**%s**\n", safe.Markdown(conclusion.Text))
+	statistics := variants <= mostVariantsWithStatistics
+	for _, s := range outline.FailedFirst(r) {
+		c.scenario(r, s, statistics)
 	}
-	c.gates(gates)
-	return c.Flush()
+	if !statistics {
+		c.omitted("the full statistics of " + human.Plural(variants, "variant"))
+	}
+}
+
+func (c comment) omitted(what string) {
+	fmt.Fprintf(c, "*Left out: %s, which `--out` has.*\n\n", what)
+}
+
+func (c comment) policies(s *result.ScenarioResult) {
+	if table := outline.PolicyTable(s); len(table.Rows) > 0 {
+		c.table(table, len(table.Header))
+	}
 }
 
 func (c comment) gates(gates []Gate) {
 	for _, gate := range gates {
 		if len(gate.Failures) == 0 {
-			fmt.Fprint(c, "\n"+bold("Passed: "+gate.Name+".")+"\n")
+			fmt.Fprint(c, bold("Passed: "+gate.Name+".")+"\n\n")
 			continue
 		}
-		fmt.Fprint(c, "\n"+bold("FAILED: "+gate.Name+".")+"\n\n")
-		for _, failure := range gate.Failures {
-			fmt.Fprint(c, "- "+safe.Markdown(failure)+"\n")
-		}
+		fmt.Fprint(c, bold("FAILED: "+gate.Name+".")+"\n\n")
+		c.bullets(gate.Failures)
 	}
 }
 
 func (c comment) scenario(r *result.Result, s *result.ScenarioResult, statistics bool) {
 	fmt.Fprintf(c, "### %s (%s)\n\n", safe.Markdown(human.Prose(s.Name)), outline.Seeds(s))
 	c.paragraph(s.Description)
+	c.policies(s)
 	if sweep := outline.SweepOf(r, s); sweep != nil {
 		c.sweep(sweep)
 	} else if len(s.Variants) > outline.MostSideBySide {
@@ -78,9 +72,16 @@ func (c comment) scenario(r *result.Result, s *result.ScenarioResult, statistics
 		c.table(outline.Comparison(s, true), 1)
 		c.verdicts(s)
 	}
-	c.items("Failed expectations", outline.Failures(s))
-	findings, _ := outline.Findings(s, findingsInComment)
+	failures := outline.Failures(s)
+	c.items("Failed expectations", failures[:min(len(failures), failuresInComment)])
+	if rest := len(failures) - failuresInComment; rest > 0 {
+		c.omitted(human.Plural(rest, "more failed expectation"))
+	}
+	findings, rest := outline.Findings(s, findingsInComment)
 	c.items("First findings", findings)
+	if rest > 0 {
+		c.omitted(human.Plural(rest, "more finding"))
+	}
 	if statistics {
 		fmt.Fprint(c, "<details><summary>Statistics</summary>\n\n")
 		c.table(outline.Statistics(s), 2)

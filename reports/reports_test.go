@@ -35,7 +35,7 @@ violations           0.5 (50%)           0
 rollout_seconds            25m         26m
   p95                      25m         26m
   against the first                    +1m
-Folded: 24 metrics that are always zero, and 1 lesser cost. (%) is the share of
+Not shown: 24 metrics that are always zero, and 1 minor one. (%) is the share of
 seeds affected; ± is a paired 95% interval.
 
 today  FAILED       missing_secrets in 10 of 20 seeds

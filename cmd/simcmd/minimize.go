@@ -3,6 +3,7 @@ package simcmd
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -41,6 +42,19 @@ func addMinimizeFlag(cmd *cobra.Command, f *metricFlag) {
 		names = append(names, m.String())
 	}
 	completeFlag(cmd, "minimize", names...)
+}
+
+// bestPoints narrows each ranked scenario to its best point, which is the run worth plotting.
+func bestPoints(result *scenarios.Result) *scenarios.Result {
+	narrowed := *result
+	narrowed.Scenarios = slices.Clone(result.Scenarios)
+	for i, s := range narrowed.Scenarios {
+		isBest := func(v scenarios.VariantResult) bool { return s.Ranking != nil && v.Name == s.Ranking.Best }
+		if best := slices.IndexFunc(s.Variants, isBest); best >= 0 {
+			narrowed.Scenarios[i].Variants = s.Variants[best : best+1]
+		}
+	}
+	return &narrowed
 }
 
 // rank ranks a result's points, if the flag was given.

@@ -78,7 +78,7 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 	out := cmd.OutOrStdout()
 	options := terminalOptions(out)
 	options.Gates = f.gates
-	options.Command = typedCommand(cmd)
+	options.Command = typedCommand()
 	var differences []string
 	if f.baseline != nil && !result.Partial {
 		differences = abridge(scenarios.Compare(f.baseline, result))
@@ -113,16 +113,16 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 	return nil
 }
 
-// typedCommand returns the command line, with the program's own name in place of the path at which it was found.
-func typedCommand(cmd *cobra.Command) []string {
-	return append([]string{cmd.Root().Name()}, os.Args[1:]...)
+// typedCommand returns the command line, without the folder of the program, which under "go run" is a temporary one.
+func typedCommand() []string {
+	return append([]string{filepath.Base(os.Args[0])}, os.Args[1:]...)
 }
 
 func (f *reportFlags) save(ctx context.Context, result *scenarios.Result, loaded []*scenarios.Scenario) error {
 	if f.out == "" {
 		return nil
 	}
-	replays, err := scenarios.Replays(ctx, loaded, result)
+	replays, err := scenarios.Replays(ctx, loaded, bestPoints(result))
 	return errors.Join(err, reports.WriteFolder(ctx, f.out, result, replays))
 }
 

@@ -54,7 +54,7 @@ type ScenarioResult struct {
 	Assumptions []string `json:"assumptions"`
 	// GuessedTiming lists the keys of [timing] that some variant leaves to their defaults.
 	GuessedTiming []string `json:"guessed_timing"`
-	// Warnings tells of faults that never struck.
+	// Warnings tells of faults that were never triggered.
 	Warnings []string `json:"warnings,omitempty"`
 	// Ranking is nil unless a metric was minimized over a sweep.
 	Ranking  *Ranking        `json:"minimize,omitempty"`
@@ -223,7 +223,7 @@ type Miss struct {
 	Got  float64 `json:"got"`
 }
 
-// A FaultResult says in how many seeds a fault struck.
+// A FaultResult says in how many seeds a fault was triggered.
 type FaultResult struct {
 	// Name is the fault's, or else its kind and time.
 	Name  string `json:"name"`

@@ -94,7 +94,7 @@ func (c clock) place(t time.Duration) float64 {
 func (c clock) axis(width vg.Length) axis {
 	a := axis{label: "virtual time", high: 1}
 	if len(c) > 1 {
-		a.label += " (grey: quiet time, folded)"
+		a.label += " (grey: idle time, shortened)"
 	}
 	room := float64(44 / width)
 	perUnit := (c[0].to - c[0].from).Seconds() / (c[0].right - c[0].left)

@@ -30,6 +30,9 @@ func (m Measure) highest() float64 {
 	return high
 }
 
+// IsZero reports whether the measure has nothing to draw.
+func (m Measure) IsZero() bool { return m.highest() == 0 }
+
 const (
 	rowHeight  vg.Length = 20
 	axisHeight vg.Length = 34

@@ -26,6 +26,12 @@ type Figure struct {
 	notes          []note // under the body
 }
 
+// Blank returns a figure of words alone.
+func Blank(title, caption string) *Figure { return &Figure{title: title, caption: caption} }
+
+// IsBlank reports whether the figure has no plot.
+func (f *Figure) IsBlank() bool { return f.body == nil }
+
 // A key is one entry of a legend.
 type key struct {
 	label  string
@@ -64,7 +70,9 @@ func (f *Figure) draw(target vg.CanvasSizer) {
 		}
 	}
 	y -= 16
-	f.body(region(c, margin, y-f.height, margin+bodyWidth, y))
+	if !f.IsBlank() {
+		f.body(region(c, margin, y-f.height, margin+bodyWidth, y))
+	}
 	y -= f.height
 	for _, n := range f.notes {
 		y -= lineHeight

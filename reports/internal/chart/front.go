@@ -18,8 +18,8 @@ type Point struct {
 	Missed, Best bool
 }
 
-// ParetoFront returns the points that no other beats on one axis while equalling it on the other, from left to right.
-func ParetoFront(points []Point) (front []Point) {
+// paretoFront returns the points that no other beats on one axis while equalling it on the other, from left to right.
+func paretoFront(points []Point) (front []Point) {
 	sorted := slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return p.Missed })
 	slices.SortStableFunc(sorted, func(a, b Point) int {
 		return cmp.Or(cmp.Compare(a.Spare, b.Spare), cmp.Compare(a.Finish.Mean, b.Finish.Mean))
@@ -57,7 +57,7 @@ func missMark(c draw.Canvas, at vg.Point) {
 // Front plots finish time against spare machines, and joins the points of the Pareto front.
 func Front(title, caption string, points []Point) *Figure {
 	const mostNotes = 10
-	front := ParetoFront(points)
+	front := paretoFront(points)
 	figure := &Figure{title: title, caption: caption, height: 290}
 	var spare, finish float64
 	var best, missed int

@@ -54,6 +54,8 @@ func Nodes(title, caption string, histories []History) *Figure {
 		moments = append(moments, marks(h.Marks).moments()...)
 	}
 	clock := newClock(moments)
+	// Available nodes always have a column. The others would be flat lines in a pool that never surges or rolls.
+	counts := slices.Concat(counts[:1], slices.DeleteFunc(slices.Clone(counts[1:]), func(c count) bool { return !c.occurs(histories) }))
 	body := func(c draw.Canvas) {
 		for j, cell := range columns(c, len(counts)) {
 			strong.left(c, cell.Min.X, c.Max.Y-5, counts[j].title)
@@ -79,6 +81,12 @@ func Nodes(title, caption string, histories []History) *Figure {
 		title: title, caption: caption, body: body, height: titleHeight + vg.Length(len(histories))*height + 12,
 		legend: []key{stroke("the limit: how few nodes may be available, and how many machines may surge", limitPen)},
 	}
+}
+
+func (c count) occurs(histories []History) bool {
+	return slices.ContainsFunc(histories, func(h History) bool {
+		return slices.ContainsFunc(h.Levels, func(l record.Level) bool { return c.value(l) > 0 })
+	})
 }
 
 func (c count) highest(histories []History) int32 {

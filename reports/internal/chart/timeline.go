@@ -21,6 +21,27 @@ var states = []struct {
 	{record.Starting, rgb(0xcfe3e0)}, {record.Current, rgb(0x3d7f7a)}, {record.Outdated, rgb(0xddc37e)},
 	{record.Down, rgb(0x882255)}, {record.Deleting, rgb(0x9aa1a9)},
 	{record.InUse, rgb(0xb4bfe3)}, {record.Orphaned, rgb(0x6b5ca5)}, {record.Missing, rgb(0xf08a7c)},
+	{unmissed, rgb(0xe3e6ea)},
+}
+
+// unmissed is a Secret that was deleted while a Machine still named it, and that nothing then needed.
+// A provider that reads user data only to create an instance allows that, so it must not look like a violation.
+const unmissed record.State = "deleted, but not needed again"
+
+// withUnmissed keeps [record.Missing] for the Secrets whose absence did harm.
+func (h History) withUnmissed() History {
+	harmed, bootFailed := map[[2]string]bool{}, map[string]bool{}
+	for _, f := range h.Findings {
+		harmed[[2]string{f.Pool, f.Object}] = true
+		bootFailed[f.Pool] = bootFailed[f.Pool] || f.Metric == record.FailedBoots || f.Reason == record.UserDataDeleted || f.Reason == record.TokenDeleted
+	}
+	h.Spans = slices.Clone(h.Spans)
+	for i, s := range h.Spans {
+		if s.State == record.Missing && !harmed[[2]string{s.Pool, s.Object}] && !bootFailed[s.Pool] {
+			h.Spans[i].State = unmissed
+		}
+	}
+	return h
 }
 
 // A lane is the life of one machine or Secret.
@@ -45,6 +66,7 @@ type group struct {
 
 // Timeline draws one run, with a lane for each machine and Secret.
 func Timeline(title, caption string, h History) *Figure {
+	h = h.withUnmissed()
 	groups, height := layOut(h.Spans)
 	clock := newClock(h.moments())
 	labels := []string{"Machines"}
@@ -121,7 +143,7 @@ func layOut(spans []record.Span) ([]group, vg.Length) {
 	index := map[string]int{}
 	for _, s := range spans {
 		g := &groups[0]
-		if s.State.IsSecret() {
+		if s.State.IsSecret() || s.State == unmissed {
 			g = &groups[1]
 		}
 		id := g.name + s.Pool + "/" + s.Object

@@ -21,6 +21,11 @@ type Plot struct {
 	Figure *chart.Figure
 }
 
+// nothingToDraw stands in for a plot that would be all zeros. It still has a file, which replaces that of an earlier run.
+func (g gallery) nothingToDraw(name, subject, why string) Plot {
+	return Plot{name, chart.Blank(g.title(subject), why+" in "+g.seeds+", so there is nothing to draw.")}
+}
+
 // More variants or curves than this would not be legible.
 const (
 	mostRows   = 24
@@ -77,12 +82,28 @@ func (g gallery) title(subject string) string { return g.s.Name + ": " + subject
 func (g gallery) rows() (shown []*result.VariantResult, variants []chart.Variant, remark string) {
 	shown = g.ran[:min(len(g.ran), mostRows)]
 	for _, v := range shown {
-		variants = append(variants, Variant(g.s, v.Name, v.Base))
+		variants = append(variants, Variant(g.s, g.rowName(v), v.Base))
 	}
 	if len(shown) < len(g.ran) {
 		remark = fmt.Sprintf(" These are the first %d of %s.", len(shown), human.Plural(len(g.ran), "variant"))
 	}
 	return shown, variants, remark
+}
+
+// rowName gives a point of a sweep its number in the table and its values, since its keys would crowd those out.
+func (g gallery) rowName(v *result.VariantResult) string {
+	if !outline.IsSweep(g.s) {
+		return v.Name
+	}
+	var words []string
+	if len(outline.Bases(g.s)) > 1 {
+		words = append(words, v.Base)
+	}
+	for _, point := range v.Sweep {
+		words = append(words, point.Value)
+	}
+	row := slices.IndexFunc(g.s.Variants, func(other result.VariantResult) bool { return other.Name == v.Name })
+	return fmt.Sprintf("#%d (%s)", row+1, strings.Join(words, ", "))
 }
 
 // measure takes a metric from each variant, of which some may be nil.
@@ -120,12 +141,15 @@ func (g gallery) violations() Plot {
 	}
 	caption := "Means over " + g.seeds + ", with 95% intervals where seeds differ. Every other kind of violation is zero."
 	if len(measures) == 0 {
-		measures, caption = []chart.Measure{measure("violations", record.Violations, shown)}, "No violation in "+g.seeds+"."
+		return g.nothingToDraw("violations", "violations by variant", "No violation")
 	}
 	return Plot{"violations", chart.Bars(g.title("violations by variant"), caption+remark, variants, measures)}
 }
 
 func (g gallery) rolloutTime() Plot {
+	if !outline.Occurs(g.s, record.RolloutSeconds) {
+		return g.nothingToDraw("rollout-time", "rollout time", "No rollout")
+	}
 	shown, variants, remark := g.rows()
 	samples := make([]chart.Samples, len(shown))
 	for i, v := range shown {
@@ -140,6 +164,9 @@ func (g gallery) rolloutTime() Plot {
 }
 
 func (g gallery) harmAndCost() Plot {
+	if !outline.Occurs(g.s, record.Violations) {
+		return g.nothingToDraw("harm-cost", "harm against cost", "No violation")
+	}
 	var shown []*result.VariantResult
 	var variants []chart.Variant
 	for _, v := range g.ran[:min(len(g.ran), 10*mostRows)] {
@@ -156,6 +183,7 @@ func (g gallery) harmAndCost() Plot {
 		measure("nodes disrupted", record.NodesDisrupted, shown),
 		measure("API writes", record.APIWrites, shown),
 	}
+	costs = slices.DeleteFunc(costs, func(cost chart.Measure) bool { return cost.Name != "API writes" && cost.IsZero() })
 	harm := measure("violations per run", record.Violations, shown)
 	return Plot{"harm-cost", chart.Scatter(g.title("harm against cost"), caption, variants, harm, costs)}
 }
@@ -163,6 +191,13 @@ func (g gallery) harmAndCost() Plot {
 // sweep draws a curve along one key for each variant and each setting of the other keys.
 func (g gallery) sweep(axis int) Plot {
 	key := g.ran[0].Sweep[axis].Key
+	finish := outline.FinishMetric(g.s)
+	drawn := slices.DeleteFunc([]record.Metric{record.Violations, finish, record.PeakExtraMachines}, func(m record.Metric) bool {
+		return !outline.Occurs(g.s, m) || m == finish && !outline.HasFront(g.s)
+	})
+	if len(drawn) == 0 {
+		return g.nothingToDraw(numbered("sweep", axis, key), "sweep of "+key, "No violation, finished rollout or spare machine")
+	}
 	var values, names []string
 	points := map[string]map[string]*result.VariantResult{}
 	var curves []chart.Curve
@@ -200,9 +235,22 @@ func (g gallery) sweep(axis int) Plot {
 		for j, value := range values {
 			along[j] = points[curve.Name][value]
 		}
-		curves[i].Measures = []chart.Measure{measure("violations", record.Violations, along), measure("rollout time", record.RolloutSeconds, along)}
+		for _, m := range drawn {
+			curves[i].Measures = append(curves[i].Measures, g.measureAlong(m, along))
+		}
 	}
 	return Plot{numbered("sweep", axis, key), chart.Sweep(g.title("sweep of "+key), caption, key, values, curves)}
+}
+
+// measureAlong gives no finish time to a point that does not finish.
+func (g gallery) measureAlong(m record.Metric, points []*result.VariantResult) chart.Measure {
+	along := measure(m.String(), m, points)
+	for i, v := range points {
+		if v != nil && m == outline.FinishMetric(g.s) && !outline.Finishes(g.s, v) {
+			along.Values[i].Mean = math.NaN()
+		}
+	}
+	return along
 }
 
 // numbered returns a file name that is unique by its number, whatever the slug.

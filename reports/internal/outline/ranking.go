@@ -122,6 +122,7 @@ func rankingRemarks(s *result.ScenarioResult, plan *result.Plan) (remarks []stri
 			remarks = append(remarks, remark)
 		}
 	}
+	add(!Occurs(s, record.Rollouts), "No pool rolls at any point, so the sweep has no upgrade to compare.")
 	add(len(ranking.Tied) > 0, "It ties with "+rowNumbers(s, ranking.Tied)+
 		". A tie goes to the earlier finish, then to fewer spare machines, then to the first listed.")
 	add(len(ranking.WithinNoise) > 0, "Its lead over "+rowNumbers(s, ranking.WithinNoise)+

@@ -116,7 +116,7 @@ func (c sweepColumn) cell(s *result.ScenarioResult, v *result.VariantResult) Cel
 	case !Known(v, c.metric):
 		return quiet("-")
 	case c.metric == FinishMetric(s) && !Finishes(s, v):
-		return Cell{Phrase: Phrase{"never", Wary}} // its figure is only the length of the run
+		return never(v)
 	case c.peak:
 		return plain(value(c.metric, v.Metrics[c.metric].Max))
 	}

@@ -17,7 +17,7 @@ import (
 type Table struct {
 	Header []string
 	Rows   [][]Cell
-	// Caption says how to read the table, and what was folded away.
+	// Caption says how to read the table, and what was left out.
 	Caption string
 }
 
@@ -107,12 +107,42 @@ func sameMeans(s *result.ScenarioResult, a, b record.Metric) bool {
 	return !slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Metrics[a].Mean != v.Metrics[b].Mean })
 }
 
-// choose returns the metrics that get a row, and how many are folded as zero or as lesser. A
+// missed reports whether an expectation on a metric failed.
+func missed(s *result.ScenarioResult, m record.Metric) bool {
+	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool {
+		return slices.ContainsFunc(v.Expectations, func(e result.ExpectationResult) bool { return !e.Passed && e.Metric == m })
+	})
+}
+
+// addsNothing reports whether a metric would only repeat what another row says.
+func addsNothing(s *result.ScenarioResult, m record.Metric) bool {
+	switch m {
+	case record.PeakClusterUnavailable:
+		return sameMeans(s, m, record.PeakUnavailable)
+	case record.FinishSeconds:
+		return !spreadOut(s)
+	case record.PeakRollingPools:
+		several := slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Metrics[m].Max > 1 })
+		return !several || !spreadOut(s)
+	}
+	return false
+}
+
+// spreadOut reports whether the whole took notably longer than its longest rollout, as it does in a campaign.
+func spreadOut(s *result.ScenarioResult) bool {
+	const slack = 60 // seconds, for controllers to notice a change
+	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool {
+		return v.Metrics[record.FinishSeconds].Mean > 1.1*v.Metrics[record.RolloutSeconds].Mean+slack
+	})
+}
+
+// choose returns the metrics that get a row, and how many are left out as zero or as lesser. A
 // brief table has the harms and the main costs, and fills up with costs in which variants differ.
 func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, lesser int) {
 	const briefRows = 11
 	main := []record.Metric{record.Rollouts, record.NodesDisrupted, record.RolloutSeconds, record.PeakUnavailable, record.PeakSurge}
-	main = append(main, record.PeakClusterUnavailable)
+	main = append(main, record.PeakClusterUnavailable, record.FinishSeconds, record.PeakWorkloadUnavailable)
+	main = append(main, setbacks...)
 	var optional []record.Metric
 	for _, m := range record.Metrics() {
 		switch {
@@ -121,7 +151,9 @@ func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, 
 		case m == record.InvariantViolations && !Occurs(s, m): // most programs have no invariant to speak of
 		case m != record.Violations && !Occurs(s, m):
 			zero++
-		case brief && m == record.PeakClusterUnavailable && sameMeans(s, m, record.PeakUnavailable):
+		case missed(s, m):
+			shown = append(shown, m)
+		case brief && addsNothing(s, m):
 			lesser++
 		case !brief || isHarm(m) || m == record.PeakUpgradeLabels || slices.Contains(main, m):
 			shown = append(shown, m)
@@ -143,7 +175,7 @@ func choose(s *result.ScenarioResult, brief bool) (shown []record.Metric, zero, 
 	return shown, zero, lesser
 }
 
-// Comparison sets the variants side by side, violations first. It folds the rows that are
+// Comparison sets the variants side by side, violations first. It leaves out the rows that are
 // all zero and, if brief, the lesser costs.
 func Comparison(s *result.ScenarioResult, brief bool) Table {
 	t := Table{Header: []string{"mean per run"}}
@@ -162,6 +194,8 @@ func Comparison(s *result.ScenarioResult, brief bool) Table {
 		for _, v := range s.Variants {
 			if !Known(&v, m) {
 				cells = append(cells, quiet("-"))
+			} else if m == record.FinishSeconds && !Finishes(s, &v) {
+				cells = append(cells, never(&v))
 			} else {
 				cells = append(cells, cell(m, SummaryOf(&v, rule)))
 			}
@@ -180,7 +214,7 @@ func Comparison(s *result.ScenarioResult, brief bool) Table {
 			row(quiet("  against the first"), m, m.String(), difference)
 		}
 	}
-	t.Caption = folded(zero, lesser)
+	t.Caption = notShown(zero, lesser)
 	return t
 }
 
@@ -188,10 +222,10 @@ func onEngine(s *result.ScenarioResult) bool {
 	return slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Engine != "" })
 }
 
-func folded(zero, lesser int) string {
-	text := fmt.Sprintf("Folded: %d metrics that are always zero", zero)
+func notShown(zero, lesser int) string {
+	text := fmt.Sprintf("Not shown: %d metrics that are always zero", zero)
 	if lesser > 0 {
-		text += ", and " + human.Plural(lesser, "lesser cost")
+		text += ", and " + human.Plural(lesser, "minor one")
 	}
 	return text + "."
 }
@@ -212,7 +246,7 @@ func (t Table) Key() string {
 
 func mean(m record.Metric, sum result.Summary) Cell {
 	cell := plain(value(m, sum.Mean))
-	if isHarm(m) && sum.Max > 0 {
+	if (isHarm(m) || slices.Contains(setbacks, m)) && sum.Max > 0 {
 		cell.Tone = Bad
 		if !m.IsViolation() && m != record.Violations {
 			cell.Tone = Wary
@@ -220,6 +254,19 @@ func mean(m record.Metric, sum result.Summary) Cell {
 		if sum.Affected.Share < 1 {
 			cell.Aside = "(" + human.Percent(sum.Affected.Share) + ")"
 		}
+	}
+	return cell
+}
+
+// never stands in for the finish time of a variant that does not finish, which is only the length of the run.
+func never(v *result.VariantResult) Cell {
+	var share float64
+	for _, m := range []record.Metric{record.UnstartedPools, record.Blocked, record.Stuck, record.MissedRollouts} {
+		share = max(share, v.Metrics[m].Affected.Share)
+	}
+	cell := Cell{Phrase: Phrase{"never", Wary}}
+	if share > 0 && share < 1 {
+		cell.Aside = "(" + human.Percent(share) + ")"
 	}
 	return cell
 }
@@ -242,11 +289,7 @@ func difference(m record.Metric, sum result.Summary) Cell {
 func ByVariant(s *result.ScenarioResult) Table {
 	t := Table{Header: []string{"mean per run", "violations", "rollout", "nodes", "surge", "expect"}}
 	for _, v := range s.Variants {
-		name := v.Base
-		for _, point := range v.Sweep {
-			name += " " + point.Value
-		}
-		row := []Cell{plain(name)}
+		row := []Cell{plain(v.Name)}
 		for _, m := range []record.Metric{record.Violations, record.RolloutSeconds, record.NodesDisrupted, record.PeakSurge} {
 			if !Known(&v, m) {
 				row = append(row, quiet("-"))
@@ -257,13 +300,6 @@ func ByVariant(s *result.ScenarioResult) Table {
 		t.Rows = append(t.Rows, append(row, Cell{Phrase: Status(&v)}))
 	}
 	t.Caption = "The columns are rollout_seconds, nodes_disrupted and peak_surge."
-	var keys []string
-	for _, point := range s.Variants[0].Sweep {
-		keys = append(keys, point.Key)
-	}
-	if len(keys) > 0 {
-		t.Caption = "Each name ends with its " + human.List(keys, len(keys)) + ". " + t.Caption
-	}
 	return t
 }
 

@@ -221,7 +221,7 @@ func (t *tally) appendTo(r *result.Result) {
 	if t.sharded {
 		private.Set(r, append(stored(r), extras))
 	} else {
-		s.Warnings = idleFaults(s.Variants) // a shard cannot tell, since a fault may strike in another
+		s.Warnings = idleFaults(s.Variants) // a shard cannot tell, since a fault may be triggered in another
 	}
 	r.Scenarios = append(r.Scenarios, s)
 }
@@ -269,7 +269,7 @@ func (p *poolTally) finish(r *result.PoolResult) {
 	r.End = p.end
 }
 
-// idleFaults warns of each fault that never struck in some variant.
+// idleFaults warns of each fault that was never triggered in some variant.
 func idleFaults(variants []result.VariantResult) []string {
 	var faults, warnings []string
 	idleIn := map[string][]string{}
@@ -290,7 +290,7 @@ func idleFaults(variants []result.VariantResult) []string {
 		if names := idleIn[fault]; len(names) < len(variants) {
 			where = " of " + strings.Join(names, ", ")
 		}
-		warning := fmt.Sprintf("fault %q never struck in any seed%s, so it tests nothing there", fault, where)
+		warning := fmt.Sprintf("fault %q was never triggered in any seed%s, so it tests nothing there", fault, where)
 		warnings = append(warnings, warning)
 	}
 	return warnings
