@@ -47,7 +47,7 @@ func (p screen) sweep(sweep *outline.Sweep) {
 // pointTable keeps each point on one line however wide that is, so that grep finds all of it.
 func (p screen) pointTable(sweep *outline.Sweep) {
 	rows := toTerminal(sweep.Table)
-	if !p.Fits(rows) {
+	if !p.Fits(rows[:1]) {
 		rows = rows.WrappedAfter("._ ")
 	}
 	last := len(rows[0]) - 1

@@ -55,6 +55,9 @@ func SweepOf(r *result.Result, s *result.ScenarioResult) *Sweep {
 	}
 	t.Header = append(t.Header, "result")
 	t.Caption = sweepCaption(columns)
+	if s.Variants[0].Seeds > 0 && !Occurs(s, record.Violations) {
+		t.Caption = "No point has a violation. " + t.Caption
+	}
 
 	for i := range s.Variants {
 		v := &s.Variants[i]
@@ -105,8 +108,8 @@ type sweepColumn struct {
 // shortHeadings holds a word for each metric that every sweep may show, and what the word means.
 var shortHeadings = map[record.Metric]struct{ word, meaning string }{
 	record.FinishSeconds:     {"finish", "time from the first change until the last pool is done"},
-	record.PeakExtraMachines: {"spare", "machines above replicas at once, fleet-wide"},
-	record.PeakUnavailable:   {"down", "nodes unavailable at once in one pool"},
+	record.PeakExtraMachines: {"spare", "most machines above replicas at once, fleet-wide"},
+	record.PeakUnavailable:   {"down", "most nodes unavailable at once in one pool"},
 }
 
 func (c sweepColumn) heading() string { return cmp.Or(shortHeadings[c.metric].word, c.metric.String()) }
@@ -160,7 +163,7 @@ func sweepCaption(columns []sweepColumn) string {
 	var sentences, worst []string
 	for _, c := range columns {
 		if short, ok := shortHeadings[c.metric]; ok {
-			sentences = append(sentences, fmt.Sprintf("%s: %s (%s).", short.word, short.meaning, c.metric))
+			sentences = append(sentences, fmt.Sprintf("%q is the %s (%s).", short.word, short.meaning, c.metric))
 		}
 		if c.peak {
 			worst = append(worst, c.heading())
