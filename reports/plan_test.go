@@ -68,7 +68,7 @@ func TestAPlanLeadsWithTheAnswer(t *testing.T) {
 		for _, part := range []string{
 			"30 of 30 pools will roll", "the fleet finishes after 2d25m (p50), or after 2d30m (p95)",
 			"at most 3 nodes down at once in any one cluster", "at most 10 spare machines", "nothing is blocked",
-			"+24h30m", "Pools that decide the finish", "c/p20 starts after 2d, takes 30m", "c/p1 and 14 more", "c/p0 and 14 more",
+			"+24h30m", "Pools that decide the finish", "c/p20 starts after 2d, takes about 30m", "c/p1 and 14 more", "c/p0 and 14 more",
 		} {
 			var found bool
 			_, rest, found = strings.Cut(rest, part)
@@ -82,7 +82,7 @@ func TestAPlanSaysWhetherTheFleetFinishes(t *testing.T) {
 	type run = scenarios.PoolResult
 	for want, edit := range map[string]func(*pool, *run){
 		"the fleet never finishes: the change is left incomplete in 1 pool": func(p *pool, r *run) { block(p, r, "paused") },
-		"the fleet may never finish: 1 pool stalled in at least one seed": func(p *pool, r *run) {
+		"the fleet may never finish: 1 pool did not finish in at least one seed": func(p *pool, r *run) {
 			block(p, r, "a drain hangs")
 			r.Metrics[record.Blocked] = scenarios.Range{Max: 1}
 		},
@@ -106,6 +106,17 @@ func TestAPlanSaysWhetherTheFleetFinishes(t *testing.T) {
 		assert.NotContains(t, got, "- the fleet finishes", want)
 		assert.NotContains(t, got, "99d", "the length of the run is no time of finishing")
 	}
+}
+
+func TestAPoolThatSlipsToALaterWindowDoesNotStartBeforeIt(t *testing.T) {
+	// One seed starts it at once and takes 40m. Another starts it after three days and takes 30m.
+	r := planned(2, func(i int, _ *scenarios.PoolPlan, ran *scenarios.PoolResult) {
+		if i == 1 {
+			ran.Metrics[record.FinishSeconds] = scenarios.Range{Min: 2400, Max: 3*86400 + 1800}
+			ran.Metrics[record.RolloutSeconds] = scenarios.Range{Min: 1800, Max: 2400}
+		}
+	})
+	assert.Contains(t, unwrapped(t, reports.Text, r), "c/p1 starts after 3d, takes about 30m")
 }
 
 func TestAPlansDatesCountFromItsFirstChange(t *testing.T) {

@@ -117,9 +117,13 @@ func (f *fleet) neverFinishes() Phrase {
 	}
 	switch {
 	case always > 0:
-		return Phrase{"the fleet never finishes: the change is left incomplete in " + human.Plural(always+sometimes, "pool"), Bad}
+		text := "the fleet never finishes: the change is left incomplete in " + human.Plural(always, "pool")
+		if sometimes > 0 {
+			text += ", and may be in " + human.Count(sometimes) + " more"
+		}
+		return Phrase{text, Bad}
 	case sometimes > 0:
-		return Phrase{"the fleet may never finish: " + human.Plural(sometimes, "pool") + " stalled in at least one seed", Bad}
+		return Phrase{"the fleet may never finish: " + human.Plural(sometimes, "pool") + " did not finish in at least one seed", Bad}
 	case guessed > 0:
 		return Phrase{"it is not known whether the fleet finishes: " + human.Plural(guessed, "pool") + " may be blocked", Wary}
 	}

@@ -82,7 +82,7 @@ func (f *fleet) urgency(p *result.PoolPlan) urgency {
 		return poolFailed
 	case p.Rolls == result.RollsUnknown:
 		return poolUnknown
-	case p.Spurious > 0 || slices.ContainsFunc(record.Metrics(), harmed):
+	case p.Spurious > 0 || f.worst(p, record.WorkloadOutageSeconds) > 0 || slices.ContainsFunc(record.Metrics(), harmed):
 		return poolHarmed
 	case f.worst(p, record.UnstartedPools) > 0:
 		return poolUnstarted
@@ -266,8 +266,12 @@ func (f *fleet) note(p *result.PoolPlan) string {
 	neverBuilt := p.Created && p.ReplicasAfter == 0 // as when it is created paused
 	add(p.LeftOut, "left out")
 	add(p.Rolls == result.RollsRefused && p.Nodes > 0, "rolls for other causes")
-	add(f.worst(p, record.FailedPools) > 0, "missed its deadline")
-	add(f.worst(p, record.UnstartedPools) > 0, "not started")
+	failed, unstarted := f.measured[p.Name].Metrics[record.FailedPools], f.measured[p.Name].Metrics[record.UnstartedPools]
+	add(failed.Min > 0, "misses its deadline")
+	add(failed.Min == 0 && failed.Max > 0, "may miss its deadline")
+	add(unstarted.Min > 0, "never starts")
+	add(unstarted.Min == 0 && unstarted.Max > 0, "may never start")
+	add(f.worst(p, record.WorkloadOutageSeconds) > 0, "workload outage")
 	add(f.worst(p, record.BudgetBreaches) > 0, "breaches a budget")
 	add(p.Underway, "under way")
 	add(len(p.TakenBack) > 0, "taken back")

@@ -71,11 +71,22 @@ func fleetOf(r *result.Result, p *result.VariantPlan) *fleet {
 			f.Unfinished++
 		} else if end > 0 && length > 0 {
 			spare := min(f.worst(pool, record.SurgeNodeSeconds)/length, float64(pool.ExtraMachines))
-			f.Rollouts = append(f.Rollouts, Rollout{pool.Name, max(0, end-length), end, pool.Nodes, spare})
+			f.Rollouts = append(f.Rollouts, Rollout{pool.Name, latestStart(f.measured[pool.Name]), end, pool.Nodes, spare})
 		}
 	}
 	slices.SortStableFunc(f.Rollouts, func(a, b Rollout) int { return cmp.Compare(a.Start, b.Start) })
 	return f
+}
+
+// latestStart returns when a pool starts in the seed where it ends last. That is exact if all seeds start it
+// together. Otherwise it errs late, since an early guess would put a start before its window opens.
+func latestStart(pool result.PoolResult) float64 {
+	end, length := pool.Metrics[record.FinishSeconds], pool.Metrics[record.RolloutSeconds]
+	start := end.Max - length.Max
+	if length.Min > 0 && math.Abs(start-(end.Min-length.Min)) > 60 {
+		start = end.Max - length.Min
+	}
+	return max(0, start)
 }
 
 // worst returns a pool's highest value in any seed.
@@ -143,10 +154,11 @@ func (s Schedule) at(seconds float64) string {
 
 // Clock says how to read the schedule's times.
 func (s Schedule) Clock() string {
+	const placed = "Each pool ends as in its slowest seed; its start is an estimate if seeds differ in it."
 	if s.Origin.IsZero() {
-		return "Times count from the first change, with each pool as in its slowest seed."
+		return "Times count from the first change. " + placed
 	}
-	return "Times are in UTC, with each pool as in its slowest seed."
+	return "Times are in UTC. " + placed
 }
 
 // A wave is pools that roll with no pause between them.
@@ -231,7 +243,7 @@ func (s Schedule) lastToFinish() List {
 		if r.Start >= 60 {
 			start = "starts after " + elapsed(r.Start)
 		}
-		list.Items = append(list.Items, fmt.Sprintf("%s %s, takes %s for %s, and is done %s",
+		list.Items = append(list.Items, fmt.Sprintf("%s %s, takes about %s for %s, and is done %s",
 			r.Pool, start, human.Seconds(r.End-r.Start), human.Plural(r.Nodes, "node"), s.when(r.End)))
 	}
 	return list
