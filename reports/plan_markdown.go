@@ -56,7 +56,7 @@ func fitted(room int, write func(c comment, rows int)) string {
 		var out strings.Builder
 		c := comment{bufio.NewWriter(&out)}
 		write(c, rows)
-		c.Flush() //nolint:errcheck,gosec // a builder takes everything
+		c.Flush() // a builder takes everything
 		if out.Len() <= room || rows == 0 {
 			return out.String()
 		}
