@@ -51,7 +51,7 @@ func onRealControllers(t *testing.T, v scenarios.Variant) (scenarios.Variant, *t
 func observe(t *testing.T, v scenarios.Variant, seed uint64) (o observation) {
 	t.Helper()
 	deleting := map[string]bool{}
-	countMachines := func(e invariant.Event) error {
+	countMachines := func(e invariant.Event) error { //nolint:unparam // It is an invariant.Check that only listens.
 		for m := range e.Pool.Machines {
 			was, known := deleting[m.Name]
 			if !known && m.CreatedAt > 0 {

@@ -30,10 +30,10 @@ func TestScripts(t *testing.T) {
 }
 
 // loadReal reads a scenario of testdata, for the real controllers.
-func loadReal(tb testing.TB, name string, set ...string) *scenarios.Scenario {
+func loadReal(tb testing.TB, name string) *scenarios.Scenario {
 	tb.Helper()
 	loaded, err := scenarios.Load("testdata/"+name+".toml", scenarios.LoadOptions{
-		Registry: policies.Builtin().WithEngines(clusterapi.Engine()), Engine: clusterapi.Name, Set: set,
+		Registry: policies.Builtin().WithEngines(clusterapi.Engine()), Engine: clusterapi.Name,
 	})
 	require.NoError(tb, err)
 	return loaded[0]

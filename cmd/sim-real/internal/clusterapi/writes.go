@@ -120,7 +120,7 @@ func deploymentOf(object *unstructured.Unstructured) (engine.Deployment, error) 
 			Available: ptr.Deref(status.AvailableReplicas, unset),
 		}
 	}
-	if old := status.Deprecated; old != nil && old.V1Beta1 != nil {
+	if old := status.Deprecated; old != nil && old.V1Beta1 != nil { //nolint:staticcheck // Nothing has replaced it.
 		d.Status.Legacy = api.LegacyCounters{Updated: old.V1Beta1.UpdatedReplicas, Available: old.V1Beta1.AvailableReplicas} //nolint:staticcheck // Rollout policies read them.
 	}
 	return d, err

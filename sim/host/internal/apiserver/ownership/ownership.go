@@ -152,6 +152,7 @@ func (w Write) entryOf(entries *[]entry, operation metav1.ManagedFieldsOperation
 }
 
 func asTyped(mergeType typed.ParseableType, content any) *typed.TypedValue {
+	//nolint:staticcheck // AsTyped would walk the whole object once more at each write.
 	return typed.AsTypedUnvalidated(value.NewValueInterface(content), mergeType.Schema, mergeType.TypeRef)
 }
 
