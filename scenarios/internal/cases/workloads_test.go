@@ -163,8 +163,8 @@ func TestAPoolThatWaitsOnABudgetIsBlocked(t *testing.T) {
 		name: "a pod with nowhere to go", fleet: withDB(surgeAll, oneAtATime+`, one_per_node = true`), changes: `{ at = "1h", replicas = 1 }`,
 		want: figures{"blocked": 1, "evictions": 1}, says: `workload "db".*has 2, with 1 Pending`,
 	}, {
-		name: "a deleted pool keeps its Secrets meanwhile", fleet: withDB(surgeAll, `replicas = 3, max_unavailable = 1, startup = "100h"`),
-		changes: editConfig + `, { at = "2h", delete = true }`,
+		name: "a deleted pool keeps its Secrets meanwhile", fleet: withDB(`max_surge = 1`, `replicas = 5, max_unavailable = 1, one_per_node = true`),
+		changes: editConfig + `, { at = "2h", set = { config = "c" } }, { at = "3h", delete = true }`,
 		want:    figures{"blocked": 1, "orphaned_secrets": 0}, says: `deletion unfinished.*workload "db"`,
 	}})
 }

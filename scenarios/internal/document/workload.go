@@ -14,8 +14,9 @@ import (
 const (
 	// DefaultStartup is a guess at how long a pod takes to be Ready.
 	DefaultStartup = 30 * time.Second
-	// MaxPods is the most pods of a scenario, and MaxWorkloads the most workloads.
-	MaxPods      = 1_000_000
+	// MaxPods is the most pods of a scenario.
+	MaxPods = 1_000_000
+	// MaxWorkloads is the most workloads.
 	MaxWorkloads = 100_000
 	// maxPlaces bounds a run's memory, which has an entry for each workload on each node of its cluster.
 	maxPlaces = 10_000_000

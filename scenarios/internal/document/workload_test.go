@@ -1,6 +1,7 @@
 package document
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/model/engine"
 	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/sim"
 )
@@ -86,4 +88,12 @@ func TestOverridesReachWorkloads(t *testing.T) {
 
 	_, err = compileWorkloads(source, "workload.dc.replicas=1")
 	assert.ErrorContains(t, err, `unknown workload "dc"`)
+}
+
+func TestAnEngineRefusesWorkloads(t *testing.T) {
+	c, err := compileWorkloads(workloadFile+"replicas = 3", "cluster.manager=cluster-api")
+	require.NoError(t, err)
+	start := func(context.Context, engine.Setup) (engine.Session, error) { return nil, assert.AnError }
+	_, err = c.Model.On(&engine.Engine{Name: "real", Start: start})
+	assert.ErrorContains(t, err, `workload "db": the engine "real" cannot run workloads`)
 }
