@@ -22,8 +22,8 @@ func TestEveryKindOfChangeHasATarget(t *testing.T) {
 func TestEveryFieldOfAPoolIsDeclared(t *testing.T) {
 	// The others are Name, Release, Inputs and Timing; of those, the object has Release and Inputs.
 	// It also has RolloutAfter, which only a restart sets.
-	// A pool also has ForClusterAPI, and a topology's two annotations.
-	assert.Len(t, poolFields, reflect.TypeFor[spec.Pool]().NumField()-7)
+	// A pool also has Labels, ForClusterAPI, and a topology's two annotations.
+	assert.Len(t, poolFields, reflect.TypeFor[spec.Pool]().NumField()-8)
 	assert.Len(t, poolFields, reflect.TypeFor[api.NodePoolSpec]().NumField()-3)
 	for _, f := range poolFields {
 		want := reflect.TypeFor[spec.PoolEdit]().Field(f.edit).Type.Elem()
