@@ -54,6 +54,9 @@ func (m *Model) Pools() []Pool {
 	return pools
 }
 
+// StagedGroups says how the world's staged changes are spread over its stages.
+func (m *Model) StagedGroups() []record.StagedGroup { return m.script.StagedGroups() }
+
 // On returns the model with an engine in place of its own Cluster API controllers, and so of any
 // planner among its policies. It refuses, with a [*spec.Error], a world that the engine cannot run.
 func (m *Model) On(e *engine.Engine) (*Model, error) {

@@ -40,3 +40,9 @@ const (
 	Done
 	Failed
 )
+
+// A StagedGroup is the pools and clusters whose staged changes are made in one instant.
+type StagedGroup struct {
+	Stage   string   // the label of the change that carries them; empty if none does
+	Targets []string // "CLUSTER/POOL" or "CLUSTER"
+}

@@ -24,6 +24,9 @@ type Change struct {
 	Every time.Duration `toml:"every,positive"`
 	Times int           `toml:"times,positive"`
 	Campaign
+	// Staged takes away the change's own time. It reaches each pool with the first change that selects
+	// the pool and has nothing to do of its own, or at time 0 if there is none.
+	Staged bool `toml:"staged" help:"Leaves its time to the first change that selects its pool and does nothing itself"`
 
 	Operator string `toml:"operator,name" on:"operator" help:"Restarts the HyperShift operator as this version"`
 
@@ -64,6 +67,8 @@ func (c *Change) conflicts() *Error {
 		return refuse("times", "the last of %d times would come after the limit of ten years", c.Times)
 	case c.Times > 1 && c.Paced():
 		return refuse("times", "a change of a campaign cannot repeat; write one for each time, with after")
+	case c.Staged && (c.At > 0 || c.Batch > 0 || c.Times > 1 || c.Paced()):
+		return refuse("staged", "a staged change has no time of its own; give at, batch and the keys of a campaign to the change that carries it")
 	case c.Wait > 0 && len(c.After) == 0:
 		return refuse("wait", "it needs after, which names the change to wait for; for a fixed time, use at")
 	case c.Concurrency.Percent && c.Concurrency.N == 0:

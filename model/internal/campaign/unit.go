@@ -44,7 +44,7 @@ func (u *unit) start() {
 	}
 }
 
-func (u *unit) poolDone(pool int) bool { return u.stage.fleet.PoolDone(u.Step, pool) }
+func (u *unit) poolDone(pool int) bool { return u.stage.fleet.PoolDone(u.For(pool), pool) }
 
 // look reads the pools only once their cluster is done, since its upgrade may yet roll them.
 func (u *unit) look() {

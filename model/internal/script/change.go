@@ -104,6 +104,12 @@ func changeError(index int, key, format string, args ...any) error {
 // addChange turns one of a change's times into steps, by what its selector matches now.
 func (r *resolver) addChange(index int, at time.Duration) error {
 	c := &r.Changes[index]
+	if c.Staged {
+		return r.addUncarried(index)
+	}
+	if r.isCarrier(index) {
+		return r.addCarrier(index, at)
+	}
 	clusters, pools, unmatched := r.match(index)
 	if unmatched == nil {
 		r.matched[index] = true
@@ -131,9 +137,11 @@ func (r *resolver) addChange(index int, at time.Duration) error {
 		}
 		r.Steps = append(r.Steps, step)
 	}
-	slices.SortStableFunc(r.Steps[r.applied:], func(a, b Step) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(r.Steps[r.applied:], byTime)
 	return nil
 }
+
+func byTime(a, b Step) int { return cmp.Compare(a.At, b.At) }
 
 // match returns what a change applies to now. Beside that comes an error, if some part of it applies to nothing.
 func (r *resolver) match(index int) (clusters, pools []int, err error) {
@@ -218,40 +226,49 @@ func (r *resolver) waves(c *spec.Change, clusters, pools []int) []Step {
 // advance applies the steps up to a time.
 func (r *resolver) advance(to time.Duration) error {
 	for ; r.applied < len(r.Steps) && r.Steps[r.applied].At <= to; r.applied++ {
-		step := &r.Steps[r.applied]
-		r.operator = r.Apply(step.Change, spec.OperatorScope, r.operator)
-		for _, i := range step.Clusters {
-			switch c := &r.Clusters[i]; {
-			case c.Hosted != nil:
-				r.EditCluster(r.Narrow(step.Change, c), &r.clusters[i])
-			case c.Plain != nil:
-				if err := r.movePlainControlPlane(step, i); err != nil {
-					return err
-				}
-			default:
-				r.clusters[i].Inputs = r.Apply(step.Change, spec.WindowsScope, r.clusters[i].Inputs)
+		for _, part := range r.Steps[r.applied].Parts() {
+			if err := r.play(&part); err != nil {
+				return err
 			}
 		}
-		for _, i := range step.Created {
-			r.pools[i] = poolState{NodePoolSpec(r.Pools[i].Spec, r.clusters[r.Pools[i].Cluster].Release), true}
+	}
+	return nil
+}
+
+// play applies one step.
+func (r *resolver) play(step *Step) error {
+	r.operator = r.Apply(step.Change, spec.OperatorScope, r.operator)
+	for _, i := range step.Clusters {
+		switch c := &r.Clusters[i]; {
+		case c.Hosted != nil:
+			r.EditCluster(r.Narrow(step.Change, c), &r.clusters[i])
+		case c.Plain != nil:
+			if err := r.movePlainControlPlane(step, i); err != nil {
+				return err
+			}
+		default:
+			r.clusters[i].Inputs = r.Apply(step.Change, spec.WindowsScope, r.clusters[i].Inputs)
 		}
-		for _, i := range step.Pools {
-			if r.Pools[i].Spec == nil {
-				continue
-			}
-			p, c := &r.pools[i], &r.Clusters[r.Pools[i].Cluster]
-			wasInPlace := p.Strategy == api.InPlace
-			r.EditPool(r.Narrow(step.Change, c), &p.NodePoolSpec)
-			c.note(&p.NodePoolSpec)
-			p.exists = p.exists && !step.Delete
-			if c.Plain != nil && p.Strategy == api.InPlace {
-				return changeError(step.Index, "upgrade",
-					"in-place is HyperShift's; the MachineDeployment %s takes replace or on-delete", r.Pools[i].Name)
-			}
-			if wasInPlace != (p.Strategy == api.InPlace) {
-				return changeError(step.Index, "upgrade",
-					"%s cannot change to or from in-place: upstream makes that immutable", r.Pools[i].Name)
-			}
+	}
+	for _, i := range step.Created {
+		r.pools[i] = poolState{NodePoolSpec(r.Pools[i].Spec, r.clusters[r.Pools[i].Cluster].Release), true}
+	}
+	for _, i := range step.Pools {
+		if r.Pools[i].Spec == nil {
+			continue
+		}
+		p, c := &r.pools[i], &r.Clusters[r.Pools[i].Cluster]
+		wasInPlace := p.Strategy == api.InPlace
+		r.EditPool(r.Narrow(step.Change, c), &p.NodePoolSpec)
+		c.note(&p.NodePoolSpec)
+		p.exists = p.exists && !step.Delete
+		if c.Plain != nil && p.Strategy == api.InPlace {
+			return changeError(step.Index, "upgrade",
+				"in-place is HyperShift's; the MachineDeployment %s takes replace or on-delete", r.Pools[i].Name)
+		}
+		if wasInPlace != (p.Strategy == api.InPlace) {
+			return changeError(step.Index, "upgrade",
+				"%s cannot change to or from in-place: upstream makes that immutable", r.Pools[i].Name)
 		}
 	}
 	return nil

@@ -54,7 +54,11 @@ func (s *Script) checkSize(e *engine.Engine) *spec.Error {
 			return &spec.Error{Section: spec.InClusters, Index: p.Cluster, Pool: p.Short, Key: "replicas", Cause: cause()}
 		}
 	}
-	for _, step := range s.Steps {
+	var steps []Step
+	for i := range s.Steps {
+		steps = append(steps, s.Steps[i].Parts()...)
+	}
+	for _, step := range steps {
 		blame := func(key string) *spec.Error {
 			return &spec.Error{Section: spec.InChanges, Index: step.Index, Key: key, Cause: cause()}
 		}

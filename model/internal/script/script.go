@@ -67,6 +67,8 @@ type Step struct {
 	Created  []int
 	// Stage is nil unless the step is a unit of one. At is then only the earliest that it can come.
 	Stage *Stage
+	// Carried holds the staged changes that it makes, if its own change does nothing.
+	Carried []Step
 }
 
 // A Reach is what a fault selects, and until when.
@@ -86,6 +88,7 @@ type resolver struct {
 	byName   map[string]int // pools
 	applied  int            // steps
 	matched  []bool         // by change: whether it has matched at one of its times
+	staging  *staging       // nil if no change is staged
 	stageOf  map[int]*Stage // by change
 }
 
@@ -109,6 +112,9 @@ func New(w *spec.World) (*Script, error) {
 		return nil, err
 	}
 	if err := r.checkRepeats(); err != nil {
+		return nil, err
+	}
+	if err := r.assignStaged(); err != nil {
 		return nil, err
 	}
 	if err := r.addStages(); err != nil {

@@ -34,7 +34,7 @@ type stageOrder struct {
 func (r *resolver) addStages() error {
 	var o *stageOrder
 	for i := range r.Changes {
-		if !r.Changes[i].Paced() {
+		if !r.Changes[i].Paced() && !r.isCarrier(i) {
 			continue
 		}
 		if o == nil {
@@ -93,6 +93,8 @@ func (o *stageOrder) await(stage *Stage, name string) (*Stage, error) {
 	switch {
 	case !known:
 		return nil, changeError(stage.Index, "after", "no change is named %q; %s", name, o.someNames())
+	case o.Changes[index].Staged:
+		return nil, changeError(stage.Index, "after", "the change %q is staged; wait for the one that carries it", name)
 	case o.Changes[index].Times > 1:
 		return nil, changeError(stage.Index, "after", "the change %q repeats, and so cannot be waited for", name)
 	}

@@ -56,6 +56,8 @@ func (r *resolver) collectUnits() {
 
 func (r *resolver) unitOf(step *Step) Unit {
 	switch {
+	case r.isCarrier(step.Index) && step.Carried == nil:
+		return Unit{Step: step, Name: "nothing"}
 	case len(step.Pools) > 0 && step.Per != spec.PerCluster:
 		return Unit{step, r.Pools[step.Pools[0]].Name, slices.Concat(step.Pools, step.Created)}
 	case len(step.Clusters) > 0:

@@ -14,6 +14,12 @@ import (
 
 // take makes one change, and keeps account of it.
 func (w *World) take(step *script.Step) {
+	if step.Carried != nil {
+		for i := range step.Carried {
+			w.take(&step.Carried[i])
+		}
+		return
+	}
 	w.apply(step)
 	w.noteInputs(step)
 }

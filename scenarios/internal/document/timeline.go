@@ -71,6 +71,11 @@ func whenAndWhere(change spec.Change) spec.Change {
 	return change
 }
 
+// Acts reports whether the change has something to do of its own.
+func (c *Change) Acts() bool {
+	return slices.ContainsFunc(changeKeys, func(key spec.Key) bool { return key.On != "" && !Field(c, key).IsZero() })
+}
+
 // warnOfChange points out what is allowed, but is probably a slip.
 func (c *compiler) warnOfChange(change *Change) {
 	t := change.Table
@@ -86,17 +91,17 @@ func (c *compiler) warnOfChange(change *Change) {
 	if t.origin == nil {
 		return // a search or an import made it
 	}
-	acts, onlyOperator := false, c.onlyOperatorInputs(change)
+	acts, onlyOperator := change.Acts(), c.onlyOperatorInputs(change)
 	for _, key := range changeKeys {
 		if key.On != "" && !Field(change, key).IsZero() {
-			acts = true
 			onlyOperator = onlyOperator && (key.On == "operator" || key.On == "inputs")
 		}
 	}
 	narrowed := change.Batch > 0 || change.Concurrency.N > 0 || !reflect.ValueOf(change.Selector).IsZero()
-	if !acts {
+	carries := !acts && change.Times <= 1 && slices.ContainsFunc(c.doc.Changes, func(other Change) bool { return other.Staged })
+	if !acts && !carries {
 		c.warn(t, "", "this change does nothing")
-	} else if onlyOperator && narrowed {
+	} else if acts && onlyOperator && narrowed {
 		c.warn(t, "", "one operator serves every cluster, so no selector or batch narrows this change; "+
 			"pause the pools that are to wait")
 	}
