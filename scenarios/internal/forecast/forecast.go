@@ -28,6 +28,8 @@ type Forecast struct {
 	Nodes map[string]dump.Node
 	// Budgets names the PodDisruptionBudgets of each imported workload, by "CLUSTER/WORKLOAD".
 	Budgets map[string]string
+
+	begun int // how many of the first changes are under way in the dump
 }
 
 // Options is what [Build] needs besides the dumps.
@@ -76,7 +78,7 @@ func Build(before, after *dump.Dump, options Options) *Forecast {
 	b.shield()
 	b.windows()
 	b.fitTiming()
-	b.Document.Changes = append(b.pending, b.edits...)
+	b.Document.Changes, b.begun = append(b.pending, b.edits...), len(b.pending)
 	if options.Extend != nil {
 		options.Extend(&b.Forecast)
 	}

@@ -70,6 +70,9 @@ func Import(dumps []string, options Options) (f *forecast.Forecast, source []byt
 	}
 	if extra != nil {
 		forecast.RedactLabels(r.redactor, extra)
+		if len(options.After)+len(options.Apply) > 0 {
+			f.StageEdits(extra)
+		}
 		if err := f.Merge(extra); err != nil {
 			return nil, nil, err
 		}
@@ -79,12 +82,15 @@ func Import(dumps []string, options Options) (f *forecast.Forecast, source []byt
 		return nil, nil, text.TooLarge("the scenario of "+labels(dumps), document.MaxBytes)
 	}
 	// What is printed must load, and this is where the limits are applied.
-	_, err = load.Compile(labels(dumps), source, f.Document, load.Options{Registry: options.Registry})
+	compiled, err := load.Compile(labels(dumps), source, f.Document, load.Options{Registry: options.Registry})
 	if err != nil {
 		if options.Change == "" {
 			err = fmt.Errorf("%s: %w", labels(dumps), err)
 		}
 		return nil, nil, err
+	}
+	for _, v := range compiled.Variants {
+		f.NoteStages(v.Model.StagedGroups())
 	}
 	return f, source, nil
 }
