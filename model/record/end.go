@@ -13,6 +13,8 @@ type PoolEnd struct {
 	// Created and Deleted say whether that happened during the run.
 	Created bool `json:"created,omitempty"`
 	Deleted bool `json:"deleted,omitempty"`
+	// Unreached is true if a campaign had a change for it, and never came to start that.
+	Unreached bool `json:"unreached,omitempty"`
 	// ChangedInputs names those that changes set for it, in the order in which they first did.
 	// They need not have reached its nodes.
 	ChangedInputs []string `json:"changed_inputs,omitempty"`

@@ -117,6 +117,7 @@ func (o *Orchestrator) Fill(outcome *record.Outcome) {
 		}
 		for _, u := range s.Units[s.started:] {
 			for _, pool := range u.Members {
+				outcome.Pools[pool].End.Unreached = true
 				if halted[i] {
 					count(pool, record.UnstartedPools)
 				}

@@ -68,7 +68,7 @@ func (c *compiler) workloads(all []Workload) (out []spec.Workload) {
 		if w.Pools != nil && len(w.Pools) == 0 {
 			c.fail(w.Table, "pools", "the list is empty; leave the key out to mean every pool of the cluster")
 		}
-		if one.NeverAllowsEviction() {
+		if one.NeverAllowsEviction() && w.origin != nil { // an import has named the budget itself
 			key := "min_available"
 			if w.MaxUnavailable != nil {
 				key = "max_unavailable"

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
 	"github.com/rollsim/rollsim/scenarios/result"
@@ -26,6 +27,20 @@ func halt(p *result.PoolPlan, why string) {
 	}
 	p.Rolls, p.Rollout = result.RollsBlocked, result.Quantiles{}
 	p.Nodes, p.Wanted, p.Spurious, p.PeakUnavailable, p.ExtraMachines = 0, 0, 0, 0, 0
+}
+
+// leaveUnstarted blocks a pool whose change a campaign never made. The run knows no causes of it, but the dumps may.
+func leaveUnstarted(p *result.PoolPlan, halted bool, edits []forecast.Edit) {
+	p.Rolls, p.Blocked = result.RollsBlocked, "the campaign never starts it, since a pool or a stage before it is never done"
+	if halted {
+		p.Blocked = "the campaign halted before it started, since more pools or clusters failed than max_failures allows"
+	}
+	for _, edit := range edits {
+		// Every control-plane upgrade moves that image, and only a run tells whether it reaches the nodes.
+		if edit.Cause != "" && edit.Cause != api.InputCPOImage && !slices.Contains(p.Causes, edit.Cause) {
+			p.Causes = append(p.Causes, edit.Cause)
+		}
+	}
 }
 
 var deferralNotes = map[record.Reason]string{record.UpgradeDeferred: forecast.DeferredNote, record.UpgradeHeld: forecast.HeldNote}

@@ -109,6 +109,8 @@ func (v *variantBasis) poolPlan(pool result.PoolResult, account forecast.Account
 		p.Wanted = max(0, worst(record.Rollouts)-p.Spurious)
 	case p.Blocked != "":
 		p.Rolls = result.RollsBlocked
+	case end.Unreached:
+		leaveUnstarted(&p, worst(record.UnstartedPools) > 0, account.Edits)
 	}
 	halted := account.Halted != "" && !p.Deleted
 	if halted {

@@ -195,8 +195,7 @@ func (p *poolTally) add(pool *record.Pool) {
 	p.end = worseEnd(p.end, &pool.End)
 }
 
-// worseEnd combines two ends of one pool, in any order. Changes are the same in every seed, so only
-// a fault makes them differ, and only in these two fields.
+// worseEnd combines two ends of one pool, in any order. They differ by faults, and by how far a campaign came.
 func worseEnd(sofar, next *record.PoolEnd) *record.PoolEnd {
 	switch {
 	case next == nil:
@@ -206,6 +205,11 @@ func worseEnd(sofar, next *record.PoolEnd) *record.PoolEnd {
 	}
 	sofar.Replicas = min(sofar.Replicas, next.Replicas)
 	sofar.Deleted = sofar.Deleted || next.Deleted
+	sofar.Created, sofar.Paused = sofar.Created || next.Created, sofar.Paused || next.Paused
+	sofar.Unreached, sofar.Upgrade = sofar.Unreached || next.Unreached, max(sofar.Upgrade, next.Upgrade)
+	if !slices.Equal(sofar.ChangedInputs, next.ChangedInputs) {
+		sofar.ChangedInputs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(sofar.ChangedInputs, next.ChangedInputs))))
+	}
 	return sofar
 }
 
