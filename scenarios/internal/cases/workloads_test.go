@@ -163,8 +163,10 @@ func TestAPoolThatWaitsOnABudgetIsBlocked(t *testing.T) {
 		name: "a pod with nowhere to go", fleet: withDB(surgeAll, oneAtATime+`, one_per_node = true`), changes: `{ at = "1h", replicas = 1 }`,
 		want: figures{"blocked": 1, "evictions": 1}, says: `workload "db".*has 2, with 1 Pending`,
 	}, {
-		name: "a deleted pool keeps its Secrets meanwhile", fleet: withDB(`max_surge = 1`, `replicas = 5, max_unavailable = 1, one_per_node = true`),
-		changes: editConfig + `, { at = "2h", set = { config = "c" } }, { at = "3h", delete = true }`,
+		name: "a deleted pool keeps its Secrets meanwhile",
+		// The new machine goes before it has a pod, and nothing names its Secrets then.
+		fleet:   withDB(`max_surge = 1`, oneAtATime),
+		changes: editConfig + `, { at = "62m", set = { config = "c" } }, { at = "64m", delete = true }`,
 		want:    figures{"blocked": 1, "orphaned_secrets": 0}, says: `deletion unfinished.*workload "db"`,
 	}})
 }
