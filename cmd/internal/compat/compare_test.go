@@ -122,6 +122,12 @@ func children(values []any) (fields map[string][]any, items []any) {
 // lostSetup is lostFields, and also wants the values that say what was asked for, as opposed to what happened.
 func lostSetup(path string, released, current any) []string {
 	lost := lostFields(path, released, current)
+	// A systematic search has a case for each call and write that the model makes.
+	if result, ok := released.(map[string]any); ok {
+		if search, _ := result["search"].(map[string]any); search["calls"] != nil {
+			delete(search, "cases")
+		}
+	}
 	prune(released, "version", "digest", "warnings", "metrics", "runs", "passed", "seeds_met", "first_miss",
 		"seeds_struck", "extra_machines", "first_findings", "rollout_seconds", "causes", "blocked",
 		"invalid", "takeovers", "inherited", "times", "discoveries", "calls", "writes")
