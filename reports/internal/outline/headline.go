@@ -10,7 +10,7 @@ import (
 )
 
 // Headline is the verdict on a whole result in one sentence, given the names of the checks beside
-// its expectations that it failed. It is empty for a plan that was held to nothing, whose own answer says all.
+// its expectations that it failed.
 func Headline(r *result.Result, failedChecks []string) string {
 	var clauses []string
 	conclusion := Conclusion(r)
@@ -18,7 +18,10 @@ func Headline(r *result.Result, failedChecks []string) string {
 		clauses = append(clauses, strings.TrimSuffix(conclusion.Text, "."))
 	}
 	ranked := len(r.Scenarios) > 0 && r.Scenarios[0].Ranking != nil
-	if r.Plan == nil && !ranked {
+	switch {
+	case r.Plan != nil && len(r.Scenarios) == 1:
+		clauses = append(clauses, planClauses(r)...)
+	case !ranked:
 		clauses = append(clauses, harmClause(r))
 	}
 	for _, check := range failedChecks {
@@ -32,6 +35,20 @@ func Headline(r *result.Result, failedChecks []string) string {
 		return "FAILED: " + strings.ToLower(sentence[:1]) + sentence[1:]
 	}
 	return strings.ToUpper(sentence[:1]) + sentence[1:]
+}
+
+// planClauses gives the first line of a plan's answer, since "all met" alone would hide what is unknown or refused.
+func planClauses(r *result.Result) []string {
+	featured, heading := Featured(r)
+	if len(featured.Plan.Variants) == 0 {
+		return nil
+	}
+	first := &featured.Plan.Variants[0]
+	clause := VariantPlanOf(featured, first).Answer[0].Text
+	if len(featured.Plan.Variants) > 1 || heading != "" && Best(&r.Scenarios[0]) < 0 {
+		clause = "with " + first.Name + ", " + clause
+	}
+	return []string{clause}
 }
 
 // harmClause says who has violations, since a scenario may expect some and "all met" would then mislead.

@@ -119,7 +119,7 @@ func Verdict(v *result.VariantResult, kinds int) Phrase {
 	affected := v.Metrics[record.Violations].Affected
 	var others []string
 	for _, m := range record.Metrics() {
-		if seeds := v.Metrics[m].Affected.Seeds; seeds > 0 && m.HasFindings() && !m.IsViolation() {
+		if seeds := v.Metrics[m].Affected.Seeds; seeds > 0 && isLesserHarm(m) {
 			others = append(others, m.String()+" "+inSeeds(v, seeds))
 		}
 	}

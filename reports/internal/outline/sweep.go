@@ -144,8 +144,7 @@ func sweepColumns(s *result.ScenarioResult) (columns []sweepColumn) {
 		}
 	}
 	for _, m := range record.Metrics() {
-		harm := m == record.Violations || m.HasFindings() && !m.IsViolation() || slices.Contains(setbacks, m)
-		add(m, harm && Occurs(s, m))
+		add(m, (m == record.Violations || isLesserHarm(m)) && Occurs(s, m))
 	}
 	for _, m := range metrics {
 		minimized := s.Ranking != nil && s.Ranking.Metric == m

@@ -94,6 +94,11 @@ func isHarm(m record.Metric) bool { return m.HasFindings() || m == record.Violat
 // setbacks are the costs of campaigns and workloads that a reader must hear of whenever they occur.
 var setbacks = []record.Metric{record.FailedPools, record.UnstartedPools, record.WorkloadOutageSeconds}
 
+// isLesserHarm reports whether a metric is bad news though no violation.
+func isLesserHarm(m record.Metric) bool {
+	return m.HasFindings() && !m.IsViolation() || slices.Contains(setbacks, m)
+}
+
 // differs reports whether the variants' means lie more than a fiftieth apart, and times more than a second.
 func differs(s *result.ScenarioResult, m record.Metric) bool {
 	first := s.Variants[0].Metrics[m].Mean
@@ -120,7 +125,8 @@ func addsNothing(s *result.ScenarioResult, m record.Metric) bool {
 	case record.PeakClusterUnavailable:
 		return sameMeans(s, m, record.PeakUnavailable)
 	case record.FinishSeconds:
-		return !spreadOut(s)
+		unfinished := slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return !Finishes(s, &v) })
+		return !spreadOut(s) && !unfinished
 	case record.PeakRollingPools:
 		several := slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Metrics[m].Max > 1 })
 		return !several || !spreadOut(s)
