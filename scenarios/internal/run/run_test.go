@@ -125,7 +125,7 @@ func TestRunSumsUpTheSeeds(t *testing.T) {
 }
 
 func TestRunWarnsOfAFaultThatNeverStruck(t *testing.T) {
-	for seeds, want := range map[int]string{6: `fault "rare" was never triggered in any seed,`, 7: `never triggered in any seed of "second",`} {
+	for seeds, want := range map[int]string{6: `fault "rare" never struck in any seed,`, 7: `never struck in any seed of "second",`} {
 		warnings := runFormula(t, parseTwoPools(t, ""), Options{Seeds: seeds}).Scenarios[0].Warnings
 		require.Len(t, warnings, 1)
 		assert.Contains(t, warnings[0], want)

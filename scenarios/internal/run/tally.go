@@ -294,7 +294,7 @@ func idleFaults(variants []result.VariantResult) []string {
 		if names := idleIn[fault]; len(names) < len(variants) {
 			where = " of " + strings.Join(names, ", ")
 		}
-		warning := fmt.Sprintf("fault %q was never triggered in any seed%s, so it tests nothing there", fault, where)
+		warning := fmt.Sprintf("fault %q never struck in any seed%s, so it tests nothing there", fault, where)
 		warnings = append(warnings, warning)
 	}
 	return warnings
