@@ -164,10 +164,12 @@ func TestAPoolThatWaitsOnABudgetIsBlocked(t *testing.T) {
 		want: figures{"blocked": 1, "evictions": 1}, says: `workload "db".*has 2, with 1 Pending`,
 	}, {
 		name: "a deleted pool keeps its Secrets meanwhile",
-		// The new machine goes before it has a pod, and nothing names its Secrets then.
-		fleet:   withDB(`max_surge = 1`, oneAtATime),
-		changes: editConfig + `, { at = "62m", set = { config = "c" } }, { at = "64m", delete = true }`,
-		want:    figures{"blocked": 1, "orphaned_secrets": 0}, says: `deletion unfinished.*workload "db"`,
+		// Some of the new machines go, and nothing names their Secrets then.
+		fleet: `cluster = [{ name = "c", pool = [{ name = "p", replicas = 1 }, { name = "q", replicas = 3 }], ` +
+			`workload = [{ name = "db", replicas = 5, max_unavailable = 1, startup = "10m..2h", one_per_node = true }] }]` + "\ntiming = {}",
+		changes: `{ at = "1h", set = { os_stream = "b" } }, { at = "2h", set = { ssh_key = "b" } }, { at = "3h", delete = true }`,
+		variant: `preset = "recommended"`,
+		want:    figures{"blocked": 2, "orphaned_secrets": 0}, says: `deletion unfinished.*workload "db"`,
 	}})
 }
 
