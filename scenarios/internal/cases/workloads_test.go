@@ -144,6 +144,11 @@ func TestAPoolThatWaitsOnABudgetIsBlocked(t *testing.T) {
 		{name: "in place", fleet: withDB(oneInPlace, never), changes: editConfig},
 		{name: "Windows upgraded in place", fleet: windowsWithDB(`byoh = 3`, never), changes: newWMCO},
 		{name: "Windows replaced", fleet: windowsWithDB(`machine_sets = [{ name = "a", replicas = 3 }]`, never), changes: rotateKey},
+		{
+			// The new machine has no pod, and goes. Nothing names its Secrets then, but their turn comes after the last Machine's.
+			name: "deleted", fleet: withDB(`max_surge = 1`, never),
+			changes: editConfig + `, { at = "2h", set = { config = "c" } }, { at = "3h", delete = true }`,
+		},
 		{name: "autoscaled", fleet: withDB(`autoscale = { min = 1, max = 3 }, drain_timeout = "1m"`, never), changes: `{ at = "1h", demand = 1 }`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -162,14 +167,6 @@ func TestAPoolThatWaitsOnABudgetIsBlocked(t *testing.T) {
 	checkCases(t, []simCase{{
 		name: "a pod with nowhere to go", fleet: withDB(surgeAll, oneAtATime+`, one_per_node = true`), changes: `{ at = "1h", replicas = 1 }`,
 		want: figures{"blocked": 1, "evictions": 1}, says: `workload "db".*has 2, with 1 Pending`,
-	}, {
-		name: "a deleted pool keeps its Secrets meanwhile",
-		// Some of the new machines go, and nothing names their Secrets then.
-		fleet: `cluster = [{ name = "c", pool = [{ name = "p", replicas = 1 }, { name = "q", replicas = 3 }], ` +
-			`workload = [{ name = "db", replicas = 5, max_unavailable = 1, startup = "10m..2h", one_per_node = true }] }]` + "\ntiming = {}",
-		changes: `{ at = "1h", set = { os_stream = "b" } }, { at = "2h", set = { ssh_key = "b" } }, { at = "3h", delete = true }`,
-		variant: `preset = "recommended"`,
-		want:    figures{"blocked": 2, "orphaned_secrets": 0}, says: `deletion unfinished.*workload "db"`,
 	}})
 }
 
