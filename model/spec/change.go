@@ -26,7 +26,7 @@ type Change struct {
 	Campaign
 	// Staged takes away the change's own time. It reaches each pool with the first change that selects
 	// the pool and has nothing to do of its own, or at time 0 if there is none.
-	Staged bool `toml:"staged" help:"Leaves its time to the first change that selects its pool and does nothing itself"`
+	Staged bool `toml:"staged"`
 
 	Operator string `toml:"operator,name" on:"operator" help:"Restarts the HyperShift operator as this version"`
 

@@ -59,6 +59,10 @@ concurrency = "10%"
 deadline = "6h"
 max_failures = 0
 window = { cron = "0 22 * * 6", for = "8h" }
+
+[[change]]
+staged = true
+restart = true
 `
 
 func everything(t testing.TB) string {
