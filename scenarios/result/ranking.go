@@ -34,7 +34,7 @@ type Shortfall string
 // The shortfalls, gravest first.
 const (
 	Halted            Shortfall = "halted"     // in some seed, a change never reached a pool
-	Unfinished        Shortfall = "unfinished" // in some seed, a pool ended blocked or stuck, or missed its rollout
+	Unfinished        Shortfall = "unfinished" // in some seed, a pool ended blocked, stuck or unreached, or missed its rollout
 	MissedExpectation Shortfall = "missed-expectation"
 )
 
@@ -44,12 +44,25 @@ func (v *VariantResult) Shortfall() Shortfall {
 	switch {
 	case occurs(record.UnstartedPools):
 		return Halted
-	case occurs(record.Blocked), occurs(record.Stuck), occurs(record.MissedRollouts):
+	case v.leavesPoolsWaiting(), occurs(record.Stuck), occurs(record.MissedRollouts):
 		return Unfinished
 	case !v.Passed:
 		return MissedExpectation
 	}
 	return ""
+}
+
+// leavesPoolsWaiting reports whether a campaign never reached a pool, or one ended blocked and was not set aside.
+func (v *VariantResult) leavesPoolsWaiting() bool {
+	anySetAside := false
+	for i := range v.Pools {
+		p := &v.Pools[i]
+		if p.End != nil && p.End.Unreached || !p.SetAside && p.Metrics[record.Blocked].Max > 0 {
+			return true
+		}
+		anySetAside = anySetAside || p.SetAside
+	}
+	return !anySetAside && v.Metrics[record.Blocked].Max > 0
 }
 
 // passed lets the points of a ranked sweep fail, since they were tried to find out which would.

@@ -54,7 +54,7 @@ type ScenarioResult struct {
 	Assumptions []string `json:"assumptions"`
 	// GuessedTiming lists the keys of [timing] that some variant leaves to their defaults.
 	GuessedTiming []string `json:"guessed_timing"`
-	// Warnings tells of faults that were never triggered.
+	// Warnings tells of faults that were never triggered, and of pools that a ranking set aside.
 	Warnings []string `json:"warnings,omitempty"`
 	// Ranking is nil unless a metric was minimized over a sweep.
 	Ranking  *Ranking        `json:"minimize,omitempty"`
@@ -253,6 +253,9 @@ type PoolResult struct {
 	// End is how the runs left it. Where seeds differ, it has the fewest replicas of any, and is deleted
 	// if it was in any. It is nil if no seed ran, and in a result of the first release.
 	End *record.PoolEnd `json:"end,omitempty"`
+	// SetAside is true if a [Ranking] left the pool out, since its user holds it at every point.
+	// The variant's summary of finish_seconds is then that of the other pools.
+	SetAside bool `json:"set_aside,omitempty"`
 }
 
 // A RunResult is one seed of one variant.
@@ -262,6 +265,8 @@ type RunResult struct {
 	Digest   string        `json:"digest"`
 	Metrics  record.Values `json:"metrics"`
 	Findings []Finding     `json:"findings"`
+	// OthersFinishSeconds is finish_seconds without the pools that ended paused, on-delete, deferred or held. It is nil if none did.
+	OthersFinishSeconds *float64 `json:"others_finish_seconds,omitempty"`
 }
 
 // A Finding is one violation, or a pool that ends blocked.

@@ -36,17 +36,19 @@ func Minimize(r *result.Result, metric record.Metric) error {
 	for i := range r.Scenarios {
 		s := &r.Scenarios[i]
 		s.Ranking = &result.Ranking{Metric: metric}
+		held := heldThroughout(s, metric)
+		setAside(s, held, r.Shard.Count > 1)
 		var qualified []*result.VariantResult
 		for j := range s.Variants {
 			v := &s.Variants[j]
-			if reason := shortfall(v, r.Plan); reason != "" {
+			if reason := shortfall(v, r.Plan, held); reason != "" {
 				s.Ranking.Excluded = append(s.Ranking.Excluded, result.Exclusion{Variant: v.Name, Reason: reason})
 			} else if v.Seeds > 0 {
 				qualified = append(qualified, v)
 			}
 		}
 		if len(qualified) > 0 && r.Shard.Count <= 1 {
-			rank(s.Ranking, qualified)
+			rank(s.Ranking, qualified, len(held) > 0)
 		}
 	}
 	return nil
@@ -67,12 +69,12 @@ func checkRankable(s *result.ScenarioResult, metric record.Metric) error {
 }
 
 // shortfall also asks the plan, which knows from the dumps of pools that will stop short though they finished in the run.
-func shortfall(v *result.VariantResult, plan *result.Plan) result.Shortfall {
+func shortfall(v *result.VariantResult, plan *result.Plan, held []string) result.Shortfall {
 	reason := v.Shortfall()
 	if plan == nil || reason == result.Halted {
 		return reason
 	}
-	blocked := func(pool result.PoolPlan) bool { return pool.Blocked != "" }
+	blocked := func(pool result.PoolPlan) bool { return pool.Blocked != "" && !slices.Contains(held, pool.Name) }
 	for _, planned := range plan.Variants {
 		if planned.Name == v.Name && slices.ContainsFunc(planned.Pools, blocked) {
 			return result.Unfinished
@@ -81,7 +83,7 @@ func shortfall(v *result.VariantResult, plan *result.Plan) result.Shortfall {
 	return reason
 }
 
-func rank(ranking *result.Ranking, points []*result.VariantResult) {
+func rank(ranking *result.Ranking, points []*result.VariantResult, withoutHeld bool) {
 	best := slices.MinFunc(points, func(a, b *result.VariantResult) int {
 		by := func(m record.Metric) int { return cmp.Compare(a.Metrics[m].Mean, b.Metrics[m].Mean) }
 		return cmp.Or(by(ranking.Metric), by(record.FinishSeconds), by(record.PeakExtraMachines))
@@ -92,17 +94,17 @@ func rank(ranking *result.Ranking, points []*result.VariantResult) {
 		case v == best:
 		case v.Metrics[ranking.Metric].Mean == best.Metrics[ranking.Metric].Mean:
 			ranking.Tied = append(ranking.Tied, v.Name)
-		case withinNoise(v, best, ranking.Metric):
+		case withinNoise(v, best, ranking.Metric, withoutHeld):
 			ranking.WithinNoise = append(ranking.WithinNoise, v.Name)
 		}
 	}
 }
 
 // withinNoise pairs runs by their place, since all variants count their seeds from the same first.
-func withinNoise(v, best *result.VariantResult, metric record.Metric) bool {
+func withinNoise(v, best *result.VariantResult, metric record.Metric, withoutHeld bool) bool {
 	var differences stats.Moments
 	for i := range min(len(v.Runs), len(best.Runs)) {
-		differences.Add(v.Runs[i].Metrics[metric] - best.Runs[i].Metrics[metric])
+		differences.Add(rankedValue(&v.Runs[i], metric, withoutHeld) - rankedValue(&best.Runs[i], metric, withoutHeld))
 	}
 	low, _, ok := differences.Interval(unitOf(metric))
 	return ok && low <= 0
