@@ -31,6 +31,7 @@ var unsearched = []string{
 	"change.name", "change.variants", "change.where", "change.batch", "change.stagger",
 	"change.autoscale", "change.upgrade", "change.drain_timeout", "change.auto_repair", "change.startup_timeout",
 	"change.every", "change.times", "change.unready_timeout", "change.max_unhealthy",
+	"change.after", "change.wait", "change.per", "change.concurrency", "change.deadline", "change.max_failures", "change.window", "change.staged",
 	"fault.variants", "fault.where", "fault.controller", "fault.with", "fault.final",
 }
 
