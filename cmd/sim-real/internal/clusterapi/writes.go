@@ -120,7 +120,7 @@ func deploymentOf(object *unstructured.Unstructured) (engine.Deployment, error) 
 			Available: ptr.Deref(status.AvailableReplicas, unset),
 		}
 	}
-	if old := status.Deprecated; old != nil && old.V1Beta1 != nil { //nolint:staticcheck // Nothing has replaced it.
+	if old := status.Deprecated; old != nil && old.V1Beta1 != nil {
 		d.Status.Legacy = api.LegacyCounters{Updated: old.V1Beta1.UpdatedReplicas, Available: old.V1Beta1.AvailableReplicas} //nolint:staticcheck // Rollout policies read them.
 	}
 	return d, err
@@ -173,7 +173,7 @@ func machineOf(object *unstructured.Unstructured) (engine.Machine, error) {
 			Drained: !deletion.WaitForNodeVolumeDetachStartTime.IsZero(),
 		},
 	}
-	if old := status.Deprecated; old != nil && old.V1Beta1 != nil {
+	if old := status.Deprecated; old != nil && old.V1Beta1 != nil { //nolint:staticcheck // Nothing has replaced it.
 		m.Status.Failed = old.V1Beta1.FailureReason != nil //nolint:staticcheck // Nothing has replaced it.
 	}
 	return m, err
