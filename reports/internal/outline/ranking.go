@@ -128,6 +128,8 @@ func rankingRemarks(s *result.ScenarioResult, plan *result.Plan) (remarks []stri
 	add(len(ranking.WithinNoise) > 0, "Its lead over "+rowNumbers(s, ranking.WithinNoise)+
 		" is within the seeds' noise (a paired 95% interval includes zero). More --seeds may tell them apart.")
 	add(v.Seeds == 1 && len(s.Variants)-len(ranking.Excluded) > 1, "One seed cannot tell a lead from noise: run more with --seeds.")
+	add(slices.ContainsFunc(v.Pools, func(p result.PoolResult) bool { return p.SetAside }),
+		"The finish times leave out the pools that their users hold back at every point.")
 	add(len(ranking.Excluded) > 0, "Of the other points, "+exclusions(ranking)+".")
 	add(v.Metrics[record.Violations].Max > 0, "It has violations that no expectation forbids: "+tally(v, mostKinds)+".")
 	add(len(v.Expectations) == 0,
