@@ -175,26 +175,26 @@ func TestBadDumps(t *testing.T) {
 	for i := 1; i < 10; i++ {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 10))
 	}
-	for dump, want := range map[string]string{
-		"": "found no HostedCluster",
-		"NAMESPACE   NAME   CLUSTER\nclusters    db     prod\n":                             "with -o yaml",
-		"Name:  db\nNamespace:  clusters\n":                                                 "with -o yaml",
-		onePool:                                                                             "this is a scenario",
-		list[:strings.Index(list, "- apiVersion: v1\n")]:                                    "cut short",
-		sampleDump(t, "fleet-list.json")[:30000]:                                            "cut short",
-		strings.Replace(list, "    name: edge", "\tname: edge", 1):                          "not valid YAML",
-		strings.Replace(list, "    replicas: 7\n", "    replicas: 7\n    replicas: 8\n", 1): `stdin:732: the key "replicas" is there twice`,
-		"```yaml\n" + list:                                                                  "remove the Markdown fence",
-		"a:\n\tb: c":                                                                        "indent with spaces",
-		"a:\u00a0b\nc: d":                                                                   "no-break space",
-		bomb:                                                                                "aliases expand to more than the limit",
-		"a: &a [*a]":                                                                        "nested deeper",
-		strings.Repeat("[", 1e5):                                                            "nested deeper",
-		strings.Repeat(`{"a":`, 1e5):                                                        "nested deeper",
-		smallDump("", "replicas: 2000000000"):                                               "more than the limit of 1000000",
+	for _, c := range []struct{ dump, want string }{
+		{"", "found no HostedCluster"},
+		{"NAMESPACE   NAME   CLUSTER\nclusters    db     prod\n", "with -o yaml"},
+		{"Name:  db\nNamespace:  clusters\n", "with -o yaml"},
+		{onePool, "this is a scenario"},
+		{list[:strings.Index(list, "- apiVersion: v1\n")], "cut short"},
+		{sampleDump(t, "fleet-list.json")[:30000], "cut short"},
+		{strings.Replace(list, "    name: edge", "\tname: edge", 1), "not valid YAML"},
+		{strings.Replace(list, "    replicas: 7\n", "    replicas: 7\n    replicas: 8\n", 1), `stdin:732: the key "replicas" is there twice`},
+		{"```yaml\n" + list, "remove the Markdown fence"},
+		{"a:\n\tb: c", "indent with spaces"},
+		{"a:\u00a0b\nc: d", "no-break space"},
+		{bomb, "aliases expand to more than the limit"},
+		{"a: &a [*a]", "nested deeper"},
+		{strings.Repeat("[", 1e5), "nested deeper"},
+		{strings.Repeat(`{"a":`, 1e5), "nested deeper"},
+		{smallDump("", "replicas: 2000000000"), "more than the limit of 1000000"},
 	} {
-		_, err := importText(t, dump, "", "", ImportOptions{})
-		require.ErrorContains(t, err, want)
+		_, err := importText(t, c.dump, "", "", ImportOptions{})
+		require.ErrorContains(t, err, c.want)
 		assert.Contains(t, err.Error(), "stdin")
 	}
 }
