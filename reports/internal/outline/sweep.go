@@ -26,9 +26,15 @@ type Sweep struct {
 
 // IsSweep reports whether every variant sets the same swept keys. Only Go code can make some do and others not.
 func IsSweep(s *result.ScenarioResult) bool {
-	return len(s.Variants) > 0 && !slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool {
+	return len(s.Variants) > 0 && !comparesEngines(s) && !slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool {
 		return len(v.Sweep) == 0 || len(v.Sweep) != len(s.Variants[0].Sweep)
 	})
+}
+
+// comparesEngines is true of a sweep of the engine alone. Its reader wants every metric side by side, as for variants.
+func comparesEngines(s *result.ScenarioResult) bool {
+	swept := s.Variants[0].Sweep
+	return s.Ranking == nil && len(swept) == 1 && swept[0].Key == "engine"
 }
 
 // SweepOf words one scenario of a result. It returns nil unless that is a sweep.
