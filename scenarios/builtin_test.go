@@ -12,6 +12,9 @@ import (
 var seedsFlag = flag.Int("seeds", 0, "run built-in scenarios and predictions with this many seeds in place of their own")
 
 func TestBuiltinScenariosMeetTheirExpectations(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes minutes under the race detector")
+	}
 	for _, name := range Builtin() {
 		t.Run(name, func(t *testing.T) {
 			s, err := LoadBuiltin(name, LoadOptions{})

@@ -66,6 +66,9 @@ func passes(t *testing.T, loaded ...*scenarios.Scenario) {
 }
 
 func TestExploreRediscoversTheIncidents(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes minutes under the race detector")
+	}
 	var found, small int
 	for _, c := range []struct {
 		policy, fleet string

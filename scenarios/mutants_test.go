@@ -158,6 +158,9 @@ func brokenWindows(m windowsMutant) policies.Policy {
 }
 
 func TestExploreCatchesOurPoliciesBroken(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes minutes under the race detector")
+	}
 	for _, c := range []struct {
 		mistake string
 		policy  policies.Policy

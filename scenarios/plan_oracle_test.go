@@ -81,6 +81,9 @@ func (e recordedEdit) applyTo(t *testing.T, objects []object) []byte {
 }
 
 func TestPlanAgreesWithRecordedEdits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes minutes under the race detector")
+	}
 	t.Parallel()
 	type base struct {
 		Base    string
