@@ -24,6 +24,7 @@ type client struct {
 	name    string   // the controller's
 	view    int
 	fenced  bool // its process is dead, though deferred calls still run
+	memory  map[memoryKey]any
 }
 
 type clientKey struct{}
@@ -113,20 +114,28 @@ func (c *client) get(k *kind, key Key) *Meta {
 }
 
 func (c *client) list(k *kind, scope *Scope) ([]*Meta, error) {
+	if err := c.beginList(k, scope); err != nil {
+		return nil, err
+	}
+	return k.list(scope, c.view), nil
+}
+
+// beginList is all of a cached list but its result: the wait for an informer, any fault, and the trace.
+func (c *client) beginList(k *kind, scope *Scope) error {
 	c.informer(k)
 	s := c.server
 	if c.process != nil && s.running != nil {
 		if s.config.CachedListsFail {
 			c.process.stirred = true // even an idle pass can now be struck
 			if f := s.faults.strikeCall(c, k, List, scope); f != nil {
-				return nil, call{client: c, kind: k, verb: List, key: Key{Scope: scope}}.fail(f.Err, f.Trigger)
+				return call{client: c, kind: k, verb: List, key: Key{Scope: scope}}.fail(f.Err, f.Trigger)
 			}
 		}
 		if s.tracer != nil {
 			s.tracer.readAll(k, scope, c.view)
 		}
 	}
-	return k.list(scope, c.view), nil
+	return nil
 }
 
 func (c *client) await(k *kind, scope *Scope) error {

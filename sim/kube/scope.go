@@ -95,6 +95,7 @@ type table struct {
 	// listBalance gains a snapshot's checksum when it is made, and loses it when it is dropped.
 	// So it is the sum for the present snapshots, unless one has ever been edited.
 	listBalance uintptr
+	journal     *journal // the first of those that bookmarks keep
 }
 
 // A namedSlot lets a search compare names without visiting their slots.
@@ -212,6 +213,9 @@ func (s *slot) set(view int, object *Meta) {
 	place := s.views.at(view)
 	old := *place
 	*place = object
+	if t.journal != nil {
+		t.record(view, old, object)
+	}
 	if old != nil && !s.holds(old) {
 		t.scope.ns.edits.retire(t.kind, old)
 	}
