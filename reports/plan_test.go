@@ -120,21 +120,15 @@ func TestAPoolThatSlipsToALaterWindowDoesNotStartBeforeIt(t *testing.T) {
 }
 
 func TestAPlansDatesCountFromItsFirstChange(t *testing.T) {
-	for _, c := range []struct {
-		source string
-		flags  []string
-		want   string
-	}{
-		{"[[change]]\nat = '2h'", nil, "finishes on Mon 4 Jan 2027 02:25 UTC, after 25m"},
-		{"change = [{at = '1d'}, {}]", nil, "finishes on Mon 4 Jan 2027 00:25 UTC"},
-		{"change = [{at = '1d'}, {after = 'first'}]", nil, "finishes on Tue 5 Jan 2027 00:25 UTC"},
-		{"[[change]]\nat = '2h'", []string{"--set", "change.first.concurrency=3"}, "finishes on Mon 4 Jan 2027 02:25 UTC"},
-		{"[[change]]\nat = '2h'", []string{"--set", "change.first.at=3h"}, "finishes after 25m"},
+	for want, first := range map[string]*float64{
+		"finishes on Mon 4 Jan 2027 00:25 UTC":            new(0.0),
+		"finishes on Mon 4 Jan 2027 02:25 UTC, after 25m": new(7200.0),
+		"finishes after 25m":                              nil,
 	} {
 		r := planned(3, nil)
 		r.Plan.Start = time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)
-		r.Scenarios[0].Source, r.Scenarios[0].Flags = c.source, c.flags
-		assert.Contains(t, unwrapped(t, reports.Text, r), c.want)
+		r.Scenarios[0].Variants[0].FirstChangeSeconds = first
+		assert.Contains(t, unwrapped(t, reports.Text, r), want)
 	}
 }
 

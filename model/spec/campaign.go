@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/sim"
 )
 
 // A Campaign holds the keys by which a change waits for outcomes and for windows, as a fleet's
@@ -54,4 +55,16 @@ func (w *World) StartTime() time.Time {
 		return time.Date(2027, time.January, 4, 0, 0, 0, 0, time.UTC)
 	}
 	return w.Start.UTC()
+}
+
+// FirstChange returns the time from which finish_seconds counts: the earliest At of
+// the changes that wait for no other. It is [sim.Never] in a world with no change.
+func (w *World) FirstChange() time.Duration {
+	first := sim.Never
+	for i := range w.Changes {
+		if c := &w.Changes[i]; len(c.After) == 0 {
+			first = min(first, c.At)
+		}
+	}
+	return first
 }

@@ -95,6 +95,9 @@ type VariantResult struct {
 	Seeds        int    `json:"seeds"`
 	PlannedSeeds int    `json:"planned_seeds"`
 	FirstSeed    uint64 `json:"first_seed"`
+	// FirstChangeSeconds is the time from which finish_seconds counts.
+	// It is nil if nothing changes, and in a result of the first release.
+	FirstChangeSeconds *float64 `json:"first_change_seconds,omitempty"`
 
 	// Metrics holds those that were measured. See [VariantResult.Measured].
 	Metrics map[record.Metric]Summary `json:"metrics"`

@@ -142,17 +142,6 @@ func New(w *spec.World) (*Script, error) {
 	return r.Script, r.setDuration()
 }
 
-// FirstChange returns the time of the first change, or [sim.Never] if there is none.
-func (s *Script) FirstChange() time.Duration {
-	first := sim.Never
-	for i := range s.Changes {
-		if c := &s.Changes[i]; len(c.After) == 0 {
-			first = min(first, c.At)
-		}
-	}
-	return first
-}
-
 // An event is the beginning of a change or a fault.
 type event struct {
 	at    time.Duration

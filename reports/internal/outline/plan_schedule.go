@@ -55,10 +55,8 @@ func fleetOf(r *result.Result, p *result.VariantPlan) *fleet {
 	variants := r.Scenarios[0].Variants
 	v := &variants[slices.IndexFunc(variants, func(v result.VariantResult) bool { return v.Name == p.Name })]
 	f := &fleet{pools: p.Pools, gaps: r.Plan.Unknown, ran: v, measured: map[string]result.PoolResult{}}
-	if !r.Plan.Start.IsZero() {
-		if first, ok := r.Scenarios[0].FirstChange(v); ok {
-			f.Origin = r.Plan.Start.Add(first)
-		}
+	if !r.Plan.Start.IsZero() && v.FirstChangeSeconds != nil {
+		f.Origin = r.Plan.Start.Add(time.Duration(*v.FirstChangeSeconds * float64(time.Second)))
 	}
 	f.PeakSpare = v.Metrics[record.PeakExtraMachines].Max
 	for _, pool := range v.Pools {

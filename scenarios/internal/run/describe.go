@@ -11,6 +11,7 @@ import (
 	"github.com/rollsim/rollsim/policies"
 	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/scenarios/result"
+	"github.com/rollsim/rollsim/sim"
 )
 
 // describe returns as much of a scenario's result as is known before it runs.
@@ -41,6 +42,9 @@ func describeVariant(v *result.Variant, options *Options) result.VariantResult {
 	described := result.VariantResult{
 		Name: v.Name, Base: cmp.Or(v.Base, v.Name), Sweep: v.Sweep, Policies: map[policies.Point]string{},
 		PlannedSeeds: options.seeds(v), FirstSeed: options.firstSeed(), Engine: load.EngineName(v),
+	}
+	if first := v.World.FirstChange(); first != sim.Never {
+		described.FirstChangeSeconds = new(Seconds(first))
 	}
 	origin := load.OriginOf(v)
 	if origin.HasPolicies(v) { // those that Go code supplied have no names
