@@ -10,6 +10,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios"
+	"github.com/rollsim/rollsim/scenarios/result"
 )
 
 const splitAndFull = `
@@ -66,7 +67,7 @@ explore = { faults = ["api-error"], changes = ["wmco"] }
 variant = [{ name = "a" }, { name = "b", override = { seed_offset = 5000 } }]`
 	e := search(t, source, scenarios.LoadOptions{}, scenarios.ExploreOptions{Runs: 300, Against: "b"})
 	assert.Empty(t, reported(t, e))
-	assert.True(t, slices.ContainsFunc(e.Comparisons, func(c scenarios.Comparison) bool { return c.Rare > 0 }),
+	assert.True(t, slices.ContainsFunc(e.Comparisons, func(c result.Comparison) bool { return c.Rare > 0 }),
 		"no history was lucky for b, so this shows nothing: %+v", e.Comparisons)
 }
 
@@ -146,5 +147,5 @@ variant = [{ name = "upstream" }, { name = "ours", preset = "recommended" }, { n
 	assert.Equal(t, []string{"stuck/controller-idle/windows"}, reported(t, against("ours")))
 	shared := against("label")
 	assert.Empty(t, shared.Discoveries)
-	assert.True(t, slices.ContainsFunc(shared.Comparisons, func(c scenarios.Comparison) bool { return c.LeftOut() > 0 }))
+	assert.True(t, slices.ContainsFunc(shared.Comparisons, func(c result.Comparison) bool { return c.LeftOut() > 0 }))
 }

@@ -10,12 +10,9 @@ import (
 //nolint:revive // the comments are on the types that these name
 type (
 	Affected          = result.Affected
-	Baseline          = result.Baseline
-	Comparison        = result.Comparison
 	Coverage          = result.Coverage
 	Difference        = result.Difference
 	Discovery         = result.Discovery
-	Edit              = result.Edit
 	Envelope          = result.Envelope
 	ExpectationResult = result.ExpectationResult
 	Explanation       = result.Explanation

@@ -21,7 +21,7 @@ type Report struct {
 // An Event is something that the controllers have done or met. Its kind says which fields it has.
 type Event struct {
 	Kind EventKind
-	Pool int
+	Pool int // an index of the setup's
 	// Name is an object's. A Machine shares its name with its InfraMachine and its Node.
 	Name string
 	// Controller is "machinedeployment", "machineset", "machine" or "health-check". It is empty
@@ -37,7 +37,8 @@ type Event struct {
 	Machine        Machine
 	Node           Node
 
-	Fault    int // an ID
+	// These are for what faults do, and Delay for [Retrying] too.
+	Fault    int // the ID of a [Fault]
 	Resource spec.Resource
 	Verb     kube.Verb
 	Delay    time.Duration

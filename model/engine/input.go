@@ -11,8 +11,8 @@ import (
 // fields it has. One for an object that has gone, or that is already so, is no error.
 type Input struct {
 	Kind    InputKind
-	Cluster int // always set
-	Pool    int
+	Cluster int // an index of the setup's, for every kind but the two of a fault
+	Pool    int // likewise, for the kinds that concern a pool or one of its machines
 	// Name is an object's. A Machine shares its name with its InfraMachine and its Node.
 	Name string
 

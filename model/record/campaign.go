@@ -41,7 +41,8 @@ const (
 	Failed
 )
 
-// A StagedGroup is the pools and clusters whose staged changes are made in one instant.
+// A StagedGroup is the pools and clusters whose staged changes are made in one instant. A staged change
+// has no time of its own, as an edit that "sim plan" finds in a dump has none: a stage of a campaign carries it.
 type StagedGroup struct {
 	Stage   string   // the label of the change that carries them; empty if none does
 	Targets []string // "CLUSTER/POOL" or "CLUSTER"

@@ -58,8 +58,8 @@ const (
 	InfraMachineDeleted Reason = "inframachine-deleted" // by its MachineSet, which took its Machine's creation to have failed
 )
 
-// ClusterAPIsOwn reports whether the reason is a defect of Cluster API's that no policy can prevent.
-func (r Reason) ClusterAPIsOwn() bool {
+// IsClusterAPIDefect reports whether the reason is a defect of Cluster API's that no policy can prevent.
+func (r Reason) IsClusterAPIDefect() bool {
 	return r == DuplicateMachine || r == TwinMachineSet || r == EarlyCounters || r == InfraMachineDeleted
 }
 

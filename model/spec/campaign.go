@@ -26,7 +26,7 @@ type Campaign struct {
 	Window      *Window     `toml:"window"` // nil for any time
 }
 
-// Paced reports whether any of the keys is given.
+// Paced reports whether any key of the campaign is given.
 func (c *Campaign) Paced() bool {
 	return len(c.After) > 0 || c.Wait > 0 || c.Per != "" || c.Concurrency != api.Amount{} ||
 		c.Deadline > 0 || c.MaxFailures != nil || c.Window != nil

@@ -164,7 +164,7 @@ func (c checker) pool(p *Pool) *Error {
 		}
 	}
 	if p.ForClusterAPI != nil {
-		if err := c.pool(p.In(ClusterAPI)); err != nil {
+		if err := c.pool(p.ForManager(ClusterAPI)); err != nil {
 			return err
 		}
 	}

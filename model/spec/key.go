@@ -11,6 +11,7 @@ import (
 // A Key is a key of a scenario file, as the tags of a struct field declare it.
 // Reading and writing files, overrides, checks, traces, "sim list", completion
 // and the search all work from these. Only tools of that kind need this type.
+// Later releases may add options, and values of On.
 //
 // The "toml" tag gives the name, and may go on with options:
 //
@@ -38,9 +39,8 @@ type Key struct {
 	// On, from the tag "on", is what the key of a change acts on: "operator",
 	// "hosted-cluster", "windows-cluster", "nodepool", "autoscaled-pool",
 	// "replacing-pool" (one that is not updated in place), "topology-pool", "windows-set",
-	// "machines"
-	// (a NodePool or a Windows MachineSet), or "inputs" (whatever holds them). It is
-	// empty if the key only says when or where.
+	// "machines" (a NodePool or a Windows MachineSet), or "inputs" (whatever holds them).
+	// It is empty if the key only says when or where.
 	On string
 	// Try, from the tag "try", lists the values that the search gives the key, simplest first.
 	Try []string

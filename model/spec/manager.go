@@ -102,8 +102,8 @@ func (c *Cluster) CheckPool(p *Pool) *Error {
 	return c.Manager.checkRelease(p.Release)
 }
 
-// In returns the pool as a change creates it in a cluster of this manager.
-func (p *Pool) In(m Manager) *Pool {
+// ForManager returns the pool as a change creates it in a cluster of this manager.
+func (p *Pool) ForManager(m Manager) *Pool {
 	if m != ClusterAPI || p.ForClusterAPI == nil {
 		return p
 	}

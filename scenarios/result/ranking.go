@@ -38,7 +38,7 @@ const (
 	MissedExpectation Shortfall = "missed-expectation"
 )
 
-// Shortfall returns the variant's gravest, or "" if it has none.
+// Shortfall returns the gravest reason not to choose the variant, or "" if there is none.
 func (v *VariantResult) Shortfall() Shortfall {
 	occurs := func(m record.Metric) bool { return v.Metrics[m].Max > 0 }
 	switch {

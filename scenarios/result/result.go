@@ -1,5 +1,5 @@
 // Package result holds what reports read: plain data, and how it is stored.
-// Package scenarios makes these values, and has an alias for each type.
+// Package scenarios makes these values, and has an alias for each type that its first release had.
 package result
 
 import (
@@ -268,8 +268,9 @@ type RunResult struct {
 	Digest   string        `json:"digest"`
 	Metrics  record.Values `json:"metrics"`
 	Findings []Finding     `json:"findings"`
-	// OthersFinishSeconds is finish_seconds without the pools that ended paused, on-delete, deferred or held. It is nil if none did.
-	OthersFinishSeconds *float64 `json:"others_finish_seconds,omitempty"`
+	// FinishSecondsWithoutHeld is finish_seconds without the pools that their users hold: those that
+	// ended paused, on-delete, deferred or held. It is nil if none did. A [Ranking] may go by it.
+	FinishSecondsWithoutHeld *float64 `json:"finish_seconds_without_held,omitempty"`
 }
 
 // A Finding is one violation, or a pool that ends blocked.

@@ -165,7 +165,7 @@ func (r *resolver) addCreated(step *Step) error {
 		if step.Create == nil || !r.Clusters[cluster].creates(step.Create) {
 			continue
 		}
-		p := step.Create.In(r.Clusters[cluster].Spec().Manager)
+		p := step.Create.ForManager(r.Clusters[cluster].Spec().Manager)
 		name := r.Clusters[cluster].Name + "/" + p.Name
 		if _, taken := r.byName[name]; taken {
 			return changeError(step.Index, "create",

@@ -150,7 +150,7 @@ func (s *side) run(ctx context.Context, seed uint64) (*Verdict, error) {
 		if !f.Metric.IsViolation() && !slices.Contains(s.Explore.Seek, f.Metric) {
 			continue
 		}
-		if f.Invariant() == "" && f.Reason.ClusterAPIsOwn() {
+		if f.Invariant() == "" && f.Reason.IsClusterAPIDefect() {
 			verdict.Apart = append(verdict.Apart, f.Reason)
 			continue
 		}

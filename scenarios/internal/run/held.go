@@ -49,7 +49,7 @@ func heldThroughout(s *result.ScenarioResult, metric record.Metric) (names []str
 			for _, f := range run.Findings {
 				if heldByUser(f.Metric, f.Reason) {
 					seeds[f.Pool]++
-					othersWork = othersWork || run.OthersFinishSeconds != nil && *run.OthersFinishSeconds > 0
+					othersWork = othersWork || run.FinishSecondsWithoutHeld != nil && *run.FinishSecondsWithoutHeld > 0
 				}
 			}
 		}
@@ -125,8 +125,8 @@ func sumUpFinish(s *result.ScenarioResult, withoutHeld bool) {
 
 // rankedValue returns a run's metric as a ranking counts it.
 func rankedValue(run *result.RunResult, metric record.Metric, withoutHeld bool) int64 {
-	if withoutHeld && metric == record.FinishSeconds && run.OthersFinishSeconds != nil {
-		return int64(math.Round(*run.OthersFinishSeconds * 1000))
+	if withoutHeld && metric == record.FinishSeconds && run.FinishSecondsWithoutHeld != nil {
+		return int64(math.Round(*run.FinishSecondsWithoutHeld * 1000))
 	}
 	return run.Metrics[metric]
 }

@@ -154,7 +154,7 @@ func (v *variantTally) add(seed uint64, o *record.Outcome) {
 	v.addFindings(seed, o.Findings)
 	if v.keepRuns {
 		run := result.RunResult{Seed: seed, Digest: fmt.Sprintf("%016x", o.Digest), Metrics: o.Metrics}
-		run.OthersFinishSeconds = othersFinish(o, v.result.Pools)
+		run.FinishSecondsWithoutHeld = othersFinish(o, v.result.Pools)
 		run.Findings = make([]result.Finding, len(o.Findings))
 		for i := range o.Findings {
 			run.Findings[i] = FindingOf(seed, &o.Findings[i])
