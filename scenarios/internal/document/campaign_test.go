@@ -22,6 +22,7 @@ func TestBadCampaigns(t *testing.T) {
 	for _, c := range []struct{ source, want string }{
 		{stageA + `after = "a"`, `s.toml:9: change.after: a cycle, in which none can begin: "a" is after "a"`},
 		{stageA + `after = "b"` + stageB + `after = "a"`, `s.toml:13: change.after: a cycle, in which none can begin: "a" is after "b" is after "a"`},
+		{stageA + `after = []`, `s.toml:9: change.after: the list is empty`},
 		{stageA + `after = "z"`, `s.toml:9: change.after: no change is named "z"; the names include "a"`},
 		{stageA + `after = ["b", "b"]` + stageB, `s.toml:9: change.after: "b" is there twice`},
 		{stageA + "[[change]]\nname = \"a\"", `s.toml:10: change.name: two changes are named "a"`},

@@ -35,6 +35,9 @@ func (c *compiler) timeline() {
 // change returns one change, and one more for each further pool that it creates.
 func (c *compiler) change(change *Change) []spec.Change {
 	c.where(change.Table, change.Where)
+	if change.After != nil && len(change.After) == 0 {
+		c.fail(change.Table, "after", "the list is empty; leave the key out if the change is to wait for no other")
+	}
 	c.warnOfChange(change)
 	changes := []spec.Change{change.Change}
 	changes[0].Set = c.edits(change)
