@@ -118,6 +118,8 @@ func TestABrokenInvariantIsAnError(t *testing.T) {
 	for want, invariants := range map[string][]invariant.Invariant{
 		"panic: boom":                 stateless("panics", func(invariant.Event) error { panic("boom") }),
 		`invariant "idle" has no New`: {{Name: "idle"}},
+
+		`invariant "blank": its New returned a nil Check`: stateless("blank", nil),
 	} {
 		_, err := m.Run(t.Context(), model.Options{Policies: source(t, policies.Layer{}), Invariants: invariants})
 		assert.ErrorContains(t, err, want)

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/invariant"
 	"github.com/rollsim/rollsim/model/record"
@@ -19,6 +21,10 @@ func checkInvariant(j *Judge, own invariant.Invariant) {
 		if s == nil {
 			s = &state{check: own.New()}
 			clusters[p.Cluster] = s
+		}
+		if s.check == nil {
+			j.kernel.Fail(fmt.Errorf("invariant %q: its New returned a nil Check", own.Name))
+			return
 		}
 		err := s.check(j.eventOf(p))
 		if err != nil && !s.broken {
