@@ -2,6 +2,7 @@ package reports
 
 import (
 	"encoding/xml"
+	"fmt"
 	"io"
 	"strings"
 
@@ -10,37 +11,56 @@ import (
 	"github.com/rollsim/rollsim/scenarios/result"
 )
 
-type junitCounts struct {
+// The types below follow junit-10.xsd, the schema of Jenkins' xUnit plugin. Every time is zero:
+// a result holds no wall-clock time, and a reader would take a simulated one for the test's own.
+
+type junitTotals struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"` // always zero, since bad input gives no report
+	Time     int `xml:"time,attr"`
 }
 
 type junitFile struct {
 	XMLName xml.Name `xml:"testsuites"`
 	Name    string   `xml:"name,attr"`
-	junitCounts
+	junitTotals
 	Suites []junitSuite `xml:"testsuite"`
 }
 
 type junitSuite struct {
 	Name string `xml:"name,attr"`
-	junitCounts
-	Cases []junitCase `xml:"testcase"`
-	Notes string      `xml:"system-out,omitempty"`
+	junitTotals
+	Skipped int         `xml:"skipped,attr"` // the schema does not allow it on the root
+	Cases   []junitCase `xml:"testcase"`
+	Notes   string      `xml:"system-out,omitempty"`
 }
 
 type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
-	Time    int           `xml:"time,attr"` // some readers insist on one; a result holds no wall-clock time
+	Time    int           `xml:"time,attr"`
 	Failure *junitFailure `xml:"failure"`
-	Skipped *junitFailure `xml:"skipped"`
+	Skipped *junitReason  `xml:"skipped"`
 }
 
 type junitFailure struct {
+	junitReason
+	Type failureType `xml:"type,attr"`
+}
+
+// A junitReason's Text starts with its Message, since GitLab and Prow show only the text.
+type junitReason struct {
 	Message string `xml:"message,attr"`
 	Text    string `xml:",chardata"`
 }
+
+type failureType string
+
+const (
+	failedExpectation failureType = "expectation"
+	failedGate        failureType = "gate"
+)
 
 func writeJUnit(w io.Writer, r *result.Result, gates []Gate) error {
 	file := junitFile{Name: "rollsim"}
@@ -53,6 +73,7 @@ func writeJUnit(w io.Writer, r *result.Result, gates []Gate) error {
 	if len(gates) > 0 {
 		file.add(suiteOfGates(gates))
 	}
+	file.numberRepeats()
 	data, err := xml.MarshalIndent(file, "", "  ")
 	if err == nil {
 		_, err = io.WriteString(w, xml.Header+string(data)+"\n")
@@ -66,8 +87,25 @@ func (f *junitFile) add(suite junitSuite) {
 		if c.Failure != nil {
 			suite.Failures++
 		}
+		if c.Skipped != nil {
+			suite.Skipped++
+		}
 	}
 	f.Tests, f.Failures, f.Suites = f.Tests+suite.Tests, f.Failures+suite.Failures, append(f.Suites, suite)
+}
+
+// numberRepeats tells apart the cases of scenarios that share a name. Of cases with one name,
+// GitLab keeps only the first, and Prow calls them flaky if only some fail.
+func (f *junitFile) numberRepeats() {
+	seen := map[string]int{}
+	for _, suite := range f.Suites {
+		for i, c := range suite.Cases {
+			seen[c.Name]++
+			if n := seen[c.Name]; n > 1 {
+				suite.Cases[i].Name += fmt.Sprintf(" (%d)", n)
+			}
+		}
+	}
 }
 
 func suiteOfGates(gates []Gate) junitSuite {
@@ -79,7 +117,7 @@ func suiteOfGates(gates []Gate) junitSuite {
 			lines = append(lines, safe.Line(failure))
 		}
 		if lines != nil {
-			c.Failure = &junitFailure{lines[0], strings.Join(lines, "\n")}
+			c.Failure = &junitFailure{junitReason{lines[0], strings.Join(lines, "\n")}, failedGate}
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
@@ -96,10 +134,12 @@ func suiteOf(s *result.ScenarioResult) junitSuite {
 			if !e.Passed {
 				item := outline.Failure(s, v, &e)
 				message := safe.Line("wanted " + outline.Wanted(&e) + ", " + item.Text)
-				c.Failure = &junitFailure{message, message + "\n" + safe.Command(item.Command...)}
-			}
-			if s.Ranking != nil { // points may miss, and the case below judges them together
-				c.Skipped, c.Failure = c.Failure, nil
+				reason := junitReason{message, message + "\n" + safe.Command(item.Command...)}
+				if s.Ranking != nil { // points may miss, and the case below judges them together
+					c.Skipped = &reason
+				} else {
+					c.Failure = &junitFailure{reason, failedExpectation}
+				}
 			}
 			suite.Cases = append(suite.Cases, c)
 		}
@@ -107,7 +147,7 @@ func suiteOf(s *result.ScenarioResult) junitSuite {
 	if answer := outline.Answer(s); answer.Text != "" {
 		c := junitCase{Name: safe.Line(s.Name + ": some point finishes and meets every expectation"), Class: suite.Name}
 		if answer.Tone == outline.Bad {
-			c.Failure = &junitFailure{answer.Text, answer.Text}
+			c.Failure = &junitFailure{junitReason{answer.Text, answer.Text}, failedExpectation}
 		}
 		suite.Cases = append(suite.Cases, c)
 		suite.Notes = strings.TrimSpace(safe.Line(answer.Text) + " " + suite.Notes)
