@@ -22,6 +22,7 @@ import (
 	"github.com/rollsim/rollsim/reports/internal/human"
 	"github.com/rollsim/rollsim/reports/internal/safe"
 	"github.com/rollsim/rollsim/scenarios"
+	results "github.com/rollsim/rollsim/scenarios/result"
 )
 
 func TestText(t *testing.T) {
@@ -153,6 +154,42 @@ func TestJUnitHasACasePerExpectation(t *testing.T) {
 		assert.Equal(t, "s / "+safe.Line(name)+": violations = 0", file.Cases[i+1].Name)
 		assert.Nil(t, file.Cases[i+1].Failure)
 	}
+}
+
+func TestJUnitHasWhatItsSchemaRequires(t *testing.T) {
+	r := result("s", "a", "b")
+	r.Scenarios = append(r.Scenarios, result("ranked", "a", "b").Scenarios...)
+	r.Scenarios[1].Ranking = &results.Ranking{Metric: record.RolloutSeconds, Best: "b"}
+	out := write(t, reports.JUnit, r, reports.Options{Gates: []reports.Gate{{Name: "baseline", Failures: []string{"differs"}}}})
+	for _, tag := range []string{
+		`<testsuites name="rollsim" tests="6" failures="2" errors="0" time="0">`,
+		`<testsuite name="s" tests="2" failures="1" errors="0" time="0" skipped="0">`,
+		`<testsuite name="ranked" tests="3" failures="0" errors="0" time="0" skipped="1">`,
+		`<testsuite name="rollsim" tests="1" failures="1" errors="0" time="0" skipped="0">`,
+		`<testcase name="baseline" classname="rollsim" time="0">`,
+		`<failure message="differs" type="gate">differs</failure>`,
+		`of 20 seeds" type="expectation">wanted`,
+	} {
+		assert.Contains(t, out, tag)
+	}
+}
+
+func TestJUnitTellsApartScenariosOfOneName(t *testing.T) {
+	r := result("s", "a")
+	r.Scenarios = append(r.Scenarios, r.Scenarios[0])
+	assert.Regexp(t, `(?s)"s / a: violations = 0".*"s / a: violations = 0 \(2\)"`, write(t, reports.JUnit, r, reports.Options{}))
+}
+
+func TestASweepKeepsTheMinutesOfDays(t *testing.T) {
+	r := result("s", "a", "b", "c")
+	s := &r.Scenarios[0]
+	s.Ranking = &results.Ranking{Metric: record.RolloutSeconds, Best: "b"}
+	for i := range s.Variants {
+		v := &s.Variants[i]
+		v.Sweep = []results.SweepPoint{{Key: "pool.max_surge", Value: v.Name}}
+		v.Metrics[record.RolloutSeconds] = scenarios.Summary{Range: scenarios.Range{Mean: 8*86400 + 300*float64(i)}}
+	}
+	assert.Regexp(t, `(?s)\n2 .* 8d5m .*\n3 .* 8d10m .*Best: .*\s8d5m,`, write(t, reports.Text, r, reports.Options{}))
 }
 
 func TestEveryFormatOwnsUpToAPartialResult(t *testing.T) {

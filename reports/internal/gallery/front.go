@@ -24,7 +24,7 @@ func (g gallery) front() Plot {
 			Label: "#" + strconv.Itoa(i+1), Spare: v.Metrics[record.PeakExtraMachines].Max,
 			Finish: measure("", finish, []*result.VariantResult{v}).Values[0], Missed: !v.Passed, Best: i == best,
 		}
-		p.Name = fmt.Sprintf("%s: %s, %s spare", outline.PointName(g.s, i), human.Seconds(p.Finish.Mean), human.Number(p.Spare))
+		p.Name = fmt.Sprintf("%s: %s, %s spare", outline.PointName(g.s, i), human.Elapsed(p.Finish.Mean), human.Number(p.Spare))
 		points = append(points, p)
 	}
 	caption := "Mean time over " + g.seeds + ", with its 95% interval, against the worst seed's spare machines. " +

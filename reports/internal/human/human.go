@@ -9,10 +9,11 @@ import (
 	"time"
 )
 
+const minute, hour, day = 60, 3600, 86400 // in seconds
+
 // Seconds words a length of time in its two largest units: "850ms", "4m10s", "11h5m", "3d2h".
 // It takes a float because node-seconds of a large fleet overflow a [time.Duration].
 func Seconds(s float64) string {
-	const minute, hour, day = 60, 3600, 86400
 	pair := func(large, small float64, largeUnit, smallUnit string) string {
 		total := math.Round(s/small) * small
 		text := Count(int64(total/large)) + largeUnit
@@ -42,6 +43,20 @@ func Seconds(s float64) string {
 		return pair(day, hour, "d", "h")
 	}
 	return pair(day, day, "d", "")
+}
+
+// Elapsed is [Seconds], but keeps the minutes even of days: "8d15h46m". It is for times that
+// differ by little, such as a pool's start and end, or the finishes of a sweep's points.
+func Elapsed(s float64) string {
+	rounded := math.Round(s/minute) * minute
+	if rounded < 2*day {
+		return Seconds(s)
+	}
+	days := Count(int64(rounded/day)) + "d"
+	if rest := math.Mod(rounded, day); rest > 0 {
+		return days + Seconds(rest)
+	}
+	return days
 }
 
 // Duration is [Seconds] for a duration.

@@ -15,6 +15,11 @@ func TestFigures(t *testing.T) {
 	} {
 		assert.Equal(t, want, Seconds(seconds))
 	}
+	for want, seconds := range map[string]float64{
+		"4m10s": 250, "47h59m": 172740, "2d": 172790, "2d1m": 172860, "8d15h46m": 747960, "9d": 777590, "120d1h": 10371600,
+	} {
+		assert.Equal(t, want, Elapsed(seconds))
+	}
 	for want, x := range map[string]float64{
 		"0": 0, "0.0001": 0.0001, "0.35": 0.35, "1.5": 1.5, "10": 10, "12.3": 12.34, "100": 99.99, "-1,234": -1234, "-123": -123, "2.5M": 2.5e6,
 	} {

@@ -119,20 +119,9 @@ func (s Schedule) date(seconds float64) time.Time {
 	return s.Origin.Add(time.Duration(seconds * float64(time.Second))).Round(time.Minute).UTC()
 }
 
-// elapsed keeps the minutes even of days, since a pool's start and end would otherwise read the same.
-func elapsed(seconds float64) string {
-	const day = 86400
-	rounded := math.Round(seconds/60) * 60
-	rest := math.Mod(rounded, day)
-	if rounded < 2*day || rest == 0 {
-		return human.Seconds(seconds)
-	}
-	return human.Count(int(rounded/day)) + "d" + human.Seconds(rest)
-}
-
 // when words a time for a sentence: "after 2d1h" or "on Wed 6 Jan 2027 01:30 UTC, after 2d1h".
 func (s Schedule) when(seconds float64) string {
-	after := "after " + elapsed(seconds)
+	after := "after " + human.Elapsed(seconds)
 	if s.Origin.IsZero() {
 		return after
 	}
@@ -147,7 +136,7 @@ func (s Schedule) at(seconds float64) string {
 	if seconds < 60 {
 		return "+0"
 	}
-	return "+" + elapsed(seconds)
+	return "+" + human.Elapsed(seconds)
 }
 
 // Clock says how to read the schedule's times.
@@ -239,7 +228,7 @@ func (s Schedule) lastToFinish() List {
 		}
 		start := "starts at once"
 		if r.Start >= 60 {
-			start = "starts after " + elapsed(r.Start)
+			start = "starts after " + human.Elapsed(r.Start)
 		}
 		list.Items = append(list.Items, fmt.Sprintf("%s %s, takes about %s for %s, and is done %s",
 			r.Pool, start, human.Seconds(r.End-r.Start), human.Plural(r.Nodes, "node"), s.when(r.End)))

@@ -88,7 +88,7 @@ func Answer(s *result.ScenarioResult) Phrase {
 	if qualified == 1 {
 		among = "the only point that finishes and meets every expectation"
 	}
-	return Phrase{fmt.Sprintf("%s: %s, with %s %s, %s.", lead, PointName(s, best), metric, value(metric, v.Metrics[metric].Mean), among), tone}
+	return Phrase{fmt.Sprintf("%s: %s, with %s %s, %s.", lead, PointName(s, best), metric, pointMean(metric, v), among), tone}
 }
 
 func exclusions(ranking *result.Ranking) string {

@@ -129,7 +129,17 @@ func (c sweepColumn) cell(s *result.ScenarioResult, v *result.VariantResult) Cel
 	case c.peak:
 		return plain(value(c.metric, v.Metrics[c.metric].Max))
 	}
-	return mean(c.metric, v.Metrics[c.metric])
+	cell := mean(c.metric, v.Metrics[c.metric])
+	cell.Text = pointMean(c.metric, v)
+	return cell
+}
+
+// pointMean keeps the minutes of a time, since points that wait for the same window finish within one hour.
+func pointMean(m record.Metric, v *result.VariantResult) string {
+	if m.IsSeconds() {
+		return human.Elapsed(v.Metrics[m].Mean)
+	}
+	return value(m, v.Metrics[m].Mean)
 }
 
 // sweepColumns chooses time and spare machines, what was minimized, and whichever harm or limit sets points apart.
