@@ -53,17 +53,24 @@ func TestTraceHoldsEveryStepOnANamedTrack(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal(out.Bytes(), &file))
 	named, busyUntil, flows := map[int]bool{}, map[int]int64{}, map[int]string{}
-	var steps int
+	var steps, latest int
 	for _, event := range file.TraceEvents {
 		switch event.Ph {
 		case "M":
 			named[event.Tid] = true
 		case "s", "f":
 			flows[event.ID] += event.Ph
+			// Perfetto ties an arrow to the slice that it read last.
+			reconcile := e.Outcome.Trace.Steps[event.ID]
+			ends := []int{event.ID}
+			if event.Ph == "s" {
+				ends = []int{int(reconcile.Cause), int(e.Outcome.Trace.Steps[reconcile.Cause].Cause)}
+			}
+			require.Contains(t, ends, latest)
 		}
 		require.True(t, named[event.Tid], event.Name)
 		if event.Args.Step > 0 {
-			steps++
+			steps, latest = steps+1, event.Args.Step
 		}
 		if event.Cat == "reconcile" { // a viewer drops slices that overlap without nesting
 			require.GreaterOrEqual(t, event.TS, busyUntil[event.Tid], event.Name)

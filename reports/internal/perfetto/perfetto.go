@@ -85,7 +85,7 @@ func Write(to io.Writer, outcome *record.Outcome) error {
 }
 
 func (w *writer) steps(steps []kube.Step) {
-	tracks := make([]track, len(steps))
+	tracks, woken := make([]track, len(steps)), wokenBy(steps)
 	for i := 1; i < len(steps); i++ {
 		id, step := kube.StepID(i), &steps[i]
 		e := describe(step)
@@ -97,20 +97,33 @@ func (w *writer) steps(steps []kube.Step) {
 		}
 		tracks[id] = e.track
 		w.span(e, step.At, step.End)
-		if step.Kind == kube.StepReconcile && step.Cause > 0 {
-			w.flow(steps, tracks, id)
+		// Perfetto ties each end of an arrow to the latest slice of its track, and slices may
+		// share an instant. So the ends must come straight after their own slice.
+		if hasArrow(step) {
+			w.emit(event{Name: "cause", Category: "cause", Phase: flowEnd, Binding: "e", ID: id, At: step.At.Microseconds(), track: e.track})
+		}
+		for _, reconcile := range woken[id] {
+			w.emit(event{Name: "cause", Category: "cause", Phase: flowStart, ID: reconcile, At: step.At.Microseconds(), track: e.track})
 		}
 	}
 }
 
-// flow draws an arrow to a reconcile from the write that woke it, or from whatever else did.
-func (w *writer) flow(steps []kube.Step, tracks []track, id kube.StepID) {
-	from := steps[id].Cause
-	if steps[from].Kind == kube.StepEvent && steps[from].Cause > 0 {
-		from = steps[from].Cause
+func hasArrow(step *kube.Step) bool { return step.Kind == kube.StepReconcile && step.Cause > 0 }
+
+// wokenBy lists reconciles under the write that woke them, or under whatever else did.
+func wokenBy(steps []kube.Step) map[kube.StepID][]kube.StepID {
+	woken := map[kube.StepID][]kube.StepID{}
+	for i := range steps {
+		if !hasArrow(&steps[i]) {
+			continue
+		}
+		from := steps[i].Cause
+		if steps[from].Kind == kube.StepEvent && steps[from].Cause > 0 {
+			from = steps[from].Cause
+		}
+		woken[from] = append(woken[from], kube.StepID(i))
 	}
-	w.emit(event{Name: "cause", Category: "cause", Phase: flowStart, ID: id, At: steps[from].At.Microseconds(), track: tracks[from]})
-	w.emit(event{Name: "cause", Category: "cause", Phase: flowEnd, Binding: "e", ID: id, At: steps[id].At.Microseconds(), track: tracks[id]})
+	return woken
 }
 
 func describe(step *kube.Step) event {
