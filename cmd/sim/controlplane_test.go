@@ -65,8 +65,12 @@ func freePorts(t *testing.T, n int) (ports []string) {
 
 func (c *controlPlane) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(c.bin, program), args...)
-	cmd.Dir, cmd.Env = c.dir, []string{"HOME=" + c.dir, "KUBECONFIG=" + filepath.Join(c.dir, "kubeconfig")}
+	cmd.Dir, cmd.Env = c.dir, c.environment()
 	return cmd
+}
+
+func (c *controlPlane) environment() []string {
+	return []string{"HOME=" + c.dir, "KUBECONFIG=" + filepath.Join(c.dir, "kubeconfig")}
 }
 
 func (c *controlPlane) start(program string, args ...string) {

@@ -19,8 +19,12 @@ spec:
   completions: 4 # keep SHARDS equal to it
   parallelism: 4
   backoffLimitPerIndex: 3
+  maxFailedIndexes: 0 # the merge needs every shard
+  activeDeadlineSeconds: 7200 # so that it fails if its image or volume never comes
   podFailurePolicy:
-    rules:
+    rules: # the first that matches applies
+      - action: Ignore # an evicted or preempted pod runs again, whatever its exit status
+        onPodConditions: [{ type: DisruptionTarget }]
       - action: FailJob # bad input or a panic, which would only happen again
         onExitCodes: { containerName: sim, operator: In, values: [2] }
   template:
@@ -43,7 +47,10 @@ spec:
             - -c
             - |
               result="/results/shard-$JOB_COMPLETION_INDEX.json"
-              sim run /scenarios --seeds "$SEEDS" --shard "$JOB_COMPLETION_INDEX/$SHARDS" --format json > "$result.$HOSTNAME"
+              sim run /scenarios --seeds "$SEEDS" --shard "$JOB_COMPLETION_INDEX/$SHARDS" --format json > "$result.$HOSTNAME" &
+              # Process 1 ignores SIGTERM unless it has a trap, and would hold up a drain.
+              trap 'kill $!' TERM
+              wait $!
               status=$?
               # Status 1 is a whole result with a failed expectation, which "sim merge" reports.
               [ "$status" -le 1 ] || exit "$status"
