@@ -3,9 +3,11 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
+	"time"
 )
 
 const (
@@ -13,6 +15,8 @@ const (
 	lead = 32
 	// spareJobs is how many workers beyond the number of cores are worth their memory.
 	spareJobs = 64
+	// patience is how long work may go on once it has been told to stop.
+	patience = 200 * time.Millisecond
 )
 
 // Ordered calls work for each index from 0 to n-1, on up to jobs goroutines (zero
@@ -20,7 +24,8 @@ const (
 // order. Its memory does not grow with n.
 //
 // It stops at the first error in that order, or when ctx ends, and returns the
-// error. No goroutine outlives it.
+// error. Work that does not heed its context, such as a policy in an endless loop,
+// is then left behind, and never collected. No other goroutine outlives it.
 func Ordered[T any](ctx context.Context, n, jobs int, work func(context.Context, int) (T, error), collect func(int, T) error) error {
 	cores := runtime.GOMAXPROCS(0)
 	if jobs <= 0 {
@@ -36,8 +41,22 @@ func Ordered[T any](ctx context.Context, n, jobs int, work func(context.Context,
 	for range jobs {
 		workers.Go(func() { l.run(ctx) })
 	}
-	workers.Wait()
-	return l.err
+	finished := make(chan struct{})
+	go func() {
+		workers.Wait()
+		close(finished)
+	}()
+	select {
+	case <-finished:
+		return l.err
+	case <-ctx.Done():
+	}
+	select {
+	case <-finished:
+		return l.err
+	case <-time.After(patience):
+		return l.abandon(ctx.Err())
+	}
 }
 
 // A loop has no goroutine that collects, since waking one for each short item
@@ -49,12 +68,13 @@ type loop[T any] struct {
 	collect func(int, T) error
 	cancel  context.CancelFunc
 
-	mu        sync.Mutex
-	moved     sync.Cond // collected has grown, or err is set
-	window    []slot[T] // a ring that holds the items from collected to claimed
-	claimed   int
-	collected int
-	err       error
+	mu         sync.Mutex
+	moved      sync.Cond // collected has grown, or err is set
+	window     []slot[T] // a ring that holds the items from collected to claimed
+	claimed    int
+	collected  int
+	collecting bool // collect is running
+	err        error
 }
 
 type slot[T any] struct {
@@ -92,15 +112,29 @@ func (l *loop[T]) drain() {
 		i := l.collected
 		done := l.window[i%len(l.window)]
 		l.window[i%len(l.window)] = slot[T]{}
+		l.collecting = true
 		l.mu.Unlock()
 		if done.err == nil {
 			done.err = l.collect(i, done.value)
 		}
 		l.mu.Lock()
+		l.collecting = false
 		l.collected++
-		if l.err = done.err; l.err != nil {
+		if l.err = cmp.Or(l.err, done.err); l.err != nil {
 			l.cancel()
 		}
 		l.moved.Broadcast()
 	}
+}
+
+// abandon returns the loop's error, or else cause, once collect has been called for the last time.
+func (l *loop[T]) abandon(cause error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.err = cmp.Or(l.err, cause)
+	l.moved.Broadcast()
+	for l.collecting {
+		l.moved.Wait()
+	}
+	return l.err
 }

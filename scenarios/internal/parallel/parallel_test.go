@@ -91,3 +91,24 @@ func TestOrderedStops(t *testing.T) {
 		assert.ErrorIs(t, Ordered(ctx, math.MaxInt, 3, work, func(int, int) error { cancel(); return nil }), context.Canceled)
 	})
 }
+
+func TestOrderedLeavesBehindWorkThatIgnoresItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		stuck := make(chan struct{})
+		work := func(_ context.Context, i int) (int, error) {
+			if i == 5 {
+				<-stuck
+			}
+			return i, nil
+		}
+		collected := 0
+		err := Ordered(ctx, math.MaxInt, 3, work, func(int, int) error { collected++; return nil })
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+
+		close(stuck)
+		synctest.Wait()
+		assert.Equal(t, 5, collected, "nothing is collected after the return")
+	})
+}

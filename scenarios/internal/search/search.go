@@ -10,6 +10,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/rollsim/rollsim/model/spec"
@@ -79,9 +80,9 @@ func Explore(ctx context.Context, s *result.Scenario, v *result.Variant, options
 		return nil, fmt.Errorf("%s, variant %s: %w", s.Name, v.Name, err)
 	}
 	dropLuck(x.Exploration)
-	err = x.shrink(ctx)
+	x.shrink(ctx)
 	x.Partial = ctx.Err() != nil
-	return x.Exploration, err
+	return x.Exploration, nil
 }
 
 // checkAsLoaded fails for a variant that Go code has built or changed. Histories are edits of the
@@ -264,22 +265,28 @@ func (x *searcher) try(ctx context.Context, i int) (trial, error) {
 
 // shrink gives each discovery its smallest history. After an interrupt it goes on
 // for a moment, since a history that has not been shrunk is hard to read.
-func (x *searcher) shrink(ctx context.Context) error {
+func (x *searcher) shrink(ctx context.Context) {
 	const grace = 400 * time.Millisecond
 	shrinking, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	defer stop()
-	work := func(_ context.Context, i int) (candidate, error) {
-		c := x.simplest[kindOf(&x.Discoveries[i])]
-		c.Case, c.Violation = explore.Shrink(shrinking, x.registry, c.Case, c.Violation)
-		return c, nil
+	// Each is kept as soon as it is ready, since one before it may never be.
+	shrunk := make([]atomic.Pointer[candidate], len(x.Discoveries))
+	for i := range x.Discoveries {
+		shrunk[i].Store(new(x.simplest[kindOf(&x.Discoveries[i])]))
 	}
-	collect := func(i int, c candidate) error {
-		x.describe(&x.Discoveries[i], c)
-		return nil
+	work := func(ctx context.Context, i int) (struct{}, error) {
+		c := *shrunk[i].Load()
+		c.Case, c.Violation = explore.Shrink(ctx, x.registry, c.Case, c.Violation)
+		shrunk[i].Store(&c)
+		return struct{}{}, nil
 	}
-	return parallel.Ordered(context.WithoutCancel(ctx), len(x.Discoveries), x.options.Jobs, work, collect)
+	// Only the interrupt can make this fail.
+	_ = parallel.Ordered(shrinking, len(shrunk), x.options.Jobs, work, func(int, struct{}) error { return nil })
+	for i := range shrunk {
+		x.describe(&x.Discoveries[i], *shrunk[i].Load())
+	}
 }
 
 func (x *searcher) count(t *trial) {
