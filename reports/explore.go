@@ -14,23 +14,6 @@ import (
 	"github.com/rollsim/rollsim/scenarios/result"
 )
 
-// WriteDiscoveries writes each shrunk scenario of a search, and the search's own JSON, to a folder.
-func WriteDiscoveries(dir string, e *result.Exploration) error {
-	if e == nil {
-		return errNoExploration
-	}
-	for _, d := range e.Discoveries {
-		err := WriteFile(filepath.Join(dir, filepath.Base(d.File)), func(w io.Writer) error {
-			_, err := io.WriteString(w, d.Source)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return WriteFile(filepath.Join(dir, resultFile), e.WriteJSON)
-}
-
 // WriteExploration tells, for a terminal, what a search tried and found. If
 // [WriteDiscoveries] has been called, dir is its folder.
 func WriteExploration(w io.Writer, e *result.Exploration, dir string, options Options) error {

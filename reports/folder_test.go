@@ -20,7 +20,7 @@ func files(t *testing.T, dir string) []string {
 	t.Helper()
 	var names []string
 	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && entry.Name() != ".sim-files" {
 			names = append(names, path)
 		}
 		return err
@@ -83,4 +83,45 @@ func TestAnUnwritableFolderIsRefused(t *testing.T) {
 	assert.ErrorContains(t, reports.PrepareFolder(filepath.Join(dir, "file")), "cannot create the folder")
 	assert.ErrorContains(t, reports.PrepareFolder(filepath.Join(dir, "file", "out")), "cannot create the folder")
 	assert.ErrorContains(t, reports.PrepareFolder(filepath.Join(dir, "taken")), "report.html")
+}
+
+// The first release wrote the same files, and no list of them.
+func TestAFolderWithNoListIsToldApartByContent(t *testing.T) {
+	stored := func(r *scenarios.Result) *scenarios.Result { r.Format, r.Version = 1, "v0"; return r }
+	r, dir := stored(result("one: of two", "a: b")), t.TempDir()
+	r.Scenarios = append(r.Scenarios, result("two", "c").Scenarios...)
+	require.NoError(t, reports.WriteFolder(t.Context(), dir, r, replays(r)))
+	require.NoError(t, os.Remove(filepath.Join(dir, ".sim-files")))
+	mine := map[string]string{
+		"02-two/timeline-1-c-old.svg": "02-two/timeline-1-c.svg", "02-two-old/nodes.svg": "02-two/nodes.svg",
+		"02-two/nodes.png": "report.html", "report-old.html": "report.html",
+	}
+	want := []string{"result.json", "found.toml"}
+	for name, original := range mine {
+		data, err := os.ReadFile(filepath.Join(dir, original))
+		require.NoError(t, err)
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o666))
+		want = append(want, name)
+	}
+	search := &scenarios.Exploration{
+		Format: 1, Search: scenarios.Search{Digest: "0"}, Discoveries: []scenarios.Discovery{{File: "found.toml", Source: "seeds = 1"}},
+	}
+	require.NoError(t, reports.WriteDiscoveries(dir, search))
+	assert.ElementsMatch(t, want, files(t, dir))
+
+	require.NoError(t, os.Remove(filepath.Join(dir, ".sim-files")))
+	search.Discoveries = nil
+	require.NoError(t, reports.WriteDiscoveries(dir, search))
+	assert.NoFileExists(t, filepath.Join(dir, "found.toml"))
+}
+
+func TestAReportThatLacksPlotsDoesNotReplaceAWholeOne(t *testing.T) {
+	r, dir := result("s", "a"), t.TempDir()
+	require.NoError(t, reports.WriteFolder(t.Context(), dir, r, replays(r)))
+	want := append(files(t, dir), "partial/report.html", "partial/result.json", "partial/violations.png", "partial/violations.svg")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.NoError(t, reports.WriteFolder(ctx, dir, r, nil))
+	assert.ElementsMatch(t, want, files(t, dir))
 }

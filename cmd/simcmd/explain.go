@@ -71,5 +71,5 @@ func explain(cmd *cobra.Command, scenario *scenarios.Scenario, options scenarios
 	if err != nil || tracePath == "" {
 		return err
 	}
-	return reports.WriteFile(tracePath, func(w io.Writer) error { return reports.WriteTrace(w, explanation.Replay) })
+	return writeFile(cmd.Context(), tracePath, func(w io.Writer) error { return reports.WriteTrace(w, explanation.Replay) })
 }

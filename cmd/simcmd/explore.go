@@ -73,8 +73,7 @@ violation is found. Ctrl-C keeps what has been found so far.`,
 		if err := report.prepareExploration(cmd); err != nil {
 			return err
 		}
-		ctx, stop := interruptible(cmd.Context())
-		defer stop()
+		ctx := withGrace(cmd.Context())
 		unit := "runs"
 		if options.Time > 0 && options.Runs == 0 {
 			unit = "seconds"
@@ -85,7 +84,7 @@ violation is found. Ctrl-C keeps what has been found so far.`,
 		if finish(); err != nil {
 			return err
 		}
-		return report.reportExploration(cmd, e)
+		return report.reportExploration(ctx, cmd, e, loaded)
 	}
 	return cmd
 }
@@ -119,15 +118,13 @@ func (f *reportFlags) prepareExploration(cmd *cobra.Command) error {
 }
 
 // reportExploration writes a search, and returns the error that gives its exit status.
-func (f *reportFlags) reportExploration(cmd *cobra.Command, e *scenarios.Exploration) error {
-	var saveErr, printErr error
-	if f.out != "" {
-		saveErr = reports.WriteDiscoveries(f.out, e)
-	}
+func (f *reportFlags) reportExploration(ctx context.Context, cmd *cobra.Command, e *scenarios.Exploration, loaded []*scenarios.Scenario) error {
+	dir, saveErr := f.saveExploration(ctx, cmd, e, loaded)
+	var printErr error
 	if out := cmd.OutOrStdout(); f.format == reports.JSON {
 		printErr = e.WriteJSON(out)
 	} else {
-		printErr = reports.WriteExploration(out, e, f.out, terminalOptions(out))
+		printErr = reports.WriteExploration(out, e, dir, terminalOptions(out))
 	}
 	switch err := errors.Join(saveErr, printErr); {
 	case err != nil:
@@ -157,5 +154,5 @@ func mergeExplorations(cmd *cobra.Command, files []shardFile, flags *reportFlags
 	if err != nil {
 		return err
 	}
-	return flags.reportExploration(cmd, merged)
+	return flags.reportExploration(withGrace(cmd.Context()), cmd, merged, nil)
 }

@@ -9,9 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
 
 	"github.com/rollsim/rollsim/policies"
 )
@@ -24,13 +22,14 @@ var errFailed = errors.New("failed")
 // the registry, and exits: with 0 on success; 1 if an expectation failed or a
 // violation was found; 2 for bad input or usage; and 130 if it was interrupted.
 func Main(registry policies.Registry) {
+	ctx := watchForInterrupt()
 	pacer := ballast()
 	returnToShell(os.Args[1:])
 	root := newRootCommand(registry)
 	root.SetArgs(withImpliedRun(root, os.Args[1:]))
 	err := registry.Err()
 	if err == nil {
-		err = root.ExecuteContext(context.Background())
+		err = root.ExecuteContext(ctx)
 	}
 	runtime.KeepAlive(pacer)
 
@@ -40,19 +39,9 @@ func Main(registry policies.Registry) {
 	case errors.Is(err, errFailed):
 		os.Exit(1)
 	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(os.Stderr, "sim: interrupted")
-		os.Exit(130)
+		exitInterrupted()
 	default:
 		fmt.Fprintln(os.Stderr, "sim:", printable(err.Error()))
 		os.Exit(2)
 	}
-}
-
-// interruptible returns a context that the first Ctrl-C or SIGTERM cancels, for
-// work that has something to save. A second one ends the program, as does any
-// that comes outside such work.
-func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
 }

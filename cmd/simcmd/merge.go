@@ -69,9 +69,7 @@ func mergeRuns(cmd *cobra.Command, files []shardFile, flags *reportFlags) error 
 	if err := flags.prepare(cmd, nil); err != nil {
 		return err
 	}
-	ctx, stop := interruptible(cmd.Context())
-	defer stop()
-	return flags.report(ctx, cmd, merged, nil)
+	return flags.report(withGrace(cmd.Context()), cmd, merged, nil)
 }
 
 func readShardFiles(args []string) ([]shardFile, error) {

@@ -2,7 +2,6 @@ package simcmd
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,19 +46,12 @@ if an expectation fails. --out also saves the scenario as ` + fleetFile + `.`,
 		}
 		warn(cmd, s.Warnings...)
 		var failures []string
-		flags.amend = func(result *scenarios.Result) error {
-			plan := fleet.Plan(s, result)
+		flags.amend = func(result *scenarios.Result) {
+			result.Plan = fleet.Plan(s, result)
 			if *strict {
-				failures = objections(plan)
+				failures = objections(result.Plan)
 				flags.gates = []reports.Gate{{Name: "every pool's answer is known", Failures: failures}}
 			}
-			if result.Plan = plan; flags.out == "" {
-				return nil
-			}
-			return reports.WriteFile(s.File, func(w io.Writer) error {
-				_, err := w.Write(fleet.Source)
-				return err
-			})
 		}
 		if err := flags.runAndReport(cmd, []*scenarios.Scenario{s}); err != nil || failures == nil {
 			return err

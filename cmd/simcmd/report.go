@@ -74,7 +74,10 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 		return err
 	}
 	// The folder comes first, since a closed pipe on standard output ends the program.
-	saveErr := f.save(ctx, result, loaded)
+	dir, saveErr := f.save(ctx, cmd, result, loaded)
+	if ctx.Err() != nil {
+		result = shortened(result)
+	}
 	out := cmd.OutOrStdout()
 	options := terminalOptions(out)
 	options.Gates = f.gates
@@ -90,8 +93,8 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 			warn(cmd, s.Name+": "+warning)
 		}
 	}
-	if f.out != "" && saveErr == nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Wrote", printable(filepath.Join(f.out, "report.html")))
+	if dir != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Wrote", printable(filepath.Join(dir, "report.html")))
 	}
 	if err := errors.Join(saveErr, printErr); err != nil {
 		return err
@@ -116,14 +119,6 @@ func (f *reportFlags) report(ctx context.Context, cmd *cobra.Command, result *sc
 // typedCommand returns the command line, without the folder of the program, which under "go run" is a temporary one.
 func typedCommand() []string {
 	return append([]string{filepath.Base(os.Args[0])}, os.Args[1:]...)
-}
-
-func (f *reportFlags) save(ctx context.Context, result *scenarios.Result, loaded []*scenarios.Scenario) error {
-	if f.out == "" {
-		return nil
-	}
-	replays, err := scenarios.Replays(ctx, loaded, bestPoints(result))
-	return errors.Join(err, reports.WriteFolder(ctx, f.out, result, replays))
 }
 
 // noteFailures gives the reason for status 1 where standard output holds only data.

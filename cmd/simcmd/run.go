@@ -51,7 +51,7 @@ type runFlags struct {
 	shard       scenarios.Shard
 
 	// amend, if not nil, adds to the result before it is reported.
-	amend func(*scenarios.Result) error
+	amend func(*scenarios.Result)
 }
 
 func addRunFlags(cmd *cobra.Command, registry policies.Registry) *runFlags {
@@ -96,9 +96,7 @@ func (f *runFlags) runAndReport(cmd *cobra.Command, loaded []*scenarios.Scenario
 	if err := f.prepare(cmd, f.Variants); err != nil {
 		return err
 	}
-	ctx, stop := interruptible(cmd.Context())
-	defer stop()
-
+	ctx := withGrace(cmd.Context())
 	progress, finish := newProgress(cmd, "runs")
 	options := scenarios.RunOptions{
 		Seeds: f.seeds, Shard: f.shard, Jobs: f.jobs,
@@ -109,11 +107,11 @@ func (f *runFlags) runAndReport(cmd *cobra.Command, loaded []*scenarios.Scenario
 	}
 	result, err := scenarios.Run(ctx, loaded, options)
 	finish()
-	if err == nil && f.amend != nil {
-		err = f.amend(result)
-	}
 	if err != nil {
 		return err
+	}
+	if f.amend != nil {
+		f.amend(result)
 	}
 	return f.report(ctx, cmd, result, loaded)
 }

@@ -14,10 +14,11 @@ var update = flag.Bool("update", false, "rewrite the output that the stories com
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"sim":       func() { Main(policies.Builtin()) },
-		"faultysim": func() { Main(policies.Builtin().With(faultyPolicies()...)) },
-		"mysim":     func() { Main(extendedRegistry()) },
-		"twicesim":  func() { Main(extendedRegistry().WithInvariants(extendedRegistry().Invariants()[0])) },
+		"sim":        func() { Main(policies.Builtin()) },
+		"faultysim":  func() { Main(policies.Builtin().With(faultyPolicies()...)) },
+		"starvedsim": func() { starveStdin(); Main(policies.Builtin()) },
+		"mysim":      func() { Main(extendedRegistry()) },
+		"twicesim":   func() { Main(extendedRegistry().WithInvariants(extendedRegistry().Invariants()[0])) },
 	})
 }
 

@@ -38,3 +38,22 @@ func TestCheckNamesThePathAndTheCause(t *testing.T) {
 	assert.ErrorContains(t, err, "trace.json")
 	assert.NotContains(t, err.Error(), ".sim-")
 }
+
+func TestALinkAndAModeAreKept(t *testing.T) {
+	dir := t.TempDir()
+	target, link := filepath.Join(dir, "target"), filepath.Join(dir, "link")
+	require.NoError(t, os.WriteFile(target, []byte("old"), 0o600))
+	before, err := os.Stat(target)
+	require.NoError(t, err)
+	if err := os.Symlink("target", link); err != nil {
+		t.Skip(err)
+	}
+	require.NoError(t, Write(link, func(w io.Writer) error { _, err := io.WriteString(w, "new"); return err }))
+
+	got, err := os.ReadFile(target)
+	require.NoError(t, err)
+	assert.Equal(t, "new", string(got))
+	after, err := os.Stat(target)
+	require.NoError(t, err)
+	assert.Equal(t, before.Mode(), after.Mode())
+}
