@@ -18,6 +18,7 @@ import (
 	"github.com/rollsim/rollsim/sim/host/internal/actor"
 	"github.com/rollsim/rollsim/sim/host/internal/apiserver"
 	"github.com/rollsim/rollsim/sim/host/internal/fault"
+	"github.com/rollsim/rollsim/sim/host/internal/sched"
 	"github.com/rollsim/rollsim/sim/host/internal/transport"
 )
 
@@ -43,7 +44,7 @@ func (e environment) Call(caller *actor.Actor, request apiserver.Request) transp
 	}
 
 	own := e.askHook(caller, request)
-	effect := transport.Effect{Delay: latency + own.Delay, Fault: fault.Kind(own.Fault), For: own.For}
+	effect := transport.Effect{Delay: sched.Add(latency, own.Delay), Fault: fault.Kind(own.Fault), For: own.For}
 	site := fault.Site{Process: caller.Process, Verb: string(request.Verb), Resource: resource}
 	if strike := e.visit(site, request.Verb.Writes()); strike.Kind != "" {
 		effect.Fault, effect.For = strike.Kind, strike.For
@@ -60,9 +61,10 @@ func (e environment) Event(process string, resource schema.GroupResource, event 
 	effect := transport.Effect{Delay: e.dice.Between(e.world.CacheLag.Min, e.world.CacheLag.Max, "lag", process, resource.Resource)}
 	if e.world.OnEvent != nil {
 		e.judge("OnEvent", func() error {
-			effect.Delay += max(0, e.world.OnEvent(Event{
+			more := e.world.OnEvent(Event{
 				At: e.scheduler.Now(), Process: process, Kind: event.Kind, Namespace: event.Namespace, Name: event.Name,
-			}))
+			})
+			effect.Delay = sched.Add(effect.Delay, more)
 			return nil
 		})
 	}
@@ -89,7 +91,7 @@ func (r *run) visit(site fault.Site, writes bool) fault.Strike {
 		}
 	})
 	if strike.Kind != "" {
-		r.faultsEnd = max(r.faultsEnd, r.scheduler.Now()+strike.For)
+		r.faultsEnd = max(r.faultsEnd, r.scheduler.In(strike.For))
 	}
 	return strike
 }

@@ -35,6 +35,9 @@ func (w *World) checkTimes() error {
 	if w.ScriptTimeout < 0 || w.BlockTimeout < 0 {
 		return errors.New("ScriptTimeout and BlockTimeout must not be negative")
 	}
+	if w.Settle > longestSettle {
+		return fmt.Errorf("the Settle of %v is more than the limit of ten years", w.Settle)
+	}
 	return errors.Join(w.Latency.check("Latency"), w.CacheLag.check("CacheLag"))
 }
 

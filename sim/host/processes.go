@@ -23,6 +23,8 @@ type slot struct {
 	process  *process.Process
 	restarts int
 	wasReady bool
+	// heldUntil is when the script last asked for it to start again.
+	heldUntil time.Duration
 }
 
 func (r *run) startProcesses() {

@@ -26,6 +26,8 @@ const (
 	recentWrites = 200
 	// maxDrain is the virtual time that goroutines get to end in, after a run.
 	maxDrain = time.Hour
+	// longestSettle bounds the wait after a script, which no timeout covers.
+	longestSettle = 10 * 365 * 24 * time.Hour
 )
 
 // keep says how much of a run to remember.
@@ -84,7 +86,8 @@ type run struct {
 	stopScript context.CancelFunc
 	waiters    []*waiter
 	collecting bool
-	// faulted is set by the first fault of any origin, and faultsEnd is when the last is over.
+	// faulted is set by the first fault of any origin, and faultsEnd is when the last
+	// is over, but for the script's restarts, which it can cut short.
 	faulted   atomic.Bool
 	faultsEnd time.Duration
 
@@ -178,10 +181,16 @@ func (r *run) settle() {
 	var check func()
 	check = func() {
 		r.injector.Calm()
-		left := r.faultsEnd + r.world.Settle - r.scheduler.Now()
-		if left > 0 && r.world.Settle > 0 {
-			r.scheduler.After(left, ScriptProcess, check)
-			return
+		if r.world.Settle > 0 {
+			faultLeft := r.lastFaultEnd() - r.scheduler.Now()
+			if faultLeft > longestSettle {
+				r.end(inScript, errors.New("a fault outlasts the script by more than ten years: end it, or set a negative Settle"))
+				return
+			}
+			if left := faultLeft + r.world.Settle; left > 0 {
+				r.scheduler.After(left, ScriptProcess, check)
+				return
+			}
 		}
 		if err := r.network.Server.CheckWebhooks(); err != nil {
 			r.fail(err)
@@ -191,6 +200,14 @@ func (r *run) settle() {
 		r.end(inFinally, nil)
 	}
 	r.scheduler.After(r.world.Settle, ScriptProcess, check)
+}
+
+func (r *run) lastFaultEnd() time.Duration {
+	end := r.faultsEnd
+	for _, s := range r.slots {
+		end = max(end, s.heldUntil)
+	}
+	return end
 }
 
 // judge fails the run if a part of the World does.

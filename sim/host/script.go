@@ -42,13 +42,15 @@ func Await(ctx context.Context, timeout time.Duration, match func(Write) bool) (
 }
 
 // RestartProcess kills a process now, and starts it again after down. It returns
-// at once. ctx must be the script's, or derived from it.
+// at once. If the process is down already, the later call decides when it starts.
+// ctx must be the script's, or derived from it.
 func RestartProcess(ctx context.Context, process string, down time.Duration) error {
 	return inject(ctx, Restart, process, down, func(r *run) error {
 		if r.slots[process] == nil {
 			return fmt.Errorf("there is no process %q to restart", process)
 		}
 		r.restart(process, down)
+		r.slots[process].heldUntil = r.scheduler.In(down)
 		return nil
 	})
 }
@@ -58,6 +60,7 @@ func RestartProcess(ctx context.Context, process string, down time.Duration) err
 func StartOutage(ctx context.Context, length time.Duration) error {
 	return inject(ctx, Outage, "the API server", length, func(r *run) error {
 		r.network.StartOutage(length)
+		r.faultsEnd = max(r.faultsEnd, r.scheduler.In(length))
 		return nil
 	})
 }
@@ -77,7 +80,6 @@ func inject(ctx context.Context, f Fault, target string, length time.Duration, d
 			err := do(r)
 			if err == nil {
 				r.record(fmt.Sprintf("%s of %s for %v, by the script", f, target, length))
-				r.faultsEnd = max(r.faultsEnd, r.scheduler.Now()+length)
 			}
 			r.scheduler.After(0, ScriptProcess, func() { done <- err })
 		})

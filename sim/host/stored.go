@@ -46,9 +46,12 @@ func (r *run) stored(stored apiserver.Write) {
 		r.judge(inAlways, func() error { return r.world.Always(r.network.Server.Reader(), w) })
 	}
 	for _, waiter := range slices.Clone(r.waiters) {
-		if waiter.match == nil || waiter.match(w) {
-			r.wake(waiter, &w)
-		}
+		// The match is the script's code, though it runs on the writer's goroutine.
+		actor.Guard("the match of Await", func(err error) { r.end(inScript, err) }, func() {
+			if waiter.match == nil || waiter.match(w) {
+				r.wake(waiter, &w)
+			}
+		})
 	}
 	r.planCollection(0)
 }

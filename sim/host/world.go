@@ -54,7 +54,8 @@ type World struct {
 
 	// Settle is how long the run goes on after Script has returned and the last of
 	// Faults has ended. Real controllers never go quiet, so a deadline stands in
-	// for that. The default is 10 minutes; a negative value means no time at all.
+	// for that. The default is 10 minutes and the limit ten years; a negative value
+	// means no time at all.
 	Settle time.Duration
 	// ScriptTimeout is the virtual time in which Script must return. The default
 	// is 24 hours.

@@ -120,7 +120,7 @@ func (q *Queue[T]) add(request T, priority int, delay time.Duration) {
 			q.makeReady(it)
 		}
 	}
-	switch due := q.Scheduler.Now() + delay; {
+	switch due := q.Scheduler.In(delay); {
 	case it.ready:
 	case delay <= 0:
 		q.makeReady(it)
@@ -139,7 +139,7 @@ func (q *Queue[T]) addPlain(request T, delay time.Duration) {
 		q.add(request, 0, 0)
 		return
 	}
-	due := q.Scheduler.Now() + delay
+	due := q.Scheduler.In(delay)
 	if earlier, ok := q.delayed[request]; ok && earlier <= due {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"container/heap"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -61,6 +62,14 @@ func New(progress *atomic.Uint64) *Scheduler {
 // Now is the virtual time since New.
 func (s *Scheduler) Now() time.Duration { return time.Since(s.start) }
 
+// In returns the time after a delay.
+func (s *Scheduler) In(delay time.Duration) time.Duration { return Add(s.Now(), delay) }
+
+// Add takes a negative delay for none. It never overflows, since code passes the largest duration to mean "never".
+func Add(start, delay time.Duration) time.Duration {
+	return start + min(max(delay, 0), math.MaxInt64-start)
+}
+
 // Post has the scheduler call do before its next step. Any goroutine may post.
 // do must not wake a goroutine: it leaves that to a step of its own.
 func (s *Scheduler) Post(key Key, do func()) {
@@ -82,7 +91,7 @@ func (s *Scheduler) After(delay time.Duration, owner string, do func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.added++
-	heap.Push(&s.steps, &step{due: s.Now() + max(delay, 0), order: s.added, owner: owner, do: do})
+	heap.Push(&s.steps, &step{due: s.In(delay), order: s.added, owner: owner, do: do})
 }
 
 // Yield returns a channel that a later step closes, at the same virtual time.

@@ -60,7 +60,7 @@ type Network struct {
 
 // StartOutage refuses calls for a while, and breaks every watch but the script's.
 func (n *Network) StartOutage(length time.Duration) {
-	n.outageEnd = max(n.outageEnd, n.Scheduler.Now()+length)
+	n.outageEnd = max(n.outageEnd, n.Scheduler.In(length))
 	for _, w := range n.watches {
 		if !w.caller.Immune {
 			w.end()
@@ -232,7 +232,7 @@ func (c *Conn) arrive(n *Network, caller *actor.Actor, r *http.Request, request 
 }
 
 func (c *Conn) lag(resource schema.GroupResource, length time.Duration) {
-	c.lagEnds[resource] = max(c.lagEnds[resource], c.scheduler.Now()+length)
+	c.lagEnds[resource] = max(c.lagEnds[resource], c.scheduler.In(length))
 }
 
 func (n *Network) respond(caller *actor.Actor, r *http.Request, response apiserver.Response) *http.Response {

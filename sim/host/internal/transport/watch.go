@@ -83,7 +83,7 @@ func (w *watch) send(event apiserver.Event) {
 		if effect.Fault == fault.Lag {
 			w.conn.lag(w.resource, effect.For)
 		}
-		due = max(due, scheduler.Now()+effect.Delay, w.conn.lagEnds[w.resource])
+		due = max(due, scheduler.In(effect.Delay), w.conn.lagEnds[w.resource])
 	}
 	w.lastDue = due
 	scheduler.After(due-scheduler.Now(), w.caller.Name, func() {
