@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/utils/ptr"
+
+	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/spec"
 )
 
@@ -36,11 +39,23 @@ func checkChange(c *spec.Change) *spec.Error {
 			return err
 		}
 	}
-	return checkTimeouts(&c.Edit)
+	return checkEdit(&c.Edit)
 }
 
 func checkPool(p *spec.Pool) *spec.Error {
-	return checkTimeouts(&spec.PoolEdit{DrainTimeout: &p.DrainTimeout, StartupTimeout: &p.StartupTimeout, UnreadyTimeout: &p.UnreadyTimeout})
+	return checkEdit(&spec.PoolEdit{
+		Upgrade: &p.Upgrade, MaxSurge: &p.MaxSurge, MaxUnavailable: &p.MaxUnavailable,
+		DrainTimeout: &p.DrainTimeout, StartupTimeout: &p.StartupTimeout, UnreadyTimeout: &p.UnreadyTimeout,
+	})
+}
+
+// checkEdit knows only the edit. If that is wrong beside what a pool has already, the webhook refuses it in the run.
+func checkEdit(e *spec.PoolEdit) *spec.Error {
+	isZero := func(a *api.Amount) bool { return a != nil && *a == api.Amount{} }
+	if isZero(e.MaxSurge) && isZero(e.MaxUnavailable) && ptr.Deref(e.Upgrade, api.Replace) != api.OnDelete {
+		return &spec.Error{Key: "max_surge", Cause: "Cluster API refuses a max_surge and a max_unavailable that are both 0"}
+	}
+	return checkTimeouts(e)
 }
 
 func checkTimeouts(e *spec.PoolEdit) *spec.Error {
@@ -55,6 +70,7 @@ func checkTimeouts(e *spec.PoolEdit) *spec.Error {
 	} {
 		switch d := timeout.value; {
 		case d == nil || *d == 0:
+		case d == e.UnreadyTimeout && *d == time.Nanosecond: // how a world says 0, since zero means the default
 		case *d%time.Second != 0:
 			return &spec.Error{Key: timeout.key, Cause: fmt.Sprintf("Cluster API takes whole seconds, and not %s", *d)}
 		case *d < timeout.least:

@@ -2,95 +2,119 @@ package clusterapi
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"reflect"
-	"runtime"
-	"runtime/debug"
-	"slices"
 	"strings"
-	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kube-openapi/pkg/common"
+	openapi "k8s.io/kube-openapi/pkg/validation/spec"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/yaml"
 )
 
-const upstreamModule = "sigs.k8s.io/cluster-api"
+// Cluster API's module has its CRDs only as files, which an installed program cannot reach. It does compile in
+// the OpenAPI definitions of the same Go types, so this file makes the CRDs from those. They have every field,
+// with its type and how it merges, and no limit on a value. The tests hold them to upstream's files.
 
-// crds returns the definitions of Cluster API's kinds and of our provider's. A worker reads them once.
-var crds = sync.OnceValues(func() ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	folder, err := upstreamCRDFolder(compiledFrom(), upstreamVersion())
-	if err != nil {
-		return nil, err
-	}
+var upstreamKinds = []string{"Cluster", "MachineDeployment", "MachineSet", "Machine", "MachineHealthCheck", "MachineDrainRule"}
+
+type jsonSchema = apiextensionsv1.JSONSchemaProps
+
+var anyObject = jsonSchema{Type: "object", XPreserveUnknownFields: new(true)}
+
+// kubernetesTypes are the types of other modules, which upstream's definitions only name.
+var kubernetesTypes = map[string]jsonSchema{
+	"k8s.io/api/core/v1.NodeSystemInfo":                             anyObject,
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1.JSON": {XPreserveUnknownFields: new(true)},
+	"k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta":               {Type: "object"},
+	"k8s.io/apimachinery/pkg/apis/meta/v1.Time":                     {Type: "string"},
+	"k8s.io/apimachinery/pkg/util/intstr.IntOrString":               {XIntOrString: true},
+	"k8s.io/apimachinery/pkg/apis/meta/v1.LabelSelector": {
+		Type: "object", XPreserveUnknownFields: new(true), XMapType: new("atomic"),
+	},
+	"k8s.io/apimachinery/pkg/apis/meta/v1.Condition": {Type: "object", Properties: map[string]jsonSchema{
+		"type": {Type: "string"}, "status": {Type: "string"}, "reason": {Type: "string"}, "message": {Type: "string"},
+		"lastTransitionTime": {Type: "string"}, "observedGeneration": {Type: "integer"},
+	}},
+}
+
+// crds returns the definitions of Cluster API's kinds and of our provider's.
+func crds() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	types := openAPITypes(clusterv1.GetOpenAPIDefinitions(openapi.MustCreateRef))
 	all := providerCRDs()
-	for _, plural := range []string{"clusters", "machinedeployments", "machinesets", "machines", "machinehealthchecks", "machinedrainrules"} {
-		crd, err := readCRD(filepath.Join(folder, clusterv1.GroupVersion.Group+"_"+plural+".yaml"))
+	for _, kind := range upstreamKinds {
+		root, err := types.named(reflect.TypeFor[clusterv1.Cluster]().PkgPath() + "." + kind)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read Cluster API's CRDs: %w", err)
+			return nil, fmt.Errorf("this version of Cluster API is not supported: %w", err)
+		}
+		crd := newCRD(clusterv1.GroupVersion.WithKind(kind), root)
+		if _, ok := root.Properties["status"]; ok {
+			crd.Spec.Versions[0].Subresources = &apiextensionsv1.CustomResourceSubresources{
+				Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+			}
 		}
 		all = append(all, crd)
 	}
 	return all, nil
-})
-
-// readCRD keeps only the version that the controllers use, so that nothing needs converting.
-func readCRD(path string) (*apiextensionsv1.CustomResourceDefinition, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	crd := &apiextensionsv1.CustomResourceDefinition{}
-	if err := yaml.Unmarshal(text, crd); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	crd.Spec.Versions = slices.DeleteFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-		return v.Name != clusterv1.GroupVersion.Version
-	})
-	return crd, nil
 }
 
-// upstreamCRDFolder finds the CRDs that go with the controllers in this program. Their module holds
-// them as files and embeds none, so they are read from where it was compiled or, if the program has
-// moved or was built with -trimpath, from this machine's module cache.
-func upstreamCRDFolder(source, version string) (string, error) {
-	const inModule = "config/crd/bases"
-	if folder := filepath.Join(source, inModule); filepath.IsAbs(folder) && exists(folder) {
-		return folder, nil
+// newCRD defines a namespaced kind that has one version.
+func newCRD(kind schema.GroupVersionKind, root jsonSchema) *apiextensionsv1.CustomResourceDefinition {
+	return &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: pluralOf(kind.Kind) + "." + kind.Group},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group: kind.Group,
+			Scope: apiextensionsv1.NamespaceScoped,
+			Names: apiextensionsv1.CustomResourceDefinitionNames{
+				Kind: kind.Kind, ListKind: kind.Kind + "List", Singular: strings.ToLower(kind.Kind), Plural: pluralOf(kind.Kind),
+			},
+			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
+				Name: kind.Version, Served: true, Storage: true,
+				Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &root},
+			}},
+		},
 	}
-	module := upstreamModule + "@" + version
-	cache, err := exec.Command("go", "env", "GOMODCACHE").Output()
-	if err != nil {
-		return "", fmt.Errorf("cannot find Cluster API's CRDs, which are read from %s in Go's module cache: %w", module, err)
-	}
-	folder := filepath.Join(strings.TrimSpace(string(cache)), module, inModule)
-	if !exists(folder) {
-		return "", fmt.Errorf("cannot find Cluster API's CRDs in %s; fetch them with: go mod download %s", folder, module)
-	}
-	return folder, nil
 }
 
-// compiledFrom returns the root of upstream's module, as the compiler saw it.
-func compiledFrom() string {
-	function := runtime.FuncForPC(reflect.ValueOf((*clusterv1.Machine).DeepCopy).Pointer())
-	file, _ := function.FileLine(function.Entry())
-	return filepath.Join(filepath.Dir(file), "../../..") // from api/core/v1beta2
+// openAPITypes holds definitions by the full names of their Go types.
+type openAPITypes map[string]common.OpenAPIDefinition
+
+func (types openAPITypes) named(name string) (jsonSchema, error) {
+	if definition, ok := types[name]; ok {
+		return types.convert(&definition.Schema)
+	}
+	if known, ok := kubernetesTypes[name]; ok {
+		return known, nil
+	}
+	return jsonSchema{}, fmt.Errorf("the type %s has no definition", name)
 }
 
-func upstreamVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range info.Deps {
-			if module.Path == upstreamModule {
-				return module.Version
-			}
+// convert puts each type that a schema refers to in its place, as a CRD must.
+func (types openAPITypes) convert(from *openapi.Schema) (to jsonSchema, err error) {
+	if name := from.Ref.String(); name != "" {
+		return types.named(name)
+	}
+	to.Type = from.Type[0]
+	if listType, ok := from.Extensions.GetString("x-kubernetes-list-type"); ok {
+		to.XListType = &listType
+		to.XListMapKeys, _ = from.Extensions.GetStringSlice("x-kubernetes-list-map-keys")
+	}
+	switch {
+	case from.Items != nil:
+		items, err := types.convert(from.Items.Schema)
+		to.Items = &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &items}
+		return to, err
+	case from.AdditionalProperties != nil:
+		values, err := types.convert(from.AdditionalProperties.Schema)
+		to.AdditionalProperties = &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: &values}
+		return to, err
+	}
+	to.Properties = map[string]jsonSchema{}
+	for name, property := range from.Properties {
+		if to.Properties[name], err = types.convert(&property); err != nil {
+			return to, err
 		}
 	}
-	return "unknown"
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return to, nil
 }

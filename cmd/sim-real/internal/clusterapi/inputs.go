@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,6 +64,17 @@ func (r *run) apply(ctx context.Context, in *engine.Input) error {
 		return nil
 	}
 	return errors.New("no such kind of input")
+}
+
+// An inputError is why an input could not be stored, such as a webhook's refusal of an edit.
+type inputError struct {
+	input   *engine.Input
+	cluster string
+	cause   error
+}
+
+func (e *inputError) Error() string {
+	return fmt.Sprintf("%s %s: %v", e.input.Kind, path.Join(e.cluster, e.input.Name), e.cause)
 }
 
 func (c *cluster) meta(name string) metav1.ObjectMeta {

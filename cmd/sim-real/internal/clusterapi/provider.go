@@ -1,10 +1,7 @@
 package clusterapi
 
 import (
-	"strings"
-
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -84,23 +81,8 @@ func providerCRDs() []*apiextensionsv1.CustomResourceDefinition {
 
 // crd has no status subresource, so one write can set both spec and status.
 func (k providerKind) crd() *apiextensionsv1.CustomResourceDefinition {
-	anything := apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
-	return &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:   pluralOf(k.kind) + "." + k.group,
-			Labels: map[string]string{clusterv1.GroupVersion.String(): providerVersion}, // the contract that it keeps
-		},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: k.group,
-			Scope: apiextensionsv1.NamespaceScoped,
-			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: k.kind, ListKind: k.kind + "List", Singular: strings.ToLower(k.kind), Plural: pluralOf(k.kind)},
-			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-				Name: providerVersion, Served: true, Storage: true,
-				Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{
-					Type:       "object",
-					Properties: map[string]apiextensionsv1.JSONSchemaProps{"spec": anything, "status": anything},
-				}},
-			}},
-		},
-	}
+	root := jsonSchema{Type: "object", Properties: map[string]jsonSchema{"spec": anyObject, "status": anyObject}}
+	crd := newCRD(schema.GroupVersionKind{Group: k.group, Version: providerVersion, Kind: k.kind}, root)
+	crd.Labels = map[string]string{clusterv1.GroupVersion.String(): providerVersion} // the contract that it keeps
+	return crd
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -70,8 +69,12 @@ func serve(setup engine.Setup, parent *worker.Parent) error {
 		return parent.Answer(func(turn worker.Turn) (engine.Report, error) { return r.takeTurn(ctx, turn) })
 	})
 	_, err = host.Run(world, int64(setup.Seed))
+	// The rest of a failure is for those who write tests: the part of the world that failed, and how to replay it.
+	if refused, ok := errors.AsType[*inputError](err); ok {
+		return refused
+	}
 	if failure, ok := errors.AsType[*host.Failure](err); ok {
-		return failure.Err // the rest tells how to replay a test
+		return failure.Err
 	}
 	return err
 }
@@ -119,7 +122,7 @@ func (r *run) advance(ctx context.Context, inputs []engine.Input, limit time.Dur
 	start := time.Now()
 	for i := range inputs {
 		if err := r.apply(ctx, &inputs[i]); err != nil {
-			return engine.Report{}, fmt.Errorf("%s %s: %w", inputs[i].Kind, inputs[i].Name, err)
+			return engine.Report{}, &inputError{&inputs[i], r.clusters[inputs[i].Cluster].Name, err}
 		}
 	}
 	deadline := time.NewTimer(limit)
