@@ -27,18 +27,33 @@ import (
 const module = "github.com/rollsim/rollsim"
 
 func TestGoAPI(t *testing.T) {
-	public, imports := loadModule(t)
+	public, imports := loadModule(t, ".", "./...")
 	current := flatten(public)
 	eachRelease(t, func(t *testing.T, r release) {
 		assertNone(t, apiBreaks(t, r.sample(t, "api.txt", current), current, imports))
 	})
 }
 
+// Only the root package of sim/host is promised. Its example is there to be copied.
+func TestHostGoAPI(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles Kubernetes' libraries")
+	}
+	eachRelease(t, func(t *testing.T, r release) {
+		if filepath.Base(string(r)) == "cae8858" {
+			t.Skip("it had no sim/host")
+		}
+		public, imports := loadModule(t, "sim/host", ".")
+		current := flatten(public)
+		assertNone(t, apiBreaks(t, r.sample(t, "host-api.txt", current), current, imports))
+	})
+}
+
 // loadModule returns the packages that users can import. The go command that runs the test compiles them, and its
 // own standard library reads the export data, so the two agree on its format.
-func loadModule(t *testing.T) ([]*types.Package, types.Importer) {
-	list := exec.Command("go", "list", "-export", "-deps", "-json=ImportPath,Name,Export,DepOnly,Dir,GoFiles", "./...")
-	list.Dir = "../../.."
+func loadModule(t *testing.T, folder, pattern string) ([]*types.Package, types.Importer) {
+	list := exec.Command("go", "list", "-export", "-deps", "-json=ImportPath,Name,Export,DepOnly,Dir,GoFiles", pattern)
+	list.Dir = filepath.Join("../../..", folder)
 	list.Stderr = t.Output()
 	out, err := list.Output()
 	require.NoError(t, err)
