@@ -38,12 +38,14 @@ type entry struct {
 // NewConfig returns the config that has these values.
 func NewConfig(values kube.Map, describe func(name string) Input) *Config {
 	c := &Config{Values: values, describe: describe}
+	hasInfra := false
 	for name, value := range values.All() {
 		feeds := describe(name).Feeds
 		c.entries = append(c.entries, entry{name, feeds, sim.Seed(0).Key(name).Key(value)})
-		if feeds&api.TemplateHash != 0 {
-			c.Infra = c.Infra.With(name, value)
-		}
+		hasInfra = hasInfra || feeds&api.TemplateHash != 0
+	}
+	if hasInfra {
+		c.Infra = values.Filter(func(name string) bool { return describe(name).Feeds&api.TemplateHash != 0 })
 	}
 	return c
 }

@@ -3,6 +3,7 @@ package kube_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -47,11 +48,28 @@ func TestMapAgreesWithAGoMap(t *testing.T) {
 		b, twinB := randomMap(&r)
 		requireSame(t, twinA, a)
 		require.Equal(t, maps.Equal(twinA, twinB), a == b)
-		require.ElementsMatch(t, slices.DeleteFunc(slices.Clone(words), func(key string) bool { return twinA[key] == twinB[key] }), a.Differences(b))
+		differing := slices.DeleteFunc(slices.Clone(words), func(key string) bool { return twinA[key] == twinB[key] })
+		require.Equal(t, differing, append([]string{}, a.Differences(b)...))
 
 		maps.Copy(twinA, twinB)
 		requireSame(t, twinA, a.Merge(b))
 		maps.DeleteFunc(twinB, func(key, _ string) bool { return len(key) == 1 })
 		requireSame(t, twinB, b.Filter(func(key string) bool { return len(key) != 1 }))
+	}
+}
+
+func TestWithAllAgreesWithWith(t *testing.T) {
+	r := sim.Seed(2).Stream()
+	for range 2000 {
+		m, _ := randomMap(&r)
+		want := m
+		got := m.WithAll(func(yield func(string, string) bool) {
+			for range r.IntN(20) {
+				key, value := words[r.IntN(len(words))], strings.Repeat(words[r.IntN(len(words))], 1+r.IntN(60))
+				want = want.With(key, value)
+				yield(key, value)
+			}
+		})
+		require.Equal(t, want, got)
 	}
 }

@@ -41,12 +41,13 @@ func (c *Catalog) Refreshed(config, present kube.Map) kube.Map {
 	if config == present {
 		return config
 	}
-	for _, name := range config.Differences(present) {
-		if c.Describe(name).Feeds == 0 && !slices.Contains(readWhenRendering, name) && !slices.Contains(fixed, name) {
-			config = config.With(name, present.Get(name))
-		}
+	follows := func(name string) bool {
+		return c.Describe(name).Feeds == 0 && !slices.Contains(readWhenRendering, name) && !slices.Contains(fixed, name)
 	}
-	return config
+	if !slices.ContainsFunc(config.Differences(present), follows) {
+		return config
+	}
+	return config.Filter(func(name string) bool { return !follows(name) }).Merge(present.Filter(follows))
 }
 
 // Rendered returns a token's payload with what the ignition server has read from the cluster itself.

@@ -71,12 +71,16 @@ func (s *Script) EditCluster(c *spec.Change, cluster *api.HostedClusterSpec) {
 
 // Apply returns values with the change's inputs of one scope set.
 func (s *Script) Apply(c *spec.Change, scope spec.Scope, values kube.Map) kube.Map {
-	for _, v := range c.Set {
-		if v.Name != api.InputRelease && s.scopeOf(v.Name) == scope {
-			values = values.With(v.Name, v.Value)
-		}
+	if !s.Sets(c, scope) {
+		return values
 	}
-	return values
+	return values.WithAll(func(yield func(string, string) bool) {
+		for _, v := range c.Set {
+			if v.Name != api.InputRelease && s.scopeOf(v.Name) == scope && !yield(v.Name, v.Value) {
+				return
+			}
+		}
+	})
 }
 
 // Sets reports whether the change sets an input of this scope.

@@ -12,7 +12,7 @@ import (
 
 // followNodePools keeps the end of each pool up to date, since a deleted NodePool cannot be read afterwards.
 func (w *World) followNodePools() {
-	w.ends = make([]record.PoolEnd, len(w.pools))
+	w.ends, w.changed = make([]record.PoolEnd, len(w.pools)), map[string][]bool{}
 	api.NodePools.Observe(w.Server, func(e kube.Event[api.NodePool]) {
 		pool := e.Object()
 		end := w.endOf(pool.Scope)
@@ -76,8 +76,11 @@ func (w *World) poolsInScope(step *script.Step, scope spec.Scope) (pools []int) 
 func (w *World) noteInput(step *script.Step, pool int, input string) {
 	// A pool that is created by this step or a later one starts out with the new value.
 	existed := !w.script.Pools[pool].Late || w.ends[pool].Upgrade != "" && !slices.Contains(step.Created, pool)
-	if end := &w.ends[pool]; existed && !slices.Contains(end.ChangedInputs, input) {
-		end.ChangedInputs = append(end.ChangedInputs, input)
+	if w.changed[input] == nil {
+		w.changed[input] = make([]bool, len(w.pools))
+	}
+	if end := &w.ends[pool]; existed && !w.changed[input][pool] {
+		w.changed[input][pool], end.ChangedInputs = true, append(end.ChangedInputs, input)
 	}
 }
 

@@ -46,7 +46,8 @@ type World struct {
 	releases map[api.Release]*policy.Set
 	triggers []*kube.Trigger // by fault
 	marks    []record.Mark
-	ends     []record.PoolEnd // as in the script
+	ends     []record.PoolEnd  // as in the script
+	changed  map[string][]bool // by input and pool: whether its end names that input
 	tracing  bool
 	link     *link // nil unless an engine runs Cluster API's controllers
 
