@@ -27,6 +27,8 @@ type Fleet struct {
 	Progress time.Duration
 	// Duration is the scenario's. Only a fleet with workloads needs it.
 	Duration time.Duration
+	// Tracing is whether what happens to pods is worth putting into words.
+	Tracing bool
 
 	kernel  *sim.Kernel
 	server  *kube.Server
@@ -45,6 +47,7 @@ type Fleet struct {
 	pools    []*Pool    // by scope ID; nil for a cluster's scope
 
 	workloads []*Workload
+	held      []*Machine // those whose drains a disruption budget holds, in no order
 }
 
 // New returns a fleet that hears of the server's writes from now on.

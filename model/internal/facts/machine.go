@@ -34,6 +34,7 @@ type Machine struct {
 
 	// Hold is the disruption budget that its drain waits for, and Pin one for which the autoscaler has kept it.
 	Hold, Pin Hold
+	heldIndex int // among the fleet's held machines, while it has a Hold
 
 	// drainDeadline is when its drain times out, or zero.
 	drainDeadline time.Duration

@@ -14,7 +14,8 @@ type Workload struct {
 	Ready   int32
 	Pending int32 // pods with no node
 
-	fleet *Fleet
+	fleet      *Fleet
+	needsReady int32
 	// lostOn is the pool on which it last lost a Ready pod. An outage counts for that pool.
 	lostOn      *Pool
 	outageSince time.Duration // while none is Ready
@@ -47,7 +48,7 @@ type Breach struct {
 
 // AddWorkload registers one. What it lacks from the start counts for the given pool.
 func (f *Fleet) AddWorkload(s *spec.Workload, pool *kube.Scope) *Workload {
-	w := &Workload{Workload: s, fleet: f, lostOn: f.pool(pool)}
+	w := &Workload{Workload: s, fleet: f, needsReady: s.NeedsReady(), lostOn: f.pool(pool)}
 	f.workloads = append(f.workloads, w)
 	return w
 }
@@ -59,7 +60,7 @@ func (w *Workload) Settle(ready int32) {
 }
 
 // Allowed is how many Ready pods its budget can spare. It is negative while the budget is not met.
-func (w *Workload) Allowed() int32 { return w.Ready - w.NeedsReady() }
+func (w *Workload) Allowed() int32 { return w.Ready - w.needsReady }
 
 // AddPending notes that pods have lost a node or, if the number is negative, have got one.
 func (w *Workload) AddPending(pods int32) { w.Pending += pods }
@@ -102,7 +103,7 @@ func (w *Workload) Starts(ready time.Duration) {
 // Evicted notes that a drain has evicted pods from a node.
 func (w *Workload) Evicted(node kube.Key, pods int32) {
 	w.fleet.pool(node.Scope).Pods.Evictions += int64(pods)
-	w.note(node, fmt.Sprintf("had %d of the pods of workload %q evicted", pods, w.Name))
+	w.note(node, func() string { return fmt.Sprintf("had %d of the pods of workload %q evicted", pods, w.Name) })
 	if m := w.fleet.machine(node); m != nil && m.Hold.Workload != nil {
 		w.awaitedBy(m)
 	}
@@ -116,8 +117,9 @@ func (w *Workload) Holds(node kube.Key) {
 	}
 	if m.Hold.Workload == nil {
 		m.Pool.Budget.HeldDrains++
+		m.heldIndex, w.fleet.held = len(w.fleet.held), append(w.fleet.held, m)
 	}
-	m.Hold = Hold{w, w.note(node, fmt.Sprintf("its drain waits for the disruption budget of workload %q", w.Name))}
+	m.Hold = w.hold(node, "its drain waits")
 	w.awaitedBy(m)
 }
 
@@ -132,6 +134,10 @@ func (f *Fleet) Released(node kube.Key) {
 func (m *Machine) release() {
 	m.Hold = Hold{}
 	m.Pool.Budget.HeldDrains--
+	f := m.Pool.fleet
+	last := f.held[len(f.held)-1]
+	f.held[m.heldIndex], last.heldIndex = last, m.heldIndex
+	f.held = f.held[:len(f.held)-1]
 }
 
 // WaitsOnBudgets reports whether disruption budgets hold every node that an in-place pool may or must update.
@@ -143,7 +149,7 @@ func (f *Fleet) WaitsOnBudgets(pool *kube.Scope) bool {
 // Pins notes that the autoscaler has passed over a node for the workload's budget.
 func (w *Workload) Pins(node kube.Key) {
 	if m := w.fleet.machine(node); m != nil && m.Pin.Workload != w {
-		m.Pin = Hold{w, w.note(node, fmt.Sprintf("the autoscaler keeps it for the disruption budget of workload %q", w.Name))}
+		m.Pin = w.hold(node, "the autoscaler keeps it")
 	}
 }
 
@@ -169,14 +175,9 @@ func (f *Fleet) DrainTimesOut(node kube.Key, at time.Duration) {
 
 // HeldUntil returns when the last drain times out that a budget holds now. The run goes on for that.
 func (f *Fleet) HeldUntil() (until time.Duration) {
-	for _, p := range f.Pools {
-		if p.Budget.HeldDrains == 0 {
-			continue
-		}
-		for _, m := range p.Machines {
-			if m.Hold.Workload != nil && !m.inLoop() {
-				until = max(until, m.drainDeadline)
-			}
+	for _, m := range f.held {
+		if !m.inLoop() {
+			until = max(until, m.drainDeadline)
 		}
 	}
 	return until
@@ -197,11 +198,19 @@ func (m *Machine) waitsUntil(until time.Duration) bool {
 	return true
 }
 
+// hold begins one on a node, and says in the trace what it leads to.
+func (w *Workload) hold(node kube.Key, effect string) Hold {
+	return Hold{w, w.note(node, func() string { return fmt.Sprintf("%s for the disruption budget of workload %q", effect, w.Name) })}
+}
+
 // note adds a step to the trace, and leaves the cause of what follows as it was.
-func (w *Workload) note(node kube.Key, detail string) Moment {
+func (w *Workload) note(node kube.Key, detail func() string) Moment {
 	f := w.fleet
+	if !f.Tracing {
+		return f.Moment()
+	}
 	cause := f.server.Cause()
 	defer f.server.SetCause(cause)
-	f.server.NoteOn("machine", node, cause, detail)
+	f.server.NoteOn("machine", node, cause, detail())
 	return f.Moment()
 }

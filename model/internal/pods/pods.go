@@ -21,15 +21,19 @@ type Fleet struct {
 	server *kube.Server
 	facts  *facts.Fleet
 
-	workloads map[*kube.Scope][]*workload // by pool: those that may run on it
-	nodes     map[kube.Key]*node          // of those pools
-	joined    int                         // how many nodes there have been
+	sites  map[*kube.Scope][]*site // by pool: those that it is part of
+	nodes  map[kube.Key]*node      // of those pools
+	joined int                     // how many nodes there have been
 }
 
 type workload struct {
 	*facts.Workload
+	number int // in its cluster
+	site   *site
 	random sim.Stream
+	// open holds its places on the site's open nodes. It has none on a node that it has had no use for.
 	open   openPlaces
+	listed bool // it is among the site's pending ones
 	// firstNode is where its pods begin among nodes that are alike, so that workloads do not crowd on the same ones.
 	firstNode int
 	// waiting holds the places whose drains wait for its budget, oldest first, and
@@ -39,8 +43,9 @@ type workload struct {
 
 type node struct {
 	key    kube.Key
-	number int      // in order of joining
-	places []*place // one for each workload that may run on it
+	number int // in order of joining
+	sites  []*site
+	places []*place // in the order of their workloads; one is added only while the node is open
 
 	ready, cordoned bool
 	draining        bool          // a drain has begun since it last took pods
@@ -68,7 +73,7 @@ func (p *place) pods() int32 { return p.ready + p.unready }
 
 // New returns a fleet that follows the Nodes from now on.
 func New(kernel *sim.Kernel, server *kube.Server, truth *facts.Fleet) *Fleet {
-	f := &Fleet{kernel: kernel, server: server, facts: truth, workloads: map[*kube.Scope][]*workload{}, nodes: map[kube.Key]*node{}}
+	f := &Fleet{kernel: kernel, server: server, facts: truth, sites: map[*kube.Scope][]*site{}, nodes: map[kube.Key]*node{}}
 	follow(f, api.Nodes)
 	follow(f, api.WindowsNodes)
 	return f
@@ -78,7 +83,7 @@ func follow[M comparable](f *Fleet, kind *kube.Kind[M, api.NodeSpec, api.NodeSta
 	kind.Observe(f.server, func(e kube.Event[kube.Object[M, api.NodeSpec, api.NodeStatus]]) {
 		key := e.Object().Key
 		switch n := f.nodes[key]; {
-		case n == nil && e.New != nil && f.workloads[key.Scope] != nil:
+		case n == nil && e.New != nil && f.sites[key.Scope] != nil:
 			f.update(f.addNode(key), e.New.Status.Ready, e.New.Spec.Unschedulable)
 		case n == nil:
 		case e.New != nil:
@@ -92,44 +97,43 @@ func follow[M comparable](f *Fleet, kind *kube.Kind[M, api.NodeSpec, api.NodeSta
 
 // AddCluster puts a settled cluster's workloads on its nodes. A pod that finds a place is Ready at once.
 func (f *Fleet) AddCluster(specs []spec.Workload, pools []*kube.Scope, nodes []kube.Key, seed sim.Seed) {
-	all := make([]*workload, len(specs))
+	all, sites := make([]workload, len(specs)), f.addSites(specs, pools)
 	next := 0
 	for i := range specs {
-		w := &workload{random: seed.Key(specs[i].Name).Stream(), firstNode: f.joined + next%max(1, len(nodes))}
-		home := pools[0]
-		for _, pool := range pools {
-			if specs[i].RunsOn(pool.Name()) {
-				f.workloads[pool], home = append(f.workloads[pool], w), pool
-			}
+		all[i] = workload{
+			Workload: f.facts.AddWorkload(&specs[i], sites[i].home), number: i, site: sites[i],
+			random: seed.Key(specs[i].Name).Stream(), firstNode: f.joined + next%max(1, len(nodes)),
 		}
-		w.Workload, all[i] = f.facts.AddWorkload(&specs[i], home), w
-		next += int(w.Replicas)
+		next += int(specs[i].Replicas)
 	}
 	for _, key := range nodes {
-		if f.workloads[key.Scope] != nil {
+		if f.sites[key.Scope] != nil {
 			n := f.addNode(key)
 			n.ready = true
 			f.reopen(n)
 		}
 	}
-	for _, w := range all {
-		var placed int32
-		for ; placed < w.Replicas && w.hasRoom(); placed++ {
-			w.open[0].ready++
-			w.reorder(w.open[0])
-		}
-		w.Settle(placed)
+	for i := range all {
+		all[i].settle()
 	}
 }
 
-func (f *Fleet) addNode(key kube.Key) *node {
-	workloads := f.workloads[key.Scope]
-	n := &node{key: key, number: f.joined, places: make([]*place, len(workloads))}
-	places := make([]place, len(workloads))
-	for i, w := range workloads {
-		places[i] = place{node: n, workload: w}
-		n.places[i] = &places[i]
+// settle places as many of a new workload's pods as there is room for.
+func (w *workload) settle() {
+	var placed int32
+	for ; placed < w.Replicas; placed++ {
+		p := w.nextPlace()
+		if p == nil {
+			break
+		}
+		p.ready++
+		w.reorder(p)
 	}
+	w.Settle(placed)
+}
+
+func (f *Fleet) addNode(key kube.Key) *node {
+	n := &node{key: key, number: f.joined, sites: f.sites[key.Scope]}
 	f.nodes[key] = n
 	f.joined++
 	return n
