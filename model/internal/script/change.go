@@ -125,7 +125,7 @@ func (r *resolver) addChange(index int, at time.Duration) error {
 	switch {
 	case stagger > 0 && time.Duration(len(steps)-1) > (spec.MaxDuration-at)/stagger:
 		return changeError(index, "stagger", "the last of %d waves would come after the limit of ten years", len(steps))
-	case c.Times > 1 && len(r.Steps)+len(steps) > maxSteps:
+	case c.Times > 1 && r.stepCount()+len(steps) > maxSteps:
 		return changeError(index, "times", "its waves come to more than the limit of %d", maxSteps)
 	}
 	for i, step := range steps {
@@ -135,13 +135,10 @@ func (r *resolver) addChange(index int, at time.Duration) error {
 		if err := r.addCreated(&step); err != nil {
 			return err
 		}
-		r.Steps = append(r.Steps, step)
+		r.addStep(step)
 	}
-	slices.SortStableFunc(r.Steps[r.applied:], byTime)
 	return nil
 }
-
-func byTime(a, b Step) int { return cmp.Compare(a.At, b.At) }
 
 // match returns what a change applies to now. Beside that comes an error, if some part of it applies to nothing.
 func (r *resolver) match(index int) (clusters, pools []int, err error) {
@@ -223,20 +220,9 @@ func (r *resolver) waves(c *spec.Change, clusters, pools []int) []Step {
 	return steps
 }
 
-// advance applies the steps up to a time.
-func (r *resolver) advance(to time.Duration) error {
-	for ; r.applied < len(r.Steps) && r.Steps[r.applied].At <= to; r.applied++ {
-		for _, part := range r.Steps[r.applied].Parts() {
-			if err := r.play(&part); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // play applies one step.
 func (r *resolver) play(step *Step) error {
+	r.indexStep(step)
 	r.operator = r.Apply(step.Change, spec.OperatorScope, r.operator)
 	for _, i := range step.Clusters {
 		switch c := &r.Clusters[i]; {

@@ -56,8 +56,12 @@ func (s *Script) Narrow(change *spec.Change, c *Cluster) *spec.Change {
 // inputTarget is the pools that take a value of a pool's input.
 func (r *resolver) inputTarget(v spec.Value) target {
 	noun := "NodePool"
-	switch release, _ := api.ParseRelease(v.Value); {
-	case v.Name == api.InputRelease && release.Kubernetes():
+	var release api.Release
+	if v.Name == api.InputRelease {
+		release, _ = api.ParseRelease(v.Value) // World.Check has refused a malformed one
+	}
+	switch {
+	case release.Kubernetes():
 		noun = "MachineDeployment with a Kubernetes version of its own (a topology's is control_plane)"
 	case v.Name == api.InputRelease && r.hasPlain:
 		noun = "NodePool (only those take an OpenShift release)"

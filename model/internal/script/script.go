@@ -69,6 +69,8 @@ type Step struct {
 	Stage *Stage
 	// Carried holds the staged changes that it makes, if its own change does nothing.
 	Carried []Step
+
+	lastPart map[int]*Step // by pool: the last of Carried that changes it
 }
 
 // A Reach is what a fault selects, and until when.
@@ -86,7 +88,9 @@ type resolver struct {
 	clusters []api.HostedClusterSpec
 	pools    []poolState
 	byName   map[string]int // pools
-	applied  int            // steps
+	index    index          // the zero value if the world selects seldom
+	numbers  []int          // 0, 1, 2 and so on
+	pending  pendingSteps
 	matched  []bool         // by change: whether it has matched at one of its times
 	staging  *staging       // nil if no change is staged
 	stageOf  map[int]*Stage // by change
@@ -102,14 +106,28 @@ func New(w *spec.World) (*Script, error) {
 	if err := w.Check(); err != nil {
 		return nil, err
 	}
+	selections := len(w.Faults)
+	for i := range w.Changes {
+		selections += max(1, w.Changes[i].Times)
+	}
+	return resolve(w, selections > fewSelections)
+}
+
+// resolve gives the same script with an index as without.
+func resolve(w *spec.World, indexed bool) (*Script, error) {
 	r := &resolver{
 		Script:   &Script{World: w, Catalog: inputs.NewCatalog(w.Inputs), Reach: make([]Reach, len(w.Faults))},
 		operator: w.Operator,
-		byName:   map[string]int{},
 		matched:  make([]bool, len(w.Changes)),
 	}
 	if err := r.addFleet(); err != nil {
 		return nil, err
+	}
+	if indexed {
+		r.index = r.newIndex()
+		for i := range r.Clusters {
+			r.indexCluster(i)
+		}
 	}
 	if err := r.checkRepeats(); err != nil {
 		return nil, err
@@ -173,7 +191,21 @@ func (r *resolver) timeline() []event {
 	return events
 }
 
+// reserve makes room for the starting fleet.
+func (r *resolver) reserve() {
+	clusters, pools := len(r.World.Clusters)+len(r.Windows), 0
+	for i := range r.World.Clusters {
+		pools += len(r.World.Clusters[i].Pools)
+	}
+	for i := range r.Windows {
+		pools += len(r.Windows[i].Sets) + 1
+	}
+	r.Clusters, r.clusters = make([]Cluster, 0, clusters), make([]api.HostedClusterSpec, 0, clusters)
+	r.Pools, r.pools, r.byName = make([]Pool, 0, pools), make([]poolState, 0, pools), make(map[string]int, pools)
+}
+
 func (r *resolver) addFleet() error {
+	r.reserve()
 	for i := range r.World.Clusters {
 		c := &r.World.Clusters[i]
 		if c.Manager == spec.ClusterAPI {
@@ -233,6 +265,7 @@ func (r *resolver) addPool(cluster int, p Pool) {
 	c.Pools = append(c.Pools, len(r.Pools))
 	r.Pools = append(r.Pools, p)
 	r.pools = append(r.pools, state)
+	r.indexPool(len(r.Pools) - 1)
 }
 
 // note records which controllers a pool with this spec needs.

@@ -7,11 +7,15 @@ import (
 	"strings"
 
 	"github.com/rollsim/rollsim/model/spec"
+	"github.com/rollsim/rollsim/sim/kube"
 )
 
 func matches(glob, name string) bool {
+	if glob == "" || glob == "*" {
+		return true
+	}
 	ok, _ := path.Match(glob, name) // World.Check has refused a malformed glob
-	return ok || glob == "" || glob == "*"
+	return ok
 }
 
 func (r *resolver) holds(w *spec.Where, cluster int, pool *poolState) bool {
@@ -19,12 +23,16 @@ func (r *resolver) holds(w *spec.Where, cluster int, pool *poolState) bool {
 		return true
 	}
 	c := &r.clusters[cluster]
-	release, values := c.Release, r.operator.Merge(c.Inputs)
 	if r.Clusters[cluster].Windows != nil && w.Release.String() != "" {
 		return false
 	}
+	release, own := c.Release, kube.Map{}
 	if pool != nil {
-		release, values = pool.Release, values.Merge(pool.Inputs)
+		release, own = pool.Release, pool.Inputs
+	}
+	var values kube.Map
+	if len(w.Inputs) > 0 {
+		values = r.operator.Merge(c.Inputs).Merge(own)
 	}
 	return w.Holds(c.Platform, release, values)
 }
@@ -44,7 +52,7 @@ func (r *resolver) selectPools(s *spec.Selector) []int {
 		}
 		return pools
 	}
-	for i := range r.Pools {
+	for _, i := range r.candidates(s, r.index.pools, len(r.Pools)) {
 		if r.pools[i].exists && r.selects(s, i) {
 			pools = append(pools, i)
 		}
@@ -63,7 +71,7 @@ func (r *resolver) selectClusters(s *spec.Selector) []int {
 		slices.Sort(clusters)
 		return slices.Compact(clusters)
 	}
-	for i := range r.Clusters {
+	for _, i := range r.candidates(s, r.index.clusters, len(r.Clusters)) {
 		if matches(s.Clusters, r.Clusters[i].Name) && r.labelled(i, s.Where.Labels) && r.holds(&s.Where, i, nil) {
 			clusters = append(clusters, i)
 		}
@@ -73,9 +81,9 @@ func (r *resolver) selectClusters(s *spec.Selector) []int {
 
 // labelled reports whether a cluster, or one of its pools, has all these labels.
 func (r *resolver) labelled(cluster int, wanted spec.Labels) bool {
-	c := &r.Clusters[cluster]
-	return c.Labels.Include(wanted) ||
-		slices.ContainsFunc(c.Pools, func(p int) bool { return r.pools[p].exists && r.Pools[p].Labels.Include(wanted) })
+	return r.Clusters[cluster].Labels.Include(wanted) || slices.ContainsFunc(r.mayBeLabelled(cluster, wanted), func(p int) bool {
+		return r.Pools[p].Cluster == cluster && r.pools[p].exists && r.Pools[p].Labels.Include(wanted)
+	})
 }
 
 func (s *Script) scopeOf(input string) spec.Scope {
@@ -101,13 +109,8 @@ func (r *resolver) reach(s *spec.Selector) Reach {
 func (r *resolver) finishFaults(known []int) error {
 	for i := range r.Faults {
 		reach, s := &r.Reach[i], &r.Faults[i].Selector
-		for p := known[i]; p < len(r.Pools); p++ {
-			if r.selects(s, p) {
-				reach.Pools = append(reach.Pools, p)
-				if c := r.Pools[p].Cluster; !slices.Contains(reach.Clusters, c) {
-					reach.Clusters = append(reach.Clusters, c)
-				}
-			}
+		if known[i] < len(r.Pools) {
+			r.extend(reach, s, known[i])
 		}
 		if len(reach.Pools) == 0 && len(reach.Clusters) == 0 {
 			return r.nothing(spec.InFaults, i, s, "", "pool")
@@ -117,6 +120,23 @@ func (r *resolver) finishFaults(known []int) error {
 		}
 	}
 	return nil
+}
+
+// extend adds the pools from an index on that a selector takes, and their clusters.
+func (r *resolver) extend(reach *Reach, s *spec.Selector, from int) {
+	reached := make(map[int]bool, len(reach.Clusters))
+	for _, c := range reach.Clusters {
+		reached[c] = true
+	}
+	for _, p := range r.candidates(s, r.index.pools, len(r.Pools)) {
+		if p < from || !r.selects(s, p) {
+			continue
+		}
+		reach.Pools = append(reach.Pools, p)
+		if c := r.Pools[p].Cluster; !reached[c] {
+			reached[c], reach.Clusters = true, append(reach.Clusters, c)
+		}
+	}
 }
 
 // nothing is the error for a selector that meets nothing to which key applies.

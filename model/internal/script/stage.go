@@ -63,7 +63,12 @@ func (o *stageOrder) add(index int) error {
 	c := &o.Changes[index]
 	stage := &Stage{Change: c, Index: index, earliest: c.At}
 	o.stageOf[index], o.path = nil, append(o.path, index) // nil until it has its position
+	named := map[string]bool{}
 	for _, name := range c.After {
+		if named[name] {
+			return changeError(index, "after", "%q is there twice", name)
+		}
+		named[name] = true
 		awaited, err := o.await(stage, name)
 		if err != nil {
 			return err
@@ -101,14 +106,10 @@ func (o *stageOrder) await(stage *Stage, name string) (*Stage, error) {
 	if err := o.add(index); err != nil {
 		return nil, err
 	}
-	switch awaited := o.stageOf[index]; {
-	case awaited == nil:
+	if o.stageOf[index] == nil {
 		return nil, changeError(stage.Index, "after", "a cycle, in which none can begin: %s", o.cycle(index))
-	case slices.Contains(stage.Awaits, awaited):
-		return nil, changeError(stage.Index, "after", "%q is there twice", name)
-	default:
-		return awaited, nil
 	}
+	return o.stageOf[index], nil
 }
 
 func (o *stageOrder) cycle(from int) string {

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -107,8 +108,7 @@ func (r *resolver) addUncarried(index int) error {
 		return nil
 	}
 	err := r.addCreated(&step)
-	r.Steps = append(r.Steps, step)
-	slices.SortStableFunc(r.Steps[r.applied:], byTime)
+	r.addStep(step)
 	return err
 }
 
@@ -130,6 +130,7 @@ func (r *resolver) addCarrier(index int, at time.Duration) error {
 				unit.Carried = append(unit.Carried, Step{Index: staged, Pools: []int{pool}})
 			}
 		}
+		unit.lastPart = map[int]*Step{}
 		for j := range unit.Carried {
 			step := &unit.Carried[j]
 			step.Change, step.At = &r.Changes[step.Index], at
@@ -137,10 +138,12 @@ func (r *resolver) addCarrier(index int, at time.Duration) error {
 				return err
 			}
 			unit.Created = append(unit.Created, step.Created...)
+			for _, pool := range slices.Concat(step.Pools, step.Created) {
+				unit.lastPart[pool] = step
+			}
 		}
-		r.Steps = append(r.Steps, unit)
+		r.addStep(unit)
 	}
-	slices.SortStableFunc(r.Steps[r.applied:], byTime)
 	return nil
 }
 
@@ -153,14 +156,7 @@ func (s *Step) Parts() []Step {
 }
 
 // For returns the part of a step that last changes a pool, or else the step itself.
-func (s *Step) For(pool int) *Step {
-	for i := range slices.Backward(s.Carried) {
-		if part := &s.Carried[i]; slices.Contains(part.Pools, pool) || slices.Contains(part.Created, pool) {
-			return part
-		}
-	}
-	return s
-}
+func (s *Step) For(pool int) *Step { return cmp.Or(s.lastPart[pool], s) }
 
 // StagedGroups lists, in order of time, the staged changes that begin together.
 func (s *Script) StagedGroups() (all []record.StagedGroup) {
