@@ -31,6 +31,8 @@ type Orchestrator struct {
 	script *script.Script
 	fleet  Fleet
 	stages []*stage // as in the script
+	// busy holds the stages that have a timer set or a unit under way, and some that no longer do.
+	busy []*stage
 	// byPool and byCluster hold the units under way that wait on each.
 	byPool, byCluster [][]*unit
 	failed            []bool // by pool
@@ -80,7 +82,11 @@ func (o *Orchestrator) LastAct() time.Duration { return o.lastAct }
 
 // BusyUntil returns until when, as things stand, a unit may yet start or fail. It takes the time of the fleet's last progress.
 func (o *Orchestrator) BusyUntil(progress time.Duration) (until time.Duration) {
-	for _, s := range o.stages {
+	o.busy = slices.DeleteFunc(o.busy, func(s *stage) bool {
+		s.listed = s.timer.When() != sim.Never || s.underWay() > 0
+		return !s.listed
+	})
+	for _, s := range o.busy {
 		if at := s.timer.When(); at != sim.Never {
 			until = max(until, at)
 		}

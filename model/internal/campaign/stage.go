@@ -25,7 +25,8 @@ type stage struct {
 	ended    []int // units, in the order in which they were done or failed
 	failures int
 	// timer is set while the stage waits for nothing but a time.
-	timer sim.Timer
+	timer  sim.Timer
+	listed bool // it is among the orchestrator's busy stages
 }
 
 func newStage(o *Orchestrator, planned *script.Stage) *stage {
@@ -49,8 +50,16 @@ func newStage(o *Orchestrator, planned *script.Stage) *stage {
 
 func (s *stage) underWay() int { return s.started - len(s.ended) }
 
+// list comes before a stage that is at rest sets its timer or starts a unit.
+func (s *stage) list() {
+	if !s.listed {
+		s.listed, s.busy = true, append(s.busy, s)
+	}
+}
+
 // advance starts every unit that may start now.
 func (s *stage) advance() {
+	s.list()
 	now := s.kernel.Now()
 	if s.Progress == record.Unstarted {
 		s.Progress, s.From = record.UnderWay, now
@@ -98,6 +107,7 @@ func (s *stage) wakeAt(at time.Duration) {
 			script.Label("change", s.Name, s.Index), s.started, len(s.units)))
 		return
 	}
+	s.list()
 	s.timer.Set(at)
 }
 

@@ -19,6 +19,7 @@ type statuses struct {
 	// answered holds, by pool, what its NodePool's status is an answer to. It stands
 	// for the observedGeneration of upstream's conditions, which the model's lack.
 	answered []generations
+	tallies  map[*kube.Scope]*windowsTally // by Windows set
 }
 
 // generations tell apart the versions of all that a NodePool's target is made from.
@@ -35,6 +36,7 @@ func (w *World) startOrchestrator() {
 			w.statuses.answered[i] = w.generationsIn(w.Outside, scope)
 		}
 	}
+	w.statuses.tallyWindowsSets()
 	w.orchestrator = campaign.New(w.Kernel, w.script, w.statuses)
 	relay(w, api.HostedClusters)
 	relay(w, api.NodePools)
@@ -149,19 +151,4 @@ func (s *statuses) deploymentDone(scope *kube.Scope) bool {
 		return wanted == nil && d == nil
 	}
 	return facts.ShowsComplete(d) && s.manifestOf(c, wanted).Applied(*d).Spec == d.Spec
-}
-
-// windowsSetDone goes by WMCO's annotations on the nodes, since a set has no conditions.
-func (s *statuses) windowsSetDone(scope *kube.Scope) bool {
-	c, set := s.clusterOf(scope), api.WindowsSets.Get(s.Outside, scope.Key())
-	key := api.KeyHash(api.WindowsKeys.Get(s.Outside, c.scope.Key()).Spec)
-	// A list from outside cannot fail.
-	machines, _ := api.WindowsMachines.List(s.Outside, scope)
-	nodes, _ := api.WindowsNodes.List(s.Outside, scope)
-	leaving := func(m *api.WindowsMachine) bool { return m.Deleting }
-	behind := func(n *api.WindowsNode) bool {
-		return !n.Status.Ready || n.Spec.Unschedulable || n.Marks.RebootRequired ||
-			n.Marks.Version != c.version() || !n.Marks.BYOH && n.Marks.KeyHash != key
-	}
-	return len(nodes) == int(set.Spec.Replicas) && !slices.ContainsFunc(machines, leaving) && !slices.ContainsFunc(nodes, behind)
 }
