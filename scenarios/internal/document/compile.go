@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rollsim/rollsim/model"
+	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/policies"
@@ -44,7 +45,7 @@ func (d *Document) Compile(registry policies.Registry) (*Compiled, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &compiler{doc: one, registry: registry, origins: map[spec.Section][]Table{}}
+	c := &compiler{doc: one, registry: registry, origins: map[spec.Section][]Table{}, survey: takeSurvey(one)}
 	steps := []func(){c.checkSize, c.checkPods, c.top, c.fleet, c.timeline, c.checkGrowth, c.selection, c.model, c.warnOfCampaigns, c.engine, c.expectations}
 	for _, step := range steps {
 		step()
@@ -64,7 +65,36 @@ type compiler struct {
 	// origins those behind its Windows clusters, changes and faults.
 	clusters []*Cluster
 	origins  map[spec.Section][]Table
-	err      error
+	// clusterTables holds the same by name. It and clusterNames are made for the first change that creates a pool.
+	clusterTables map[string]*Cluster
+	clusterNames  sortedNames
+	// ownInputs gives the index in the world's inputs of each that an [[input]] names.
+	ownInputs map[string]int
+	survey    survey
+	err       error
+}
+
+// A survey holds what many tables need to know of all the others.
+type survey struct {
+	hasPlain, hasStaged bool
+	plainPlatforms      map[api.Platform]bool
+	awaited             map[string]bool // the names in some change's after
+}
+
+func takeSurvey(d *Document) survey {
+	s := survey{plainPlatforms: map[api.Platform]bool{}, awaited: map[string]bool{}}
+	for i := range d.Clusters {
+		if c := &d.Clusters[i]; c.Plain() {
+			s.hasPlain, s.plainPlatforms[c.Platform] = s.hasPlain || times(c.Count) > 0, true
+		}
+	}
+	for i := range d.Changes {
+		s.hasStaged = s.hasStaged || d.Changes[i].Staged
+		for _, name := range d.Changes[i].After {
+			s.awaited[name] = true
+		}
+	}
+	return s
 }
 
 func (c *compiler) fail(t Table, key, format string, args ...any) {
@@ -189,6 +219,7 @@ func suggest(glob string, names []string) string {
 func (c *compiler) expectations() {
 	c.out.Expect = c.doc.Variants[0].Expect
 	var names []string
+	var sorted sortedNames
 	for _, b := range c.out.Expect {
 		if err := b.checkInvariant(c.registry); err != nil {
 			c.err = err
@@ -201,8 +232,9 @@ func (c *compiler) expectations() {
 			for _, p := range c.out.Model.Pools() {
 				names = append(names, p.Name)
 			}
+			sorted = slices.Sorted(slices.Values(names))
 		}
-		if !slices.ContainsFunc(names, func(name string) bool { return Matches(b.Pools, name) }) {
+		if !sorted.has(b.Pools) {
 			c.err = b.place.Errorf("%q matches no pool%s", b.Pools, suggest(b.Pools, names))
 			return
 		}

@@ -13,7 +13,14 @@ import (
 )
 
 var (
-	builtinInputs = sync.OnceValue(spec.BuiltinInputs)
+	builtinInputs  = sync.OnceValue(spec.BuiltinInputs)
+	builtinIndexes = sync.OnceValue(func() map[string]int {
+		indexes := map[string]int{}
+		for i, in := range builtinInputs() {
+			indexes[in.Name] = i
+		}
+		return indexes
+	})
 	// homes says where an input of each scope gets its starting value.
 	homes = map[spec.Scope]string{
 		spec.OperatorScope: "an input of the operator; it belongs in the top-level inputs",
@@ -27,10 +34,10 @@ func (c *compiler) inputRows() {
 	world := c.out.World
 	world.Inputs = builtinInputs()
 	if len(c.doc.InputRows) > 0 {
-		world.Inputs = slices.Clone(world.Inputs)
+		world.Inputs, c.ownInputs = slices.Clone(world.Inputs), map[string]int{}
 	}
-	for n, row := range c.doc.InputRows {
-		if slices.ContainsFunc(c.doc.InputRows[:n], func(earlier Input) bool { return earlier.Name == row.Name }) {
+	for _, row := range c.doc.InputRows {
+		if _, taken := c.ownInputs[row.Name]; taken {
 			c.fail(row.Table, "name", "two inputs are named %q", row.Name)
 		}
 		i := c.inputIndex(row.Name)
@@ -38,6 +45,7 @@ func (c *compiler) inputRows() {
 			i = len(world.Inputs)
 			world.Inputs = append(world.Inputs, c.newInput(row))
 		}
+		c.ownInputs[row.Name] = i
 		c.overrideInput(&world.Inputs[i], row)
 	}
 	for _, row := range c.doc.InputRows {
@@ -87,10 +95,11 @@ func namesOf(inputs []spec.Input) []string {
 }
 
 func (c *compiler) inputIndex(name string) int {
-	for i := range c.out.World.Inputs {
-		if c.out.World.Inputs[i].Name == name {
-			return i
-		}
+	if i, ok := builtinIndexes()[name]; ok {
+		return i
+	}
+	if i, ok := c.ownInputs[name]; ok {
+		return i
 	}
 	return -1
 }
@@ -100,6 +109,9 @@ func (c *compiler) inputIndex(name string) int {
 func (c *compiler) scopeOf(t Table, key, name string, more ...string) spec.Scope {
 	if i := c.inputIndex(name); i >= 0 {
 		return c.out.World.Inputs[i].Scope
+	}
+	if c.err != nil {
+		return "" // only the first error is kept, and a suggestion is slow to find
 	}
 	names := append(namesOf(c.out.World.Inputs), more...)
 	advice := ""
@@ -112,16 +124,15 @@ func (c *compiler) scopeOf(t Table, key, name string, more ...string) spec.Scope
 
 // inputMap returns a table's starting values, other than a pool's release.
 func (c *compiler) inputMap(t Table, values Values, scope spec.Scope) kube.Map {
-	var inputs kube.Map
+	if len(values) == 0 {
+		return kube.Map{}
+	}
 	for _, v := range values {
 		if actual := c.scopeOf(t, "inputs."+v.Name, v.Name); actual != scope {
 			c.fail(t, "inputs."+v.Name, "%q is %s", v.Name, homes[actual])
 		}
-		if v.Name != api.InputRelease {
-			inputs = inputs.With(v.Name, v.Value)
-		}
 	}
-	return inputs
+	return kube.Map{}.WithAll(values.all).With(api.InputRelease, "")
 }
 
 // release returns the release that a table gives by its own key, or among the values under key.
@@ -154,7 +165,7 @@ func (c *compiler) values(t Table, own api.Release, key string, values Values) V
 }
 
 func (c *compiler) where(t Table, where spec.Where) {
-	if !slices.ContainsFunc(c.doc.Clusters, func(c Cluster) bool { return c.Plain() && c.Platform == where.Platform }) {
+	if !c.survey.plainPlatforms[where.Platform] {
 		c.warnOfPlatform(t, "where.platform", where.Platform, "only a cluster that is given the same name matches")
 	}
 	for _, v := range where.Inputs {

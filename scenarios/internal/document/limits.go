@@ -2,7 +2,9 @@ package document
 
 import (
 	"cmp"
+	"maps"
 	"path"
+	"slices"
 
 	"github.com/rollsim/rollsim/model/spec"
 )
@@ -90,12 +92,15 @@ func (c *compiler) limit(t Table, what string, n, most int64) {
 // alone, so it may count too many.
 type census struct {
 	clusters map[string]map[string]int64 // machines, by cluster and pool
+	names    sortedNames                 // of the clusters
 	pools    int64
 	machines int64
+	// asked holds the largest size that each pair of globs has asked for since a pool was last created.
+	asked map[[2]string]int64
 }
 
 func takeCensus(world *spec.World) *census {
-	c := &census{clusters: map[string]map[string]int64{}}
+	c := &census{clusters: map[string]map[string]int64{}, asked: map[[2]string]int64{}}
 	for _, cluster := range world.Clusters {
 		c.clusters[cluster.Name] = map[string]int64{}
 		for _, p := range cluster.Pools {
@@ -111,6 +116,7 @@ func takeCensus(world *spec.World) *census {
 			c.grow(c.clusters[w.Name], spec.BYOHSet, int64(w.BYOH))
 		}
 	}
+	c.names = slices.Sorted(maps.Keys(c.clusters))
 	return c
 }
 
@@ -125,23 +131,33 @@ func (c *census) grow(pools map[string]int64, name string, size int64) {
 
 // apply counts one change.
 func (c *census) apply(change *spec.Change) {
-	clusterGlob, poolGlob := path.Split(cmp.Or(change.Pools, "*/*"))
-	clusterGlob = path.Clean(clusterGlob)
-	candidates := c.clusters
-	if pools, ok := c.clusters[clusterGlob]; ok { // an import names thousands of pools one by one
-		candidates = map[string]map[string]int64{clusterGlob: pools}
+	globs, size := [2]string{change.Clusters, change.Pools}, int64(askedSize(change))
+	if change.Create != nil {
+		clear(c.asked)
+	} else if size <= c.asked[globs] {
+		return // as when many changes differ only in their where
 	}
-	for cluster, pools := range candidates {
-		if !Matches(change.Clusters, cluster) || !Matches(clusterGlob, cluster) {
-			continue
-		}
+	c.asked[globs] = size
+	clusterGlob, poolGlob := path.Split(cmp.Or(change.Pools, "*/*"))
+	for cluster := range c.names.matching(change.Clusters, path.Clean(clusterGlob)) {
+		pools := c.clusters[cluster]
 		if change.Create != nil {
 			c.grow(pools, change.Create.Name, int64(change.Create.Replicas))
 		}
-		for name := range pools {
-			if Matches(poolGlob, name) {
-				c.grow(pools, name, int64(askedSize(change)))
-			}
+		if size > 0 {
+			c.growAll(pools, poolGlob, size)
+		}
+	}
+}
+
+func (c *census) growAll(pools map[string]int64, glob string, size int64) {
+	if _, named := pools[glob]; named { // an import names thousands of pools one by one
+		c.grow(pools, glob, size)
+		return
+	}
+	for name := range pools {
+		if Matches(glob, name) {
+			c.grow(pools, name, size)
 		}
 	}
 }
@@ -156,12 +172,6 @@ func askedSize(change *spec.Change) (size int32) {
 		size = max(size, change.Edit.Autoscale.Min)
 	}
 	return size
-}
-
-// Matches reports whether a selector's glob takes a name. No glob takes all, and a bad one none.
-func Matches(glob, name string) bool {
-	ok, _ := path.Match(glob, name)
-	return ok || glob == ""
 }
 
 // checkGrowth applies the limits to what the changes make of the fleet.

@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -18,6 +19,7 @@ var (
 
 func (c *compiler) timeline() {
 	world := c.out.World
+	world.Changes, world.Faults = slices.Grow(world.Changes, len(c.doc.Changes)), slices.Grow(world.Faults, len(c.doc.Faults))
 	for i := range c.doc.Changes {
 		change := &c.doc.Changes[i]
 		for _, one := range c.change(change) {
@@ -42,8 +44,7 @@ func (c *compiler) change(change *Change) []spec.Change {
 	changes := []spec.Change{change.Change}
 	changes[0].Set = c.edits(change)
 	if change.Create != nil {
-		awaits := func(other Change) bool { return slices.Contains(other.After, change.Name) }
-		if times(change.Create.Count) > 1 && (change.Paced() || change.Name != "" && slices.ContainsFunc(c.doc.Changes, awaits)) {
+		if times(change.Create.Count) > 1 && (change.Paced() || change.Name != "" && c.survey.awaited[change.Name]) {
 			c.fail(change.Table, "create.count", "a change of a campaign creates one pool in each cluster; write a change for each pool")
 		}
 		pool := c.pool(change.Create, &spec.Cluster{}, c.sharedTiming(change.Selector))
@@ -53,7 +54,7 @@ func (c *compiler) change(change *Change) []spec.Change {
 			}
 			pool.Name = name
 			changes[i].Create = new(pool)
-			if slices.ContainsFunc(c.clusters, (*Cluster).Plain) {
+			if c.survey.hasPlain {
 				plain := spec.ClusterAPI.DefaultPool(name)
 				editPool(&plain, &change.Create.PoolEdit)
 				changes[i].Create.ForClusterAPI = &spec.RepairLimits{StartupTimeout: plain.StartupTimeout, MaxUnhealthy: plain.MaxUnhealthy}
@@ -101,7 +102,7 @@ func (c *compiler) warnOfChange(change *Change) {
 		}
 	}
 	narrowed := change.Batch > 0 || change.Concurrency.N > 0 || !reflect.ValueOf(change.Selector).IsZero()
-	carries := !acts && change.Times <= 1 && slices.ContainsFunc(c.doc.Changes, func(other Change) bool { return other.Staged })
+	carries := !acts && change.Times <= 1 && c.survey.hasStaged
 	if !acts && !carries {
 		c.warn(t, "", "this change does nothing")
 	} else if acts && onlyOperator && narrowed {
@@ -123,15 +124,21 @@ func (c *compiler) onlyOperatorInputs(change *Change) bool {
 // edits gathers set, unset and release.
 func (c *compiler) edits(change *Change) Values {
 	set := c.values(change.Table, change.Release, "set", change.Set)
+	if len(change.Unset) == 0 {
+		return set
+	}
+	set, given := slices.Clone(set), maps.Collect(set.all)
 	for _, name := range change.Unset {
 		c.scopeOf(change.Table, "unset", name)
 		switch {
 		case name == api.InputRelease:
 			c.fail(change.Table, "unset", "a pool always has a release")
-		case set.Get(name) != "":
+		case given[name] != "":
 			c.fail(change.Table, "unset", "%q is both set and unset", name)
 		}
-		set = set.With(name, "")
+		if _, listed := given[name]; !listed {
+			given[name], set = "", append(set, spec.Value{Name: name})
+		}
 	}
 	return set
 }
@@ -139,20 +146,21 @@ func (c *compiler) edits(change *Change) Values {
 // sharedTiming returns what a created pool inherits: the timing of the
 // clusters that it is created in, if they come from one table.
 func (c *compiler) sharedTiming(selector spec.Selector) Timing {
-	var tables []Timing
+	if c.clusterTables == nil {
+		c.clusterTables = map[string]*Cluster{}
+		for i, table := range c.clusters {
+			c.clusterTables[c.out.World.Clusters[i].Name] = table
+		}
+		c.clusterNames = slices.Sorted(maps.Keys(c.clusterTables))
+	}
+	var only *Cluster
 	clusterGlob, _, _ := strings.Cut(cmp.Or(selector.Pools, "*/*"), "/")
-	for _, cluster := range c.doc.Clusters {
-		selected := func(name string) bool {
-			return Matches(clusterGlob, name) && Matches(selector.Clusters, name)
-		}
-		if slices.ContainsFunc(expand(cluster.Name, cluster.Count), selected) {
-			tables = append(tables, cluster.Timing)
+	for name := range c.clusterNames.matching(clusterGlob, selector.Clusters) {
+		if only = cmp.Or(only, c.clusterTables[name]); only != c.clusterTables[name] {
+			return Timing{}
 		}
 	}
-	if len(tables) != 1 {
-		return Timing{}
-	}
-	return tables[0]
+	return or(only, Cluster{}).Timing
 }
 
 func (c *compiler) fault(f *Fault) spec.Fault {

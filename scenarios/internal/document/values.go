@@ -24,6 +24,14 @@ func (v Values) Get(name string) string {
 	return ""
 }
 
+func (v Values) all(yield func(name, value string) bool) {
+	for _, value := range v {
+		if !yield(value.Name, value.Value) {
+			return
+		}
+	}
+}
+
 // With returns a copy in which an input has this value.
 func (v Values) With(name, value string) Values {
 	v = slices.Clone(v)
