@@ -19,6 +19,13 @@ type collector struct {
 	timer    sim.Timer
 }
 
+// A dependent is an entry in an owner's list. It is void once the object has gone or
+// has had its owners changed, since finding it in a long list would cost more than leaving it.
+type dependent struct {
+	uid        UID
+	ownedSince uint32
+}
+
 type suspect struct {
 	uid   UID
 	cause StepID
@@ -46,7 +53,7 @@ func finalizing(m *Meta, p Propagation) bool {
 }
 
 // notice keeps the graph of owners, and queues whatever a write may have doomed or freed.
-func (c *collector) notice(before, after *Meta) {
+func (c *collector) notice(s *slot, before, after *Meta) {
 	var had, has Owners
 	if before != nil {
 		had = before.Owners
@@ -56,32 +63,45 @@ func (c *collector) notice(before, after *Meta) {
 	}
 	uid := either(after, before).UID
 	if had != has {
+		s.ownedSince = c.server.version
 		for owner := range had.All() {
-			if object := c.object(owner); object != nil {
-				s := c.slots[owner]
-				s.dependents = slices.DeleteFunc(s.dependents, func(d UID) bool { return d == uid })
-				if finalizing(object, Foreground) {
-					c.suspect(owner)
-				}
+			if finalizing(c.object(owner), Foreground) {
+				c.suspect(owner)
 			}
 		}
 		for owner := range has.All() {
 			if c.object(owner) == nil {
 				c.suspect(uid)
 			} else {
-				c.slots[owner].dependents = append(c.slots[owner].dependents, uid)
+				c.addDependent(c.slots[owner], dependent{uid, s.ownedSince})
 			}
 		}
 	}
 	switch {
 	case after == nil:
-		for _, dependent := range c.slots[uid].dependents {
-			c.suspect(dependent)
+		for _, dependent := range c.dependents(s) {
+			c.suspect(dependent.uid)
 		}
-		c.slots[uid].dependents, c.slots[uid] = nil, nil
+		s.dependents, c.slots[uid] = nil, nil
 	case finalizing(after, Orphan), finalizing(after, Foreground):
 		c.suspect(uid)
 	}
+}
+
+// dependents returns an owner's dependents, in the order in which they got their owners.
+func (c *collector) dependents(owner *slot) []dependent {
+	owner.dependents = slices.DeleteFunc(owner.dependents, func(d dependent) bool {
+		return c.slots[d.uid] == nil || c.slots[d.uid].ownedSince != d.ownedSince
+	})
+	return owner.dependents
+}
+
+func (c *collector) addDependent(owner *slot, d dependent) {
+	if len(owner.dependents) == cap(owner.dependents) {
+		valid := c.dependents(owner)
+		owner.dependents = slices.Grow(valid, len(valid)) // which pays for the next visit to them all
+	}
+	owner.dependents = append(owner.dependents, d)
 }
 
 func (c *collector) suspect(uid UID) {
@@ -100,15 +120,15 @@ func (c *collector) collect() {
 		switch object := c.object(s.uid); {
 		case object == nil:
 		case finalizing(object, Orphan):
-			for _, dependent := range slices.Clone(c.slots[s.uid].dependents) {
-				c.edit(dependent, func(m *Meta) { m.Owners = m.Owners.without(s.uid) })
+			for _, dependent := range slices.Clone(c.dependents(c.slots[s.uid])) {
+				c.edit(dependent.uid, func(m *Meta) { m.Owners = m.Owners.without(s.uid) })
 			}
 			c.finish(s.uid, Orphan)
 		case finalizing(object, Foreground):
-			for _, dependent := range slices.Clone(c.slots[s.uid].dependents) {
-				c.sweep(dependent)
+			for _, dependent := range slices.Clone(c.dependents(c.slots[s.uid])) {
+				c.sweep(dependent.uid)
 			}
-			if len(c.slots[s.uid].dependents) == 0 {
+			if len(c.dependents(c.slots[s.uid])) == 0 {
 				c.finish(s.uid, Foreground)
 			}
 		default:

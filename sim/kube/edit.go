@@ -100,23 +100,21 @@ func listChecksum(list []*Meta) uintptr {
 func (e *editCheck) checkTable(t *table) {
 	views := t.scope.ns.views
 	balance := t.listBalance
-	for view := range views {
-		if list := *t.lists.at(view); list != nil {
-			balance -= listChecksum(list)
-		}
+	for _, list := range t.lists {
+		balance -= listChecksum(list.objects)
 	}
 	if balance != 0 && e.err == nil {
 		e.err = fmt.Errorf("the %s list of %s was %w: reads share it, so sort or filter a copy",
 			t.kind.Resource, t.scope, ErrEdited)
 	}
-	for _, slot := range t.slots {
+	t.eachSlotUnordered(func(slot *slot) {
 		e.checkVersion(t.kind, slot.stored())
 		for view := firstCache; view < views; view++ {
 			if cached := slot.seenBy(view); cached != slot.stored() {
 				e.checkVersion(t.kind, cached)
 			}
 		}
-	}
+	})
 }
 
 // CheckEdits returns an error that wraps [ErrEdited], and names the object, if anybody has changed an object or a

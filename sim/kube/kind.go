@@ -127,6 +127,7 @@ func (e Event[O]) Object() *O {
 type Watch struct {
 	kind   *kind
 	handle func(q *Queue, before, after *Meta)
+	self   bool // it queues each object's own key, and nothing else
 }
 
 // Watch returns a watch that calls handle once the cache shows an event. With a
@@ -135,19 +136,19 @@ func (k *Kind[M, S, T]) Watch(handle func(*Queue, Event[Object[M, S, T]])) Watch
 	if handle == nil {
 		return Watch{kind: &k.kind}
 	}
-	return Watch{&k.kind, func(q *Queue, before, after *Meta) {
+	return Watch{kind: &k.kind, handle: func(q *Queue, before, after *Meta) {
 		handle(q, Event[Object[M, S, T]]{k.typed(before), k.typed(after)})
 	}}
 }
 
 // WatchSelf returns a watch that queues each object's own key.
 func (k *Kind[M, S, T]) WatchSelf() Watch {
-	return Watch{&k.kind, func(q *Queue, before, after *Meta) { q.Add(either(after, before).Key) }}
+	return Watch{kind: &k.kind, self: true, handle: func(q *Queue, before, after *Meta) { q.Add(either(after, before).Key) }}
 }
 
 // WatchScope returns a watch that queues the key of each object's scope.
 func (k *Kind[M, S, T]) WatchScope() Watch {
-	return Watch{&k.kind, func(q *Queue, before, after *Meta) { q.Add(either(after, before).Scope.Key()) }}
+	return Watch{kind: &k.kind, handle: func(q *Queue, before, after *Meta) { q.Add(either(after, before).Scope.Key()) }}
 }
 
 // Observe calls observe at the moment that each write is stored. It is for

@@ -27,6 +27,9 @@ type Controller struct {
 	// Exact promises that every change to what Reconcile reads queues the key.
 	// A resync can then only cut a wait short or repeat a call, and skips the other keys.
 	Exact bool
+	// Polls promises the same, but for the coming and going of objects that it caches with no handler,
+	// which only a resync finds. Until one has come or gone, a resync counts the other keys' reconciles without running them.
+	Polls bool
 }
 
 // A BackOff is the delay before a retry: Floor, plus First doubling up to Max.
@@ -76,8 +79,8 @@ func (s *Server) NewProcess(name string, resync time.Duration, namespaces ...*Sc
 	for slices.ContainsFunc(namespaces, taken) {
 		p.view++
 	}
-	for _, ns := range namespaces {
-		*ns.ns.watchers.at(p.view) = watcher{process: p, drawnAt: -1}
+	for i, ns := range namespaces {
+		*ns.ns.watchers.at(p.view) = watcher{process: p, place: i + 1, drawnAt: -1}
 		ns.ns.views = max(ns.ns.views, p.view+1)
 	}
 	if len(namespaces) == 1 {
@@ -107,7 +110,7 @@ func (p *Process) Start(controllers ...Controller) {
 	for _, q := range p.queues {
 		for _, w := range q.controller.Watches {
 			if w.handle != nil {
-				p.replay(w.kind, handler{queue: q, handle: w.handle}, false)
+				p.replay(q, w, false)
 			}
 		}
 	}
@@ -162,46 +165,4 @@ func (p *Process) Stop() {
 		ns.ns.watchers.at(p.view).cached = kindSet{}
 	}
 	p.ticker.Stop()
-}
-
-// tick resyncs. A resync after which nothing happened proves the next ones
-// idle too, so the ticker rests until something stirs the process.
-func (p *Process) tick() {
-	s := p.server
-	if !p.stirred && !s.config.EveryResync && !s.config.CachedListsFail && !p.waiting() {
-		return
-	}
-	p.stirred = false
-	p.nextTick += p.period
-	p.ticker.Set(p.nextTick)
-	s.Note(Step{Kind: StepResync, Process: p.name})
-	for _, q := range p.queues {
-		if q.skipping = q.controller.Exact && !s.config.EveryResync && !s.config.CachedListsFail; !q.skipping || q.busy > 0 {
-			for _, w := range q.controller.Watches[:q.controller.Resyncs] {
-				p.replay(w.kind, handler{queue: q, handle: w.handle}, true)
-			}
-		}
-		q.skipping = false
-	}
-}
-
-// waiting reports whether a resync would cut some key's wait short, or repeat its call.
-func (p *Process) waiting() bool {
-	for _, q := range p.queues {
-		if q.busy > 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// stir wakes a resting ticker, in the phase that it would have had.
-func (p *Process) stir() {
-	p.stirred = true
-	if p.ticker.When() == sim.Never {
-		if behind := p.server.kernel.Now() - p.nextTick; behind >= 0 {
-			p.nextTick += behind - behind%p.period + p.period
-		}
-		p.ticker.Set(p.nextTick)
-	}
 }

@@ -14,48 +14,26 @@ import (
 type Queue struct {
 	client     client
 	controller Controller
-	items      map[Key]*item
-	last       *item   // events come in runs for one key
-	ready      [2]fifo // events, then lists and resyncs
-	busy       int     // items that are not idle, or that made a call
+	items      []*item       // those that are busy, and some that are not
+	byKey      map[Key]*item // the same; nil while they are few
+	ready      [2]fifo       // events, then lists and resyncs
+	busy       int           // items that are not idle, or that made a call
 	workers    []sim.Process
 	active     int
 	dispatcher sim.Timer
 	work       func()
 	replaying  bool
 	skipping   bool // a resync that leaves idle keys alone
-}
+	// polledTurnover is how many of the objects that it polls had come or gone by the last resync.
+	polledTurnover int
 
-type state uint8
-
-const (
-	idle state = iota
-	waiting
-	ready
-	running
-)
-
-type item struct {
-	queue     *Queue
-	key       Key
-	state     state
-	low       bool // it came from a list or a resync
-	dirty     bool // added while running
-	gone      bool // its object has been deleted
-	called    bool // its last reconcile made a call, which a resync on a stale cache would repeat
-	timed     bool // its timer has been bound
-	failures  int32
-	cause     StepID
-	notBefore time.Duration
-	started   time.Duration // its latest reconcile
-	failedBy  *Trigger      // the fault that has failed a call of that reconcile, if one has
-	again     time.Duration // from RequeueAfter
-	timer     sim.Timer
+	firstItems [4]*item
 }
 
 type fifo struct {
 	items []*item
 	head  int
+	first [2]*item
 }
 
 func newQueue(p *Process, c Controller) *Queue {
@@ -71,17 +49,13 @@ func (q *Queue) Context() context.Context { return &q.client }
 
 // Add queues a key.
 func (q *Queue) Add(key Key) {
-	it := q.last
-	if it == nil || it.key != key {
-		it = q.items[key]
-	}
-	if q.skipping && (it == nil || it.state == idle && !it.called) {
+	it := q.item(key)
+	if q.skipping && (it == nil || !it.busy()) {
 		return
 	}
 	if it == nil {
 		it = q.newItem(key)
 	}
-	q.last = it
 	s := q.client.server
 	switch it.state {
 	case idle:
@@ -105,24 +79,6 @@ func (q *Queue) Add(key Key) {
 		if it.low = it.low && q.replaying; !it.dirty {
 			it.dirty, it.cause = true, s.cause
 		}
-	}
-}
-
-// newItem also finishes the queue's own set-up, which most queues of an idle fleet never need.
-func (q *Queue) newItem(key Key) *item {
-	if q.items == nil {
-		q.items, q.work = map[Key]*item{}, q.drain
-		q.dispatcher.Init(q.client.server.kernel, q.dispatch)
-	}
-	it := &item{queue: q, key: key}
-	q.items[key] = it
-	return it
-}
-
-// forget lets the queue drop a key's state after its last reconcile.
-func (q *Queue) forget(key Key) {
-	if it := q.items[key]; it != nil {
-		it.gone = true
 	}
 }
 
@@ -156,6 +112,10 @@ func (q *Queue) admit(it *item) {
 		f = &q.ready[1]
 	}
 	f.items = append(f.items, it)
+	q.wakeWorker()
+}
+
+func (q *Queue) wakeWorker() {
 	if q.active < q.controller.Workers && q.dispatcher.When() == sim.Never {
 		q.dispatcher.Set(0)
 	}
@@ -238,8 +198,7 @@ func (q *Queue) reconcile(it *item) {
 	default:
 		it.state = idle
 		if q.busy--; it.gone {
-			delete(q.items, it.key)
-			q.last = nil
+			it.gone, it.notBefore = false, 0 // an object of the same name starts afresh
 		}
 	}
 }

@@ -64,13 +64,14 @@ type Server struct {
 	scopes  []*Scope
 	outside client
 
-	version   uint32
-	digest    uint64
-	observers [][]func(before, after *Meta) // by kind
-	collector collector
-	faults    faults
-	spare     []*delivery
-	edits     editCheck
+	version    uint32
+	digest     uint64
+	observers  [][]func(before, after *Meta) // by kind
+	collector  collector
+	faults     faults
+	spare      []*delivery
+	spareItems []*item
+	edits      editCheck
 
 	running *item  // the reconcile that has the processor
 	writer  string // the controller whose write is being stored
@@ -143,7 +144,7 @@ func (s *Server) commit(slot *slot, after *Meta) {
 	if s.tracer != nil {
 		s.cause = s.tracer.write(k, before, after)
 	}
-	s.collector.notice(before, after)
+	s.collector.notice(slot, before, after)
 	s.publish(slot, object.Scope, after)
 	if k.id < len(s.observers) {
 		writer := s.writer
@@ -153,5 +154,4 @@ func (s *Server) commit(slot *slot, after *Meta) {
 		}
 	}
 	s.cause = cause
-	slot.release()
 }

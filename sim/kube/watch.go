@@ -11,6 +11,7 @@ import (
 type informer struct {
 	kind     *kind // nil until it starts
 	handlers []handler
+	turnover int // how many objects have come or gone
 }
 
 type handler struct {
@@ -91,7 +92,6 @@ func (d *delivery) arrive() {
 		s.cause = d.cause
 		p.show(slot, d.object, d.fault)
 	}
-	slot.release()
 	d.object = nil
 	s.spare = append(s.spare, d)
 }
@@ -105,6 +105,9 @@ func (p *Process) show(slot *slot, object *Meta, fault StepID) {
 	slot.set(p.view, object)
 	k := slot.table.kind
 	handlers := p.informers[k.id].handlers
+	if before == nil || object == nil {
+		p.informers[k.id].turnover++
+	}
 	if !p.exact { // otherwise whatever matters queues a key, whose reconcile stirs it
 		p.stir()
 	}
@@ -138,25 +141,10 @@ func (s *Server) relist(n *namespace, api API) {
 						s.cause = s.tracer.lastWrite(slot, p.view)
 					}
 					p.show(slot, slot.stored(), cause)
-					slot.release()
 				})
 				s.cause = cause
 			}
 		}
-	}
-}
-
-func (s *Scope) eachSlot(k *kind, visit func(*slot)) {
-	if t := s.table(k); t != nil {
-		for i := 0; i < len(t.slots); {
-			slot := t.slots[i].slot
-			if visit(slot); i < len(t.slots) && t.slots[i].slot == slot {
-				i++ // otherwise it was released
-			}
-		}
-	}
-	for _, child := range s.children {
-		child.eachSlot(k, visit)
 	}
 }
 
@@ -173,26 +161,6 @@ func (p *Process) startInformer(k *kind) {
 	p.cached.add(k)
 	for _, ns := range p.namespaces {
 		ns.ns.watchers.at(p.view).cached.add(k)
-		ns.eachSlot(k, func(slot *slot) {
-			slot.set(p.view, slot.stored())
-			slot.release()
-		})
+		ns.eachSlotUnordered(k, func(slot *slot) { slot.set(p.view, slot.stored()) })
 	}
-}
-
-// replay passes every cached object of a kind to a handler, at low priority.
-func (p *Process) replay(k *kind, h handler, resync bool) {
-	h.queue.replaying = true
-	for _, ns := range p.namespaces {
-		ns.eachSlot(k, func(slot *slot) {
-			switch object := slot.seenBy(p.view); {
-			case object == nil:
-			case resync:
-				h.handle(h.queue, object, object)
-			default:
-				h.handle(h.queue, nil, object)
-			}
-		})
-	}
-	h.queue.replaying = false
 }

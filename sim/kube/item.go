@@ -1,0 +1,120 @@
+package kube
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rollsim/rollsim/sim"
+)
+
+// fewItems is the most items that a queue finds by a search. Tests lower it.
+var fewItems = 8
+
+type state uint8
+
+const (
+	idle state = iota
+	waiting
+	ready
+	running
+)
+
+// An item is what a queue knows of one key.
+type item struct {
+	queue     *Queue
+	key       Key
+	state     state
+	low       bool // it came from a list or a resync
+	dirty     bool // added while running
+	gone      bool // its object has been deleted
+	called    bool // its last reconcile made a call, which a resync on a stale cache would repeat
+	timed     bool // its timer has been bound
+	failures  int32
+	cause     StepID
+	notBefore time.Duration
+	started   time.Duration // its latest reconcile
+	failedBy  *Trigger      // the fault that has failed a call of that reconcile, if one has
+	again     time.Duration // from RequeueAfter
+	timer     sim.Timer
+}
+
+// busy reports whether a resync would cut the item's wait short, or repeat its call.
+func (it *item) busy() bool { return it.state != idle || it.called }
+
+// item returns nil if the key has none.
+func (q *Queue) item(key Key) *item {
+	if q.byKey != nil {
+		return q.byKey[key]
+	}
+	for _, it := range q.items {
+		if it.key == key {
+			return it
+		}
+	}
+	return nil
+}
+
+func (q *Queue) newItem(key Key) *item {
+	s := q.client.server
+	if q.work == nil {
+		q.prepare()
+	}
+	if len(q.items) == cap(q.items) {
+		q.dropSpentItems()
+		q.items = slices.Grow(q.items, len(q.items)/2) // which pays for the next visit to them all
+	}
+	var it *item
+	if n := len(s.spareItems); n > 0 {
+		it, s.spareItems = s.spareItems[n-1], s.spareItems[:n-1]
+	} else {
+		it = &item{}
+	}
+	it.queue, it.key, it.gone, it.notBefore = q, key, false, 0
+	q.items = append(q.items, it)
+	switch {
+	case q.byKey != nil:
+		q.byKey[key] = it
+	case len(q.items) > fewItems:
+		q.byKey = make(map[Key]*item, len(q.items))
+		for _, it := range q.items {
+			q.byKey[it.key] = it
+		}
+	}
+	return it
+}
+
+// prepare finishes the queue's own set-up, which most queues of an idle fleet never need.
+func (q *Queue) prepare() {
+	q.items, q.work = q.firstItems[:0], q.drain
+	q.dispatcher.Init(q.client.server.kernel, q.dispatch)
+	for i := range q.ready {
+		q.ready[i].items = q.ready[i].first[:0]
+	}
+}
+
+// dropSpentItems gives up the items that hold nothing which a new one would not.
+// So a queue's size follows the work in hand, and not the number of objects.
+func (q *Queue) dropSpentItems() {
+	if len(q.ready[1].items) > 0 {
+		return // an item that was promoted still has its place there
+	}
+	s := q.client.server
+	q.items = slices.DeleteFunc(q.items, func(it *item) bool {
+		spent := !it.busy() && it.notBefore <= s.kernel.Now()
+		if spent {
+			delete(q.byKey, it.key)
+			s.spareItems = append(s.spareItems, it)
+		}
+		return spent
+	})
+	if len(q.items) <= fewItems/2 {
+		q.byKey = nil
+	}
+}
+
+// forget lets the queue drop a key's state after its last reconcile.
+func (q *Queue) forget(key Key) {
+	if it := q.item(key); it != nil {
+		it.gone = true
+	}
+}
