@@ -11,7 +11,14 @@ type secrets struct {
 	Secrets []*SecretPair
 	// Orphans counts the Secrets that exist and that nothing names.
 	Orphans int32
+
+	pairs map[api.Hash]*SecretPair // the same as Secrets; nil while they are few
+	// unreferenced counts the Secrets that exist and that no Machine or MachineSet names.
+	unreferenced int32
 }
+
+// fewPairs is the most pairs that a pool finds by a search.
+const fewPairs = 8
 
 // A SecretPair is the two Secrets of one hash.
 type SecretPair struct {
@@ -65,15 +72,42 @@ func (s *SecretPair) accepts(c api.Credential) bool { return c == s.data.Token |
 
 // Pair returns the Secrets of a hash, whether or not they exist.
 func (p *Pool) Pair(h api.Hash) *SecretPair {
+	if s := p.knownPair(h); s != nil {
+		return s
+	}
+	now := p.fleet.Moment()
+	s := &SecretPair{Pool: p, Hash: h, NamingChanged: now, Token: Secret{Changed: now}, UserData: Secret{Changed: now}}
+	if p.Secrets = append(p.Secrets, s); len(p.Secrets) > fewPairs {
+		if p.pairs == nil {
+			p.pairs = map[api.Hash]*SecretPair{}
+		}
+		for _, pair := range p.Secrets[len(p.pairs):] {
+			p.pairs[pair.Hash] = pair
+		}
+	}
+	return s
+}
+
+func (p *Pool) knownPair(h api.Hash) *SecretPair {
+	if p.pairs != nil {
+		return p.pairs[h]
+	}
 	for _, s := range p.Secrets {
 		if s.Hash == h {
 			return s
 		}
 	}
-	now := p.fleet.Moment()
-	s := &SecretPair{Pool: p, Hash: h, NamingChanged: now, Token: Secret{Changed: now}, UserData: Secret{Changed: now}}
-	p.Secrets = append(p.Secrets, s)
-	return s
+	return nil
+}
+
+// unreferenced counts those of the two that exist, unless a Machine or a MachineSet names them.
+func (s *SecretPair) unreferenced() (n int32) {
+	for _, secret := range [...]*Secret{&s.Token, &s.UserData} {
+		if secret.Exists && s.references <= 0 {
+			n++
+		}
+	}
+	return n
 }
 
 func (f *Fleet) watchSecrets() {
@@ -81,15 +115,17 @@ func (f *Fleet) watchSecrets() {
 	watch(f, api.UserDatas, (*Pool).onUserData)
 }
 
-func (s *Secret) setExists(f *Fleet, exists bool) {
-	if exists != s.Exists {
-		*s = Secret{Exists: exists, DeletedByFault: !exists && f.writer == "", Changed: f.Moment(), Epoch: s.Epoch + 1}
+func (s *SecretPair) setExists(secret *Secret, exists bool) {
+	if p, f := s.Pool, s.Pool.fleet; exists != secret.Exists {
+		p.unreferenced -= s.unreferenced()
+		*secret = Secret{Exists: exists, DeletedByFault: !exists && f.writer == "", Changed: f.Moment(), Epoch: secret.Epoch + 1}
+		p.unreferenced += s.unreferenced()
 	}
 }
 
 func (p *Pool) onToken(e kube.Event[api.Token]) {
 	s := p.Pair(e.Object().Marks.Hash)
-	s.Token.setExists(p.fleet, e.New != nil)
+	s.setExists(&s.Token, e.New != nil)
 	s.tokenOnceDeleted = s.tokenOnceDeleted || s.Token.DeletedByFault
 	if e.New != nil {
 		wasCurrent := s.UserDataCurrent()
@@ -111,7 +147,7 @@ func sameHashes(a, b api.TokenData) bool {
 
 func (p *Pool) onUserData(e kube.Event[api.UserData]) {
 	s := p.Pair(e.Object().Marks.Hash)
-	s.UserData.setExists(p.fleet, e.New != nil)
+	s.setExists(&s.UserData, e.New != nil)
 	s.embedded = e.Object().Spec.Token
 	p.updateSecrets()
 }
@@ -135,7 +171,9 @@ func (p *Pool) refer(h api.Hash, n int32) {
 	}
 	s := p.Pair(h)
 	before := s.references
+	p.unreferenced -= s.unreferenced()
 	s.references += n
+	p.unreferenced += s.unreferenced()
 	if before == 0 || s.references == 0 {
 		s.NamingChanged = p.fleet.Moment()
 		p.updateSecrets()
@@ -146,12 +184,10 @@ func (p *Pool) updateSecrets() {
 	if !p.fleet.begun {
 		return
 	}
-	p.Orphans = 0
-	for _, s := range p.Secrets {
-		for _, secret := range [...]*Secret{&s.Token, &s.UserData} {
-			if secret.Exists && !s.Named() {
-				p.Orphans++
-			}
+	p.Orphans = p.unreferenced
+	if p.Target != nil {
+		if s := p.knownPair(p.Target.Template.UserData); s != nil && s.Targeted() {
+			p.Orphans -= s.unreferenced()
 		}
 	}
 	send(p.fleet, &p.fleet.On.SecretsChanged, p)

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -54,6 +55,8 @@ type targets struct {
 	Upgrading bool
 
 	retired []*Target // oldest first
+	// earlier holds the identity of each of them but the first, which is all that most pools have.
+	earlier map[api.MachineTemplate]bool
 }
 
 // Want notes what the scenario now wants a pool's nodes to be built from.
@@ -120,7 +123,7 @@ func (p *Pool) setTarget(template api.MachineTemplate, values kube.Map) {
 	t.First = t
 	if p.Target != nil && p.fleet.begun {
 		p.retire()
-		p.retired = append(p.retired, p.Target)
+		p.keepRetired(p.Target)
 	}
 	switch previous := p.lastRollout(); {
 	case previous == nil:
@@ -139,12 +142,36 @@ func (p *Pool) setTarget(template api.MachineTemplate, values kube.Map) {
 	}
 	t.Recorded = p.NodePool != nil && p.names(p.NodePool.Marks, t)
 	// A pool that flaps between targets makes no progress by it.
-	if !slices.ContainsFunc(p.retired, func(old *Target) bool { return p.sameTarget(&old.Template, &template) }) {
+	if !p.wasTarget(template) {
 		p.restartProgress()
 	}
 	p.Target = t
 	p.recount()
 	send(p.fleet, &p.fleet.On.TargetSet, p)
+}
+
+func (p *Pool) keepRetired(t *Target) {
+	if p.retired = append(p.retired, t); len(p.retired) == 1 {
+		return
+	}
+	if p.earlier == nil {
+		p.earlier = map[api.MachineTemplate]bool{}
+	}
+	p.earlier[p.identity(t.Template)] = true
+}
+
+// wasTarget reports whether a retired target was the same.
+func (p *Pool) wasTarget(template api.MachineTemplate) bool {
+	return len(p.retired) > 0 && p.sameTarget(&p.retired[0].Template, &template) || p.earlier[p.identity(template)]
+}
+
+// identity is equal for two templates exactly if they are the same target.
+func (p *Pool) identity(t api.MachineTemplate) api.MachineTemplate {
+	if p.Strategy == api.InPlace {
+		return api.MachineTemplate{UserData: t.UserData}
+	}
+	t.InfraInputs = kube.Map{}
+	return t
 }
 
 // sameTarget knows that an in-place pool's machine template reaches only new machines.
@@ -238,8 +265,8 @@ func (p *Pool) record(marks api.NodePoolMarks) {
 	}
 	// A stale cache may show an earlier target as complete, which it then was.
 	view := p.viewOf(progressReader, p.fleet.server.ReconcileStart())
-	meant := func(old *Target) bool { return old.RetiredAt >= view && old.Reached && p.names(marks, old) }
-	if !t.Reached && slices.ContainsFunc(p.retired, meant) {
+	recent := p.retired[sort.Search(len(p.retired), func(i int) bool { return p.retired[i].RetiredAt >= view }):]
+	if !t.Reached && slices.ContainsFunc(recent, func(old *Target) bool { return old.Reached && p.names(marks, old) }) {
 		send(p.fleet, &p.fleet.On.EarlierTargetRecorded, p)
 		return
 	}
