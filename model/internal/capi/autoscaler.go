@@ -3,6 +3,7 @@ package capi
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -40,6 +41,29 @@ var autoscalerWatches = []kube.Watch{
 	api.Machines.WatchScope(),
 }
 
+// A nodeState is what the autoscaler first asks of a Machine.
+type nodeState uint8
+
+const (
+	awaitingNode nodeState = iota
+	joined
+	leaving
+)
+
+var machinesByNode = kube.NewIndex(api.Machines, func(m *api.Machine) nodeState {
+	switch {
+	case m.Deleting:
+		return leaving
+	case m.Status.HasNode:
+		return joined
+	}
+	return awaitingNode
+})
+
+func machinesThatAre(ctx context.Context, pool *kube.Scope, state nodeState) []*api.Machine {
+	return machinesByNode.Find(ctx, pool, math.MaxInt, func(s nodeState) bool { return s == state })
+}
+
 // An autoscaler is one start of the cluster autoscaler. It cannot delete a Machine: it marks one and
 // lowers replicas. A MachineSet honours the mark, but a MachineDeployment picks the set without a look at it.
 type autoscaler struct {
@@ -70,12 +94,12 @@ func (a *autoscaler) reconcile(ctx context.Context, key kube.Key) error {
 	if demand == nil || group == nil {
 		return nil
 	}
-	machines, err := api.Machines.List(ctx, key.Scope)
-	if err != nil {
+	var room [3]kube.Group[nodeState]
+	if _, err := machinesByNode.Count(ctx, key.Scope, room[:0]); err != nil {
 		return err
 	}
 	now, wanted := kube.Now(ctx), group.Clamp(demand.Spec.Nodes)
-	if hopeless := hopeless(ctx, machines, int(group.replicas-group.Min)); len(hopeless) > 0 {
+	if hopeless := hopeless(ctx, key.Scope, int(group.replicas-group.Min)); len(hopeless) > 0 {
 		a.backOffs[key] = a.backOffs[key].next(now)
 		return group.deleteNodes(ctx, hopeless, group.Min)
 	}
@@ -88,18 +112,17 @@ func (a *autoscaler) reconcile(ctx context.Context, key kube.Key) error {
 		if held, err := a.heldByRollout(ctx, key.Scope); held || err != nil {
 			return err
 		}
-		return group.deleteNodes(ctx, a.unneeded(machines, wanted), wanted)
+		return group.deleteNodes(ctx, a.unneeded(ctx, key.Scope, wanted), wanted)
 	}
 	return nil
 }
 
 // hopeless returns at most room Machines that have had no Node for too long, or else
 // those that have failed, if there is room for all of them.
-func hopeless(ctx context.Context, machines []*api.Machine, room int) []*api.Machine {
+func hopeless(ctx context.Context, pool *kube.Scope, room int) []*api.Machine {
 	var unregistered, failed []*api.Machine
-	for _, m := range machines {
+	for _, m := range machinesThatAre(ctx, pool, awaitingNode) {
 		switch left := m.CreatedAt + maxNodeProvisionTime - kube.Now(ctx); {
-		case m.Deleting || m.Status.HasNode:
 		case m.Status.Failed:
 			failed = append(failed, m)
 		case left > 0:
@@ -116,8 +139,8 @@ func hopeless(ctx context.Context, machines []*api.Machine, room int) []*api.Mac
 
 // unneeded returns the nodes beyond those wanted. It takes those that are not Ready first, and then any,
 // whichever MachineSet they are of. It passes over one with a pod that no eviction could ever move.
-func (a *autoscaler) unneeded(machines []*api.Machine, wanted int32) (chosen []*api.Machine) {
-	nodes := slices.DeleteFunc(slices.Clone(machines), func(m *api.Machine) bool { return m.Deleting || !m.Status.HasNode })
+func (a *autoscaler) unneeded(ctx context.Context, pool *kube.Scope, wanted int32) (chosen []*api.Machine) {
+	nodes := machinesThatAre(ctx, pool, joined)
 	serving := func(m *api.Machine) int32 { return count(m.Status.NodeReady && !m.Spec.DeleteFirst) }
 	slices.SortStableFunc(nodes, func(a, b *api.Machine) int {
 		return cmp.Or(cmp.Compare(serving(a), serving(b)), cmp.Compare(api.HashOf(a.Name), api.HashOf(b.Name)))

@@ -83,8 +83,9 @@ func (m *Manager) Controllers() []kube.Controller {
 		kube.Controller{Name: "machine", Watches: machineWatches, Reconcile: m.reconcileMachine, Workers: 100},
 	)
 	if m.HealthChecks {
+		h := &healthChecker{suspects: map[*kube.Scope][]string{}}
 		controllers = append(controllers,
-			kube.Controller{Name: "health-check", Watches: healthWatches, Reconcile: checkHealth, Workers: 50, MinInterval: 15 * time.Second})
+			kube.Controller{Name: "health-check", Watches: h.watches(), Reconcile: h.reconcile, Workers: 50, MinInterval: 15 * time.Second})
 	}
 	if m.Topology {
 		controllers = append(controllers,

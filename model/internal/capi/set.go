@@ -1,10 +1,9 @@
 package capi
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"math"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/objects"
@@ -17,7 +16,8 @@ func (m *Manager) reconcileSet(ctx context.Context, key kube.Key) error {
 	if old == nil {
 		return nil
 	}
-	all, err := api.Machines.List(ctx, key.Scope)
+	var room [8]machineGroup
+	groups, err := machinesByState.Count(ctx, key.Scope, room[:0])
 	switch {
 	case err != nil:
 		return err
@@ -30,28 +30,18 @@ func (m *Manager) reconcileSet(ctx context.Context, key kube.Key) error {
 		return kube.IgnoreNotFound(api.MachineSets.PatchStatus(ctx, old, &s)) // the condition takes a reconcile of its own
 	}
 	if old.Deleting { // a pause holds this up too
-		return deleteSet(ctx, old, all)
+		return deleteSet(ctx, old, groups)
 	}
-	// The status comes from the list taken at the start.
-	status := api.MachineSetStatus{Initialized: true, ObservedGeneration: s.Status.ObservedGeneration}
-	untended := false
-	for _, machine := range all {
-		if machine.Spec.SetUID == s.UID {
-			status.Replicas++
-			status.Available += count(machine.Status.Ready)
-			status.UpToDate += count(machine.Status.UpToDate)
-			status.LegacyAvailable += count(machine.Status.NodeReady)
-			untended = untended || machine.Status.Remediate || machine.Spec.DrainTimeout != s.Spec.DrainTimeout
-		}
-	}
+	// All three come from the list taken at the start, so they are read before any call.
+	status, untended, doomed := statusOf(old, groups), untended(ctx, old, groups), surplus(ctx, old, groups)
 	failure := m.Preflight.Failure(ctx, old)
-	if untended {
-		err = tend(ctx, old, all, failure == "")
+	if len(untended) > 0 {
+		err = tend(ctx, old, untended, failure == "")
 	}
 	if failure != "" && status.Replicas < s.Spec.Replicas {
 		kube.Log(ctx, "scale-up is on hold for the preflight check", failure)
 	} else if err == nil {
-		err = syncReplicas(ctx, old, all, status.Replicas)
+		err = syncReplicas(ctx, old, status.Replicas, doomed)
 	}
 	status.Failing = err != nil
 	if s.Status = status; err == nil {
@@ -70,30 +60,24 @@ func count(b bool) int32 {
 	return 0
 }
 
-func deleteSet(ctx context.Context, s *api.MachineSet, all []*api.Machine) error {
-	empty := true
-	for _, m := range all {
-		if m.Spec.SetUID == s.UID {
-			empty = false
-			if err := objects.Remove(ctx, api.Machines, m); err != nil {
-				return err
-			}
+func deleteSet(ctx context.Context, s *api.MachineSet, groups []machineGroup) error {
+	if statusOf(s, groups).Replicas == 0 {
+		return objects.SetFinalizers(ctx, api.MachineSets, s, kube.Finalizers{})
+	}
+	staying := func(m machineState) bool { return m.set == s.UID && !m.deleting }
+	for _, m := range machinesByState.Find(ctx, s.Scope, math.MaxInt, staying) {
+		if err := objects.Remove(ctx, api.Machines, m); err != nil {
+			return err
 		}
 	}
-	if !empty {
-		return nil
-	}
-	return objects.SetFinalizers(ctx, api.MachineSets, s, kube.Finalizers{})
+	return nil
 }
 
 // tend deletes the Machines that a health check has failed, if the set is of the current
 // revision. It withdraws the repair of those that have recovered, and hands the drain timeout down.
-func tend(ctx context.Context, s *api.MachineSet, all []*api.Machine, mayRepair bool) error {
+func tend(ctx context.Context, s *api.MachineSet, machines []*api.Machine, mayRepair bool) error {
 	d := api.MachineDeployments.Get(ctx, s.Scope.Key())
-	for _, old := range all {
-		if old.Spec.SetUID != s.UID {
-			continue
-		}
+	for _, old := range machines {
 		if mayRepair && old.Status.Remediate && old.Status.Unhealthy && (d == nil || d.Marks.Revision == s.Marks.Revision) {
 			if err := objects.Remove(ctx, api.Machines, old); err != nil {
 				return err
@@ -113,7 +97,7 @@ func tend(ctx context.Context, s *api.MachineSet, all []*api.Machine, mayRepair 
 }
 
 // syncReplicas counts deleting Machines, so one is replaced only when it is gone.
-func syncReplicas(ctx context.Context, s *api.MachineSet, all []*api.Machine, have int32) error {
+func syncReplicas(ctx context.Context, s *api.MachineSet, have int32, doomed []*api.Machine) error {
 	var wrote bool
 	var err error
 	switch want := s.Spec.Replicas; {
@@ -122,7 +106,7 @@ func syncReplicas(ctx context.Context, s *api.MachineSet, all []*api.Machine, ha
 			wrote, err = true, createMachine(ctx, s)
 		}
 	case have > want:
-		for _, m := range surplus(s, all, int(have-want)) {
+		for _, m := range doomed {
 			if err == nil {
 				wrote, err = true, objects.Remove(ctx, api.Machines, m)
 			}
@@ -164,43 +148,4 @@ func DropStrays(outside context.Context, cluster *kube.Scope) {
 			objects.Must(objects.Remove(outside, objects.InfraMachines, infra))
 		}
 	}
-}
-
-// surplus picks what to delete so that n Machines are on their way out: the marked first,
-// then the unhealthy, and then by name, which is upstream's random order.
-func surplus(s *api.MachineSet, all []*api.Machine, n int) []*api.Machine {
-	for _, m := range all {
-		if m.Spec.SetUID == s.UID && m.Deleting {
-			n--
-		}
-	}
-	if n <= 0 {
-		return nil
-	}
-	var chosen []*api.Machine
-	for _, m := range all {
-		if m.Spec.SetUID == s.UID && !m.Deleting && (len(chosen) < n || priorityOf(m) > couldDelete) {
-			chosen = append(chosen, m)
-		}
-	}
-	slices.SortStableFunc(chosen, func(a, b *api.Machine) int { return cmp.Compare(priorityOf(b), priorityOf(a)) })
-	return chosen[:n]
-}
-
-type deletePriority uint8
-
-const (
-	couldDelete deletePriority = iota
-	betterDelete
-	shouldDeleteFirst
-)
-
-func priorityOf(m *api.Machine) deletePriority {
-	switch {
-	case m.Spec.DeleteFirst:
-		return shouldDeleteFirst
-	case !m.Status.NodeReady || m.Status.Unhealthy:
-		return betterDelete
-	}
-	return couldDelete
 }

@@ -168,8 +168,8 @@ func (o *Operator) delete(ctx context.Context, pool *api.NodePool) error {
 		func() error { return second(objects.RemoveAll(ctx, api.SourceConfigs, scope)) },
 		func() error { return second(objects.RemoveAll(ctx, objects.TuningConfigs, scope)) },
 		func() error {
-			machines, err := api.Machines.List(ctx, scope)
-			if len(machines) > 0 {
+			groups, err := objects.MachinesByVersion.Count(ctx, scope, nil)
+			if len(groups) > 0 {
 				return cmp.Or(o.refreshWhileDeleting(ctx, pool), errMachinesRemain)
 			}
 			return err

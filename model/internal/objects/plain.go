@@ -79,10 +79,13 @@ func (m *Manifest) ApplyHealthCheck(ctx context.Context, pool kube.Key) error {
 // Upgrades reports whether a Machine of a deployment has another version than it. Like upstream's
 // IsMachineDeploymentUpgrading, it does not ask whether the new ones are up.
 func Upgrades(ctx context.Context, d *api.MachineDeployment) (bool, error) {
-	machines, err := api.Machines.List(ctx, d.Scope)
-	other := func(m *api.Machine) bool { return m.Spec.Template.Version != d.Spec.Template.Version }
-	return slices.ContainsFunc(machines, other), err
+	versions, err := MachinesByVersion.Count(ctx, d.Scope, nil)
+	other := func(g kube.Group[api.Release]) bool { return g.Key != d.Spec.Template.Version }
+	return slices.ContainsFunc(versions, other), err
 }
+
+// MachinesByVersion groups Machines by the version that they were made with.
+var MachinesByVersion = kube.NewIndex(api.Machines, func(m *api.Machine) api.Release { return m.Spec.Template.Version })
 
 // Preflight is the checks that a cluster's MachineSets must pass. The zero value has none.
 type Preflight struct {

@@ -46,7 +46,7 @@ var (
 func (p *Provider) Controller() kube.Controller {
 	c := kube.Controller{Name: "provider", Watches: watches, Reconcile: p.reconcile, Workers: 10, Exact: true}
 	if p.kubeVirt || p.oldAWS {
-		c.Watches, c.Exact = machineWatches, false
+		c.Watches, c.Exact, c.Polls = machineWatches, false, true
 	}
 	return c
 }

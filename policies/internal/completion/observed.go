@@ -2,7 +2,6 @@ package completion
 
 import (
 	"context"
-	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/policy"
@@ -27,11 +26,33 @@ func (Observed) Watches(policy.Host) []kube.Watch {
 // upgrader can see the Nodes, so it must agree as well.
 func (Observed) Complete(ctx context.Context, p policy.Progress) (bool, error) {
 	if d := p.Deployment; d != nil {
-		machines, err := api.Machines.List(ctx, d.Scope)
-		outdated := slices.ContainsFunc(machines, func(m *api.Machine) bool { return !m.Spec.Template.Matches(&d.Spec.Template) })
-		return err == nil && !outdated && joined(machines) >= d.Spec.Replicas, err
+		return completeReplacement(ctx, d)
 	}
 	return completeInPlace(ctx, p.Set)
+}
+
+type machineState struct {
+	template api.MachineTemplate
+	joined   bool
+}
+
+var machinesByTemplate = kube.NewIndex(api.Machines, func(m *api.Machine) machineState {
+	return machineState{m.Spec.Template, hasJoined(m)}
+})
+
+func completeReplacement(ctx context.Context, d *api.MachineDeployment) (bool, error) {
+	var room [4]kube.Group[machineState]
+	groups, err := machinesByTemplate.Count(ctx, d.Scope, room[:0])
+	var joined int32
+	for _, g := range groups {
+		if !g.Key.template.Matches(&d.Spec.Template) {
+			return false, nil
+		}
+		if g.Key.joined {
+			joined += g.Count
+		}
+	}
+	return err == nil && joined >= d.Spec.Replicas, err
 }
 
 func completeInPlace(ctx context.Context, set *api.MachineSet) (bool, error) {
@@ -52,9 +73,11 @@ func completeInPlace(ctx context.Context, set *api.MachineSet) (bool, error) {
 	return false, api.MachineSets.Patch(ctx, set, &reopened)
 }
 
+func hasJoined(m *api.Machine) bool { return m.Status.HasNode && !m.Deleting }
+
 func joined(machines []*api.Machine) (n int32) {
 	for _, m := range machines {
-		if m.Status.HasNode && !m.Deleting {
+		if hasJoined(m) {
 			n++
 		}
 	}

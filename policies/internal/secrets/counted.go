@@ -111,8 +111,9 @@ func (r *references) has(h api.Hash) bool { return slices.Contains(r.hashes, h) 
 func (r *references) unused(ctx context.Context, h api.Hash) (bool, error) {
 	if !r.has(h) && !r.cached {
 		r.cached = true
+		var room [4]kube.Group[api.Hash]
 		sets, err := api.MachineSets.List(ctx, r.scope)
-		machines, err2 := api.Machines.List(ctx, r.scope)
+		machines, err2 := machinesByUserData.Count(ctx, r.scope, room[:0])
 		if err = errors.Join(err, err2); err != nil {
 			return false, err
 		}
@@ -138,12 +139,12 @@ func (r *references) readLive(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	machines, err := api.Machines.ListLive(ctx, r.scope)
+	machines, err := machinesByUserData.CountLive(ctx, r.scope, nil)
 	r.add(deployment, sets, machines)
 	return err
 }
 
-func (r *references) add(deployment *api.MachineDeployment, sets []*api.MachineSet, machines []*api.Machine) {
+func (r *references) add(deployment *api.MachineDeployment, sets []*api.MachineSet, machines []kube.Group[api.Hash]) {
 	name := func(h api.Hash) {
 		if !r.has(h) {
 			r.hashes = append(r.hashes, h)
@@ -162,7 +163,7 @@ func (r *references) add(deployment *api.MachineDeployment, sets []*api.MachineS
 		}
 		r.unsettled = r.unsettled || s.Status.ObservedGeneration != s.Generation && !s.Status.Paused
 	}
-	for _, m := range machines {
-		name(m.Spec.Template.UserData)
+	for _, group := range machines {
+		name(group.Key)
 	}
 }

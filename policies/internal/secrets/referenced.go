@@ -36,7 +36,9 @@ func (p WhileReferenced) Sweep(ctx context.Context, l policy.Leftover) (policy.D
 	return unguarded(l, p.Grace), nil
 }
 
+var machinesByUserData = kube.NewIndex(api.Machines, func(m *api.Machine) api.Hash { return m.Spec.Template.UserData })
+
 func namedByMachine(ctx context.Context, pool *kube.Scope, h api.Hash) (bool, error) {
-	machines, err := api.Machines.List(ctx, pool)
-	return slices.ContainsFunc(machines, func(m *api.Machine) bool { return m.Spec.Template.UserData == h }), err
+	groups, err := machinesByUserData.Count(ctx, pool, nil)
+	return slices.ContainsFunc(groups, func(g kube.Group[api.Hash]) bool { return g.Key == h }), err
 }
