@@ -3,6 +3,7 @@
 package hcco
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -52,9 +53,20 @@ func (m *mirror) reconcile(ctx context.Context, key kube.Key) error {
 	copies, err := api.GuestConfigs.List(ctx, key.Scope)
 	for i := 0; i < len(copies) && err == nil; i++ {
 		guest := copies[i]
-		if guest.Marks.Kubelet && !slices.ContainsFunc(sources, func(s *api.MirroredConfig) bool { return s.Key == guest.Key }) {
+		if guest.Marks.Kubelet && !listed(sources, guest.Key) {
 			err = m.policy.Prune(ctx, policy.Stray{Copy: guest, Sources: sources})
 		}
 	}
 	return err
+}
+
+// listed relies on the order of a list.
+func listed(configs []*api.MirroredConfig, key kube.Key) bool {
+	_, found := slices.BinarySearchFunc(configs, key, func(c *api.MirroredConfig, key kube.Key) int {
+		if c.Scope != key.Scope {
+			return cmp.Compare(c.Scope.ID(), key.Scope.ID())
+		}
+		return cmp.Compare(c.Name, key.Name)
+	})
+	return found
 }

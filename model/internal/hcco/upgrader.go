@@ -3,13 +3,13 @@ package hcco
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/cloud"
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/policy"
+	"github.com/rollsim/rollsim/sim"
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
@@ -27,27 +27,51 @@ var (
 )
 
 type upgrader struct {
-	cloud   *cloud.Cloud
-	policy  policy.InPlace
-	upgrade policy.Upgrade // there is one worker
+	cloud *cloud.Cloud
+	pass  pass // there is one worker
 }
 
-var upgraderWatches = []kube.Watch{
-	api.MachineSets.Watch(func(q *kube.Queue, e kube.Event[api.MachineSet]) {
-		if e.Object().Marks.Target != 0 {
-			q.Add(e.Object().Key)
-		}
-	}),
-	api.Nodes.WatchScope(), api.Machines.Watch(nil), api.Tokens.Watch(nil),
+// A pass reads a pool from the caches, and then puts the policy's two questions about what it has read.
+type pass interface {
+	// read is getNodesForMachineSet, which also takes the Machines that are being deleted.
+	read(context.Context, *api.MachineSet) (health, error)
+	// nodeChanged is told of each Node event. What has been read stays as it is until the next read.
+	nodeChanged(kube.Key)
+	stage() policy.Stage
+	// next takes the order in which the cache lists the Nodes, which in a real one is no particular order.
+	next(ctx context.Context, order sim.Stream) ([]*api.Node, error)
+}
+
+// health is what the upgrader itself needs to know of a pool's nodes.
+type health struct {
+	nodeMissing bool // a Machine that should have a Node has none
+	degraded    bool
+}
+
+func wakeInPlaceSet(q *kube.Queue, e kube.Event[api.MachineSet]) {
+	if e.Object().Marks.Target != 0 {
+		q.Add(e.Object().Key)
+	}
 }
 
 // InPlace returns the in-place upgrader and the drainer. Neither looks at the pause.
 func InPlace(s *cloud.Cloud, p policy.InPlace) []kube.Controller {
-	u := &upgrader{cloud: s, policy: p}
+	u := &upgrader{cloud: s}
+	if counting, ok := p.(policy.CensusInPlace); ok {
+		u.pass = &censusPass{cloud: s, policy: counting}
+	} else {
+		u.pass = &listPass{policy: p}
+	}
+	watches := []kube.Watch{api.MachineSets.Watch(wakeInPlaceSet), api.Nodes.Watch(u.onNode), api.Machines.Watch(nil), api.Tokens.Watch(nil)}
 	return []kube.Controller{
-		{Name: string(policy.InPlaceHost), Watches: objects.Watches(upgraderWatches, policy.InPlaceHost, p), Reconcile: u.reconcile},
+		{Name: string(policy.InPlaceHost), Watches: objects.Watches(watches, policy.InPlaceHost, p), Reconcile: u.reconcile},
 		{Name: string(objects.DrainerController), Watches: drainerWatches, Reconcile: u.drain, Workers: 10},
 	}
+}
+
+func (u *upgrader) onNode(q *kube.Queue, e kube.Event[api.Node]) {
+	u.pass.nodeChanged(e.Object().Key)
+	q.Add(e.Object().Scope.Key())
 }
 
 func (u *upgrader) reconcile(ctx context.Context, key kube.Key) error {
@@ -55,11 +79,11 @@ func (u *upgrader) reconcile(ctx context.Context, key kube.Key) error {
 	if old == nil || old.Deleting || old.Marks.Target == 0 {
 		return nil
 	}
-	allJoined, err := u.collect(ctx, old)
+	nodes, err := u.pass.read(ctx, old)
 	if err != nil {
 		return err
 	}
-	stage := u.policy.Stage(&u.upgrade)
+	stage := u.pass.stage()
 	if stage == policy.Idle {
 		return nil
 	}
@@ -70,11 +94,11 @@ func (u *upgrader) reconcile(ctx context.Context, key kube.Key) error {
 	case !token.Spec.Rendered:
 		kube.RequeueAfter(ctx, payloadPoll)
 		return nil
-	case !allJoined:
+	case nodes.nodeMissing:
 		return errNoNode
 	}
 	set := *old
-	set.Marks.Degraded = slices.ContainsFunc(u.upgrade.Nodes, func(n *api.Node) bool { return n.Marks.Degraded })
+	set.Marks.Degraded = nodes.degraded
 	if set.Marks.Upgrading = stage == policy.Busy; !set.Marks.Upgrading {
 		set.Marks.Current = set.Marks.Target
 	}
@@ -91,33 +115,9 @@ func (u *upgrader) reconcile(ctx context.Context, key kube.Key) error {
 	return u.start(ctx, token)
 }
 
-// collect is getNodesForMachineSet, which also takes the Machines that are being deleted.
-// It reports whether every Machine that should have a Node has one.
-func (u *upgrader) collect(ctx context.Context, set *api.MachineSet) (allJoined bool, err error) {
-	up := &u.upgrade
-	up.Set, up.Nodes, allJoined = set, up.Nodes[:0], true
-	up.Machines, err = api.Machines.List(ctx, set.Scope)
-	for _, m := range up.Machines {
-		if !m.Status.HasNode {
-			continue
-		}
-		if node := api.Nodes.Get(ctx, m.Key); node != nil {
-			up.Nodes = append(up.Nodes, node)
-		} else {
-			allJoined = false
-		}
-	}
-	return allJoined, err
-}
-
 // start gives the target to the nodes that the policy picks.
 func (u *upgrader) start(ctx context.Context, token *api.Token) error {
-	nodes, order := u.upgrade.Nodes, u.cloud.Group(token.Scope).Stream(cloud.ListOrder)
-	for i := len(nodes) - 1; i > 0; i-- { // a real cache lists in no particular order
-		j := order.IntN(i + 1)
-		nodes[i], nodes[j] = nodes[j], nodes[i]
-	}
-	next, policyErr := u.policy.Next(ctx, &u.upgrade)
+	next, policyErr := u.pass.next(ctx, u.cloud.Group(token.Scope).Stream(cloud.ListOrder))
 	for _, old := range next {
 		node := *old
 		node.Marks.Desired, node.Marks.Payload = token.Marks.Hash, token.Spec.Payload

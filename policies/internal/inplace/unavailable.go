@@ -2,9 +2,6 @@ package inplace
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/policy"
@@ -21,14 +18,13 @@ func (CountUnavailable) Watches(policy.Host) []kube.Watch {
 	return []kube.Watch{api.Machines.WatchScope()}
 }
 
-// Stage is busy while any node that stays is off the target, or is booting from another config.
-func (CountUnavailable) Stage(u *policy.Upgrade) policy.Stage {
-	marks := u.Set.Marks
-	outdated := func(n *api.Node) bool { return offTarget(n, u.Set) && staying(n, u.Machines) }
+// StageByCensus is busy while any node that stays is off the target, or is booting from another config.
+func (CountUnavailable) StageByCensus(set *api.MachineSet, nodes policy.Census) policy.Stage {
+	marks := set.Marks
 	switch {
-	case slices.ContainsFunc(u.Nodes, outdated),
-		u.Set.Status.ObservedGeneration != u.Set.Generation && !marks.Paused && marks.Current != marks.Target,
-		BootingOutdated(u.Machines, marks.Target):
+	case nodes.Count(outdated) > 0,
+		set.Status.ObservedGeneration != set.Generation && !marks.Paused && marks.Current != marks.Target,
+		nodes.BootingOutdated():
 		return policy.Busy
 	case marks.Current != marks.Target || marks.Upgrading:
 		return policy.Done
@@ -36,60 +32,47 @@ func (CountUnavailable) Stage(u *policy.Upgrade) policy.Stage {
 	return policy.Idle
 }
 
-// BootingOutdated reports whether some machine has yet to join, and will do so on another config.
-func BootingOutdated(machines []*api.Machine, target api.Hash) bool {
-	return slices.ContainsFunc(machines, func(m *api.Machine) bool {
-		return !m.Status.HasNode && !m.Deleting && m.Spec.Template.UserData != target
-	})
-}
-
-// Next chooses from the cache and, if that finds anything, again from the server,
+// NextByCensus chooses from the cache and, if that finds anything, again from the server,
 // since the cache may not show the nodes that it started last.
-func (CountUnavailable) Next(ctx context.Context, u *policy.Upgrade) ([]*api.Node, error) {
-	slices.SortFunc(u.Nodes, func(a, b *api.Node) int { return strings.Compare(a.Name, b.Name) })
-	if len(choose(u.Set, u.Machines, u.Nodes)) == 0 {
+func (CountUnavailable) NextByCensus(ctx context.Context, cached *api.MachineSet, nodes policy.Census) ([]*api.Node, error) {
+	if nodes.Count(goingDown) == 0 && (capacity(cached, nodes) <= 0 || nodes.Count(candidate) == 0) {
 		return nil, nil
 	}
-	set, err := api.MachineSets.GetLive(ctx, u.Set.Key)
-	if set == nil || set.Marks.Target != u.Set.Marks.Target {
+	set, err := api.MachineSets.GetLive(ctx, cached.Key)
+	if set == nil || set.Marks.Target != cached.Marks.Target {
 		return nil, err
 	}
-	machines, err := api.Machines.ListLive(ctx, set.Scope)
-	nodes, err2 := api.Nodes.ListLive(ctx, set.Scope)
-	if err = errors.Join(err, err2); err != nil {
+	if nodes, err = nodes.Live(ctx); err != nil {
 		return nil, err
 	}
-	return choose(set, machines, nodes), nil
+	return append(nodes.First(all, goingDown), nodes.First(capacity(set, nodes), candidate)...), nil
 }
 
-// choose takes Machines and Nodes in order of name.
-func choose(set *api.MachineSet, machines []*api.Machine, nodes []*api.Node) []*api.Node {
-	var next, candidates []*api.Node
-	target, serving, updating := set.Marks.Target, int32(0), int32(0)
-	for _, n := range nodes {
-		if !staying(n, machines) {
-			continue
-		}
-		if !n.Marks.Settled() {
-			updating++
-		}
-		if n.Marks.Settled() && n.Status.Ready && !n.Spec.Unschedulable {
-			if serving++; n.Marks.Desired != target {
-				candidates = append(candidates, n)
-			}
-		} else if n.Marks.Desired != target && !n.Marks.Settled() && !n.Marks.DrainApplied {
-			// It is on its way down already. One that has been drained waits for its turn
-			// like any other, since it may be back in service before the write arrives.
-			next = append(next, n)
-		}
-	}
-	capacity := set.Marks.MaxUnavailable - max(updating, set.Spec.Replicas-serving)
-	return append(next, candidates[:max(0, min(int(capacity), len(candidates)))]...)
+// Stage is StageByCensus for lists.
+func (p CountUnavailable) Stage(u *policy.Upgrade) policy.Stage {
+	return p.StageByCensus(u.Set, (*lists)(u))
 }
 
-// staying reports whether a node has a Machine that is not being deleted. It takes Machines in order of name.
-func staying(n *api.Node, machines []*api.Machine) bool {
-	byName := func(m *api.Machine, name string) int { return strings.Compare(m.Name, name) }
-	i, found := slices.BinarySearchFunc(machines, n.Name, byName)
-	return found && !machines[i].Deleting
+// Next is NextByCensus for lists.
+func (p CountUnavailable) Next(ctx context.Context, u *policy.Upgrade) ([]*api.Node, error) {
+	return p.NextByCensus(ctx, u.Set, (*lists)(u))
+}
+
+// capacity is how many more nodes may go down.
+func capacity(set *api.MachineSet, nodes policy.Census) int {
+	return int(set.Marks.MaxUnavailable) - max(nodes.Count(unsettled), int(set.Spec.Replicas)-nodes.Count(serving))
+}
+
+func outdated(n policy.NodeState) bool { return n.Staying && offTarget(n) }
+
+func unsettled(n policy.NodeState) bool { return n.Staying && !n.Settled() }
+
+func serving(n policy.NodeState) bool { return n.Staying && n.Settled() && n.Ready && !n.Unschedulable }
+
+func candidate(n policy.NodeState) bool { return serving(n) && n.Desired != n.Target }
+
+// goingDown is a node that is on its way down already, for another config. One that has been drained
+// waits for its turn like any other, since it may be back in service before the write arrives.
+func goingDown(n policy.NodeState) bool {
+	return unsettled(n) && n.Desired != n.Target && !n.DrainApplied
 }

@@ -4,12 +4,15 @@ package inplace
 import (
 	"context"
 	"errors"
+	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/policy"
 )
+
+// all asks a census for every node that matches.
+const all = math.MaxInt
 
 var errSlicePanic = errors.New("recovered from a panic: more capacity than candidates")
 
@@ -17,44 +20,44 @@ var errSlicePanic = errors.New("recovered from a panic: more capacity than candi
 // the nodes that it is itself updating, and picks and waits for one that is being deleted like any other.
 type CountUpdating struct{}
 
-// Stage is idle as soon as the MachineSet's two hashes agree, whatever the nodes are on.
-func (CountUpdating) Stage(u *policy.Upgrade) policy.Stage {
+// StageByCensus is idle as soon as the MachineSet's two hashes agree, whatever the nodes are on.
+func (CountUpdating) StageByCensus(set *api.MachineSet, nodes policy.Census) policy.Stage {
 	switch {
-	case u.Set.Marks.Current == u.Set.Marks.Target:
+	case set.Marks.Current == set.Marks.Target:
 		return policy.Idle
-	case !slices.ContainsFunc(u.Nodes, func(n *api.Node) bool { return offTarget(n, u.Set) }):
+	case nodes.Count(offTarget) == 0:
 		return policy.Done
 	}
 	return policy.Busy
 }
 
-// Next is getNodesToUpgrade.
-func (CountUpdating) Next(_ context.Context, u *policy.Upgrade) ([]*api.Node, error) {
-	target, capacity := u.Set.Marks.Target, int(u.Set.Marks.MaxUnavailable)
-	var next, candidates []*api.Node
-	for _, n := range u.Nodes {
-		switch m := n.Marks; {
-		case m.Current != m.Desired:
-			if capacity--; m.Desired != target {
-				next = append(next, n)
-			}
-		case m.Current != target:
-			candidates = append(candidates, n)
-		}
-	}
+// NextByCensus is getNodesToUpgrade.
+func (CountUpdating) NextByCensus(_ context.Context, set *api.MachineSet, nodes policy.Census) ([]*api.Node, error) {
+	updating := func(n policy.NodeState) bool { return n.Current != n.Desired }
+	misdirected := func(n policy.NodeState) bool { return n.Current != n.Desired && n.Desired != n.Target }
+	candidate := func(n policy.NodeState) bool { return n.Current == n.Desired && n.Current != n.Target }
+
+	capacity := int(set.Marks.MaxUnavailable) - nodes.Count(updating)
+	next := append(nodes.First(all, misdirected), nodes.First(capacity, candidate)...)
 	// Upstream takes candidates[:capacity] unchecked. Go allows that up to the
 	// slice's own capacity, and the nil nodes then panic after the real ones.
-	switch n := len(candidates); {
-	case n == 0 || capacity <= 0:
+	switch n := nodes.Count(candidate); {
+	case n == 0 || capacity <= n:
 		return next, nil
-	case capacity <= n:
-		return append(next, candidates[:capacity]...), nil
 	case capacity <= 1<<bits.Len(uint(n-1)):
-		return append(next, candidates...), errSlicePanic
+		return next, errSlicePanic
 	}
 	return nil, errSlicePanic
 }
 
-func offTarget(n *api.Node, set *api.MachineSet) bool {
-	return n.Marks.Current != set.Marks.Target || !n.Marks.Settled()
+// Stage is StageByCensus for lists.
+func (p CountUpdating) Stage(u *policy.Upgrade) policy.Stage {
+	return p.StageByCensus(u.Set, (*lists)(u))
 }
+
+// Next is NextByCensus for lists.
+func (p CountUpdating) Next(ctx context.Context, u *policy.Upgrade) ([]*api.Node, error) {
+	return p.NextByCensus(ctx, u.Set, (*lists)(u))
+}
+
+func offTarget(n policy.NodeState) bool { return n.Current != n.Target || !n.Settled() }
