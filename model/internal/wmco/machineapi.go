@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -34,8 +35,7 @@ func syncSet(ctx context.Context, key kube.Key) error {
 	if set == nil || set.Marks.BYOH {
 		return nil
 	}
-	all, err := api.WindowsMachines.List(ctx, key.Scope)
-	machines := slices.DeleteFunc(slices.Clone(all), func(m *api.WindowsMachine) bool { return m.Deleting })
+	machines, err := staying(ctx, key.Scope)
 	surplus := len(machines) - int(set.Spec.Replicas)
 	if err != nil || surplus == 0 {
 		return err
@@ -44,12 +44,41 @@ func syncSet(ctx context.Context, key kube.Key) error {
 		machine := NewMachine(key.Scope)
 		err = api.WindowsMachines.Create(ctx, &machine)
 	}
-	running := func(m *api.WindowsMachine) int { return slices.Index([]api.WindowsPhase{api.Running}, m.Status.Phase) }
-	slices.SortStableFunc(machines, func(a, b *api.WindowsMachine) int { return cmp.Compare(running(a), running(b)) })
-	for i := 0; i < surplus && err == nil; i++ {
-		err = objects.Remove(ctx, api.WindowsMachines, machines[i])
+	if surplus > 0 {
+		for _, m := range slices.SortedFunc(maps.Values(machines), deletionOrder)[:surplus] {
+			if err = objects.Remove(ctx, api.WindowsMachines, m); err != nil {
+				break
+			}
+		}
 	}
 	return errors.Join(err, api.WindowsMachines.AwaitCache(ctx, key.Scope))
+}
+
+// staying lists a set's cached Machines that are not being deleted, by name.
+func staying(ctx context.Context, set *kube.Scope) (map[string]*api.WindowsMachine, error) {
+	type lastList struct {
+		bookmark kube.Bookmark
+		machines map[string]*api.WindowsMachine
+	}
+	last := kube.Memory[lastList](ctx, set)
+	if last.machines == nil {
+		last.machines = map[string]*api.WindowsMachine{}
+	}
+	events, err := api.WindowsMachines.ListSince(ctx, set, &last.bookmark)
+	for _, e := range events {
+		if e.New != nil && !e.New.Deleting {
+			last.machines[e.New.Name] = e.New
+		} else {
+			delete(last.machines, e.Object().Name)
+		}
+	}
+	return last.machines, err
+}
+
+// deletionOrder puts the Machines that are not running first.
+func deletionOrder(a, b *api.WindowsMachine) int {
+	running := func(m *api.WindowsMachine) int { return slices.Index([]api.WindowsPhase{api.Running}, m.Status.Phase) }
+	return cmp.Or(cmp.Compare(running(a), running(b)), cmp.Compare(a.Name, b.Name))
 }
 
 // NewMachine returns a set's next Machine.

@@ -2,6 +2,7 @@ package windows
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,8 +11,10 @@ import (
 	"github.com/rollsim/rollsim/sim/kube"
 )
 
-// retry is the backstop for a waiter that no event wakes.
-const retry = 2 * time.Minute
+const (
+	retry       = 2 * time.Minute // the backstop for a waiter that no event wakes
+	controllers = 3               // how many of WMCO's disrupt nodes, and so hold claims
+)
 
 // Ledger gives every disruption in a cluster one budget: wanted nodes, less those
 // that are serving and unclaimed. It derives what needs doing from state, so
@@ -25,35 +28,6 @@ type Ledger struct{ Options }
 
 func ledgerKey(scope *kube.Scope) kube.Key {
 	return kube.Key{Scope: scope.Parent(), Name: "disruptions"}
-}
-
-// Watches wakes waiters when the wanted inputs change, or capacity comes back.
-func (Ledger) Watches(host policy.Host) []kube.Watch {
-	wake := func(q *kube.Queue, cluster *kube.Scope) {
-		nodes, _ := api.WindowsNodes.List(q.Context(), cluster) // a handler's list cannot fail
-		for _, n := range nodes {
-			switch {
-			case host == policy.BYOHHost && n.Marks.BYOH:
-				q.Add(n.Scope.Key())
-			case host == policy.WindowsMachineHost && !n.Marks.BYOH, host == policy.RebootHost && n.Marks.RebootRequired:
-				q.Add(n.Key)
-			}
-		}
-	}
-	secret := func(q *kube.Queue, e kube.Event[api.WindowsSecret]) { wake(q, e.Object().Scope) }
-	return []kube.Watch{
-		api.WindowsKeys.Watch(secret), api.WindowsUserDatas.Watch(secret), api.WindowsSets.Watch(nil), api.WindowsMachines.Watch(nil),
-		api.Records.Watch(func(q *kube.Queue, e kube.Event[api.Record]) {
-			if e.Old != nil {
-				wake(q, e.Old.Scope)
-			}
-		}),
-		api.WindowsNodes.Watch(func(q *kube.Queue, e kube.Event[api.WindowsNode]) {
-			if e.Old != nil && e.New != nil && e.New.Marks.Version != "" && (!serving(e.Old) || e.Old.Marks != e.New.Marks) {
-				wake(q, e.New.Scope.Parent())
-			}
-		}),
-	}
 }
 
 // Invalidate marks nothing.
@@ -89,12 +63,12 @@ func (p Ledger) Begin(ctx context.Context, d policy.Disruption) (bool, error) {
 // doubtful reports whether the cache shows the node as down already, or a claimed one as serving still.
 func doubtful(ctx context.Context, d policy.Disruption) bool {
 	s, err := read(ctx, d.Scope.Parent(), true)
-	if node := s.node(d.Key); err != nil || node == nil || !s.serves(node) {
+	if err != nil || !s.instances[d.Key].serves() {
 		return true
 	}
 	if ledger := api.Records.Get(ctx, ledgerKey(d.Scope)); ledger != nil {
 		for _, text := range ledger.Spec.All() {
-			if node := s.node(s.parse(text).node); node != nil && s.serves(node) {
+			if s.instances[s.parse(ledger.Scope, text).node].serves() {
 				return true
 			}
 		}
@@ -102,7 +76,7 @@ func doubtful(ctx context.Context, d policy.Disruption) bool {
 	return false
 }
 
-// claim returns the ledger as it would be with the disruption in it, and whether that is allowed.
+// claim reports whether the disruption is allowed and, if so, returns the ledger with it in.
 func (p Ledger) claim(ctx context.Context, d policy.Disruption, cached bool) (ledger api.Record, granted bool, err error) {
 	ledger.Key = ledgerKey(d.Scope)
 	stored, userData := api.Records.Get(ctx, ledger.Key), api.WindowsUserDatas.Get(ctx, ledger.Scope.Key())
@@ -122,17 +96,23 @@ func (p Ledger) claim(ctx context.Context, d policy.Disruption, cached bool) (le
 	if d.Reason == policy.ReplaceMachine && (userData == nil || userData.Spec != d.Wanted) {
 		return ledger, false, nil // its replacement would boot from old user data
 	}
-	claimed := map[kube.Key]bool{}
 	holder := kube.ControllerName(ctx)
+	claimed, lapsed := make([]kube.Key, 0, controllers), make([]string, 0, controllers)
 	for other, text := range ledger.Spec.All() {
-		if c := s.parse(text); other != holder && s.needs(c, d.Instance) {
-			claimed[c.node] = true
-		} else {
-			ledger.Spec = ledger.Spec.With(other, "")
+		if c := s.parse(ledger.Scope, text); other == holder || !s.needs(c, d.Instance) {
+			lapsed = append(lapsed, other)
+		} else if !slices.Contains(claimed, c.node) {
+			claimed = append(claimed, c.node)
 		}
 	}
+	if slices.Contains(claimed, d.Key) || s.instances[d.Key].serves() && s.unavailable(claimed) >= p.MaxParallel {
+		return ledger, false, nil
+	}
+	for _, other := range lapsed {
+		ledger.Spec = ledger.Spec.With(other, "")
+	}
 	ledger.Spec = ledger.Spec.With(holder, mine.String())
-	return ledger, !claimed[d.Key] && (!s.serves(s.node(d.Key)) || s.unavailable(claimed) < p.MaxParallel), nil
+	return ledger, true, nil
 }
 
 // End releases the claim. A deleted Machine counts against the budget until its replacement serves.
@@ -174,11 +154,12 @@ type claim struct {
 
 func (c claim) String() string { return string(c.reason) + " " + c.node.Name }
 
-func (s *state) parse(text string) claim {
+// parse returns no claim if the node has gone.
+func (s *state) parse(cluster *kube.Scope, text string) claim {
 	reason, name, _ := strings.Cut(text, " ")
-	for _, n := range s.nodes {
-		if n.Name == name {
-			return claim{policy.Reason(reason), n.Key}
+	for _, set := range cluster.Children() {
+		if key := (kube.Key{Scope: set, Name: name}); s.instances[key].node != nil {
+			return claim{policy.Reason(reason), key}
 		}
 	}
 	return claim{}
@@ -187,41 +168,29 @@ func (s *state) parse(text string) claim {
 // needs reports whether the node still has the reason for a disruption. A claim
 // lapses by this, and never by age.
 func (s *state) needs(c claim, wanted policy.Instance) bool {
-	node, machine := s.node(c.node), s.machine(c.node)
-	if node == nil || !node.Marks.BYOH && (machine == nil || machine.Deleting) {
+	in := s.instances[c.node]
+	if in.node == nil || !in.node.Marks.BYOH && !in.stays() {
 		return false
 	}
 	switch c.reason {
 	case policy.ReplaceMachine:
-		return machine.Status.BootedFrom != wanted.Wanted
+		return in.machine.Status.BootedFrom != wanted.Wanted
 	case policy.RebootNode:
-		return node.Marks.RebootRequired
+		return in.node.Marks.RebootRequired
 	default:
-		return node.Marks.Version != wanted.Version
+		return in.node.Marks.Version != wanted.Version
 	}
 }
 
-func serving(n *api.WindowsNode) bool {
-	return n.Status.Ready && !n.Spec.Unschedulable && n.Marks.Version != ""
-}
-
-func (s *state) serves(n *api.WindowsNode) bool {
-	m := s.machine(n.Key)
-	return serving(n) && (n.Marks.BYOH || m != nil && !m.Deleting)
-}
-
 // unavailable sums each set's shortfall, so that one set's surplus hides no other's.
-func (s *state) unavailable(claimed map[kube.Key]bool) int {
+func (s *state) unavailable(claimed []kube.Key) int {
 	total := 0
 	for _, set := range s.sets {
-		short, claims := int(set.Spec.Replicas), 0
-		for _, n := range s.nodes {
-			switch {
-			case n.Scope != set.Scope:
-			case claimed[n.Key]:
+		short, claims := int(set.Spec.Replicas)-s.counts[set.Scope].serving, 0
+		for _, key := range claimed {
+			if key.Scope == set.Scope {
 				claims++
-			case s.serves(n):
-				short--
+				short += one(s.instances[key].serves())
 			}
 		}
 		total += max(short, claims)

@@ -72,37 +72,43 @@ func (p *PerMachineSet) takeSlot(ctx context.Context, node *api.WindowsNode) err
 	}
 	p.locked = true
 	defer func() { p.locked = false }()
-	nodes, err := api.WindowsNodes.List(ctx, node.Scope.Parent())
-	if err != nil {
+	switch holders, err := labelled(ctx, node.Scope.Parent()); {
+	case err != nil || holders[node.Key]:
 		return err
-	}
-	taken := 0
-	for _, n := range nodes {
-		if n.Marks.Upgrading {
-			if taken++; n.Key == node.Key {
-				return nil
-			}
-		}
-	}
-	if taken >= p.MaxParallel {
+	case len(holders) >= p.MaxParallel:
 		return errSlotTaken
 	}
 	return label(ctx, node.Key, true)
 }
 
-// allowDeletion is isAllowedDeletion. Healthy means configured: it ignores Ready and cordons.
+// labelled lists the cached Nodes that have the upgrade label.
+func labelled(ctx context.Context, cluster *kube.Scope) (map[kube.Key]bool, error) {
+	type lastList struct {
+		bookmark kube.Bookmark
+		holders  map[kube.Key]bool
+	}
+	last := kube.Memory[lastList](ctx, cluster)
+	if last.holders == nil {
+		last.holders = map[kube.Key]bool{}
+	}
+	events, err := api.WindowsNodes.ListSince(ctx, cluster, &last.bookmark)
+	for _, e := range events {
+		if e.New != nil && e.New.Marks.Upgrading {
+			last.holders[e.New.Key] = true
+		} else {
+			delete(last.holders, e.Object().Key)
+		}
+	}
+	return last.holders, err
+}
+
+// allowDeletion is isAllowedDeletion.
 func (p *PerMachineSet) allowDeletion(ctx context.Context, scope *kube.Scope) error {
 	state, err := read(ctx, scope, p.Cached)
 	if err != nil || len(state.sets) == 0 {
 		return err
 	}
-	replicas := int(state.sets[0].Spec.Replicas)
-	healthy := 0
-	for _, m := range state.machines {
-		if n := state.node(m.Key); !m.Deleting && n != nil && n.Marks.Version != "" {
-			healthy++
-		}
-	}
+	replicas, healthy := int(state.sets[0].Spec.Replicas), state.counts[scope].healthy
 	if replicas != p.MaxParallel && replicas-healthy >= p.MaxParallel {
 		return errSetUnhealthy
 	}
