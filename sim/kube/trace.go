@@ -1,31 +1,48 @@
 package kube
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
-// maxReads bounds what one reconcile's step keeps of its reads.
-const maxReads = 24
-
-// A tracer records steps. The server has none unless Trace was called.
+// A tracer records steps. The server has none unless Trace or TraceTo was called.
 type tracer struct {
 	server *Server
-	steps  []Step
-	writes map[tracedKey][]tracedWrite
+	last   StepID
 	verb   Verb // of the call being applied
-}
 
-type tracedKey struct {
-	kind *kind
-	key  Key
-}
+	// Without a sink, steps holds every step. With one, open holds the reconciles that have yet to return.
+	steps []Step
+	sink  func(StepID, *Step)
+	open  map[StepID]*Step
+	spare Step // lent to the sink, so that no step is allocated
 
-type tracedWrite struct {
-	version uint32
-	step    StepID
+	writes    map[tracedKey]*tracedObject
+	unsettled map[tracedList][]Key
 }
 
 // Trace makes the server record every step from now on. It changes nothing else.
 func (s *Server) Trace() {
-	s.tracer = &tracer{server: s, steps: make([]Step, 1, 1024), writes: map[tracedKey][]tracedWrite{}}
+	s.tracer = newTracer(s)
+	s.tracer.steps = make([]Step, 1, 1024)
+}
+
+// TraceTo is Trace for a run that is too large to hold: the server keeps no step, and lends each to sink
+// once it is complete. So a reconcile comes when it returns, after the steps that it caused.
+// Call flush at the end, for those that never did.
+func (s *Server) TraceTo(sink func(StepID, *Step)) (flush func()) {
+	t := newTracer(s)
+	t.sink, t.open, s.tracer = sink, map[StepID]*Step{}, t
+	return func() {
+		for _, id := range slices.Sorted(maps.Keys(t.open)) {
+			t.close(id)
+		}
+	}
+}
+
+func newTracer(s *Server) *tracer {
+	return &tracer{server: s, writes: map[tracedKey]*tracedObject{}, unsettled: map[tracedList][]Key{}}
 }
 
 // Steps returns the trace so far, by [StepID], or nil if there is none.
@@ -59,14 +76,42 @@ func (s *Server) NoteOn(resource string, key Key, cause StepID, detail string) {
 
 func (t *tracer) add(step Step) StepID {
 	step.At = t.server.kernel.Now()
-	t.steps = append(t.steps, step)
-	return StepID(len(t.steps) - 1)
+	t.last++
+	switch {
+	case t.sink == nil:
+		t.steps = append(t.steps, step)
+	case step.Kind == StepReconcile:
+		t.open[t.last] = new(step)
+	default:
+		t.spare = step
+		t.sink(t.last, &t.spare)
+	}
+	return t.last
+}
+
+// reconcileAt returns the step with this ID if it is a reconcile that the tracer still holds, and otherwise nil.
+func (t *tracer) reconcileAt(id StepID) *Step {
+	if t.sink != nil {
+		return t.open[id]
+	}
+	if step := &t.steps[id]; step.Kind == StepReconcile {
+		return step
+	}
+	return nil
+}
+
+// close hands a reconcile to the sink, if there is one.
+func (t *tracer) close(id StepID) {
+	if t.sink != nil {
+		t.sink(id, t.open[id])
+		delete(t.open, id)
+	}
 }
 
 // on returns a step about an object, due to the present cause.
 func (t *tracer) on(kind StepKind, k *kind, key Key) Step {
 	step := Step{Kind: kind, Cause: t.server.cause, Scope: key.Scope.String(), Resource: k.Resource, Name: key.Name}
-	if cause := &t.steps[step.Cause]; cause.Kind == StepReconcile {
+	if cause := t.reconcileAt(step.Cause); cause != nil {
 		step.Process, step.Controller = cause.Process, cause.Controller
 	}
 	return step
@@ -87,17 +132,8 @@ func (t *tracer) write(k *kind, before, after *Meta) StepID {
 		step.Detail = k.layout.describe(before, after)
 	}
 	id := t.add(step)
-	t.writes[tracedKey{k, key}] = append(t.writes[tracedKey{k, key}], tracedWrite{t.server.version, id})
+	t.remember(k, before, after, id)
 	return id
-}
-
-func (t *tracer) lastWrite(s *slot, view int) StepID {
-	if object := either(s.stored(), s.seenBy(view)); object != nil {
-		if writes := t.writes[tracedKey{s.table.kind, object.Key}]; len(writes) > 0 {
-			return writes[len(writes)-1].step
-		}
-	}
-	return 0
 }
 
 func (t *tracer) event(p *Process, k *kind, object *Meta, fault StepID) {
@@ -115,14 +151,18 @@ func (t *tracer) reconcile(it *item) StepID {
 }
 
 func (t *tracer) finish(id StepID, err error) {
-	step := &t.steps[id]
+	step := t.reconcileAt(id)
+	if step == nil { // it began before the trace did
+		return
+	}
 	if step.End = t.server.kernel.Now(); err != nil {
 		step.Detail = err.Error()
 	}
+	t.close(id)
 }
 
 func (t *tracer) log(words []string) {
-	if step := &t.steps[t.server.cause]; step.Kind == StepReconcile && step.Remark == "" {
+	if step := t.reconcileAt(t.server.cause); step != nil && step.Remark == "" {
 		step.Remark = strings.Join(words, " ")
 	}
 }
@@ -134,47 +174,4 @@ func (t *tracer) failure(r call, err error, fault StepID) {
 		step.Detail += ", although the write was applied"
 	}
 	t.add(step)
-}
-
-// read records a cached read by the running reconcile.
-func (t *tracer) read(k *kind, key Key, view int) {
-	step := &t.steps[t.server.cause]
-	if t.server.running == nil || step.Kind != StepReconcile || len(step.Reads) >= maxReads {
-		return
-	}
-	cached, stored := k.lookUp(key, view), k.lookUp(key, live)
-	read := Read{Resource: k.Resource, Name: key.Name, Missing: cached == nil}
-	for _, w := range t.writes[tracedKey{k, key}] {
-		switch {
-		case cached == stored, cached != nil && w.version <= cached.ResourceVersion.n:
-			read.Write = w.step
-		case cached != nil && read.Missed == 0, cached == nil && t.steps[w.step].Verb == Create:
-			read.Missed, read.Stale = w.step, t.server.kernel.Now()-t.steps[w.step].At
-		}
-	}
-	t.keep(read)
-}
-
-// keep adds a read to the running reconcile. Fresh reads leave room for stale ones, which explain more.
-func (t *tracer) keep(read Read) {
-	step := &t.steps[t.server.cause]
-	if t.server.running == nil || step.Kind != StepReconcile || read.Missed == 0 && len(step.Reads) >= maxReads/2 {
-		return
-	}
-	for _, earlier := range step.Reads {
-		if earlier.Resource == read.Resource && earlier.Name == read.Name && earlier.Write == read.Write && earlier.Missed == read.Missed {
-			return
-		}
-	}
-	step.Reads = append(step.Reads, read)
-}
-
-// readAll records a cached list, and those of its members that were out of date.
-func (t *tracer) readAll(k *kind, scope *Scope, view int) {
-	t.keep(Read{Resource: k.Resource})
-	scope.eachSlot(k, func(s *slot) {
-		if s.seenBy(view) != s.stored() {
-			t.read(k, either(s.seenBy(view), s.stored()).Key, view)
-		}
-	})
 }
