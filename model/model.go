@@ -17,6 +17,7 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim"
+	"github.com/rollsim/rollsim/sim/kube"
 )
 
 // A Model is a world that has been checked and is ready to run. It is
@@ -80,12 +81,19 @@ type Options struct {
 	Invariants []invariant.Invariant
 	// Trace records the run's history, which changes nothing else in the outcome.
 	Trace bool
+	// Timeline records as much of a trace as a picture needs, in little memory: of the Steps only the changes
+	// and faults, so that no StepID is valid, and of a long history only a sample. Trace outranks it.
+	Timeline bool
+	// OnStep, if not nil, traces a run that may be too large to hold, and outranks both. It is lent each step
+	// once that is complete, so a reconcile comes after the steps that it caused. The outcome's trace then has
+	// no Steps and no Levels, and one Span for the life of each machine and Secret, in its first state.
+	OnStep func(kube.StepID, *kube.Step)
 }
 
 // Run simulates the world once. It fails with ctx's error when cancelled, with a
 // [*sim.PanicError] when a policy panics, and with [sim.ErrSpin] when one spins.
 // If a policy edits an object that it has only read, the error wraps
-// [github.com/rollsim/rollsim/sim/kube.ErrEdited].
+// [kube.ErrEdited].
 func (m *Model) Run(ctx context.Context, options Options) (outcome *record.Outcome, err error) {
 	var w *world.World
 	defer func() {
@@ -107,7 +115,8 @@ func (m *Model) Run(ctx context.Context, options Options) (outcome *record.Outco
 		}
 	}
 	w = world.New(m.script, world.Options{
-		Seed: options.Seed, Policies: options.Policies, Invariants: options.Invariants, Trace: options.Trace,
+		Seed: options.Seed, Policies: options.Policies, Invariants: options.Invariants,
+		Trace: options.Trace, Timeline: options.Timeline, OnStep: options.OnStep,
 	})
 	defer w.Close()
 	w.Kernel.Interrupt = ctx.Err

@@ -76,6 +76,9 @@ type Trace struct {
 	Marks []Mark
 	// Stages holds the changes of campaigns, each after those that it waits for.
 	Stages []Stage
+	// Thinned names the pools that had too long a history for a timeline. Spans may then hold only a sample
+	// of their machines and Secrets, and Levels only the extremes of quick changes. A whole trace has none.
+	Thinned []string
 }
 
 // A Span is a time that a machine or Secret spent in one state.

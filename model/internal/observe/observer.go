@@ -22,11 +22,11 @@ type Observer struct {
 }
 
 // New starts to listen to a fleet, which must have all its pools.
-func New(kernel *sim.Kernel, fleet *facts.Fleet, invariants []invariant.Invariant, firstChange time.Duration, trace bool) *Observer {
+func New(kernel *sim.Kernel, fleet *facts.Fleet, invariants []invariant.Invariant, firstChange time.Duration, detail Detail) *Observer {
 	o := &Observer{fleet: fleet, judge: check.New(kernel, fleet, invariants), costs: measureCosts(fleet)}
 	o.schedule = measureSchedule(fleet, firstChange)
-	if trace {
-		o.trace = drawTimeline(fleet)
+	if detail != NoTimeline {
+		o.trace = drawTimeline(fleet, detail)
 	}
 	return o
 }

@@ -5,23 +5,39 @@ import (
 	"github.com/rollsim/rollsim/model/record"
 )
 
+// A Detail says how much a run's timeline records.
+type Detail uint8
+
+// The levels of detail.
+const (
+	NoTimeline Detail = iota
+	Lives             // one span for the life of each machine and Secret, in its first state
+	Sketch            // as States, but thinned out where a pool has more than a picture could show
+	States            // a span for each of their states, and the counts of pools
+)
+
 // A timeline records, in a traced run, the states of machines and Secrets and the counts of pools.
 type timeline struct {
-	fleet *facts.Fleet
-	trace *record.Trace
+	fleet  *facts.Fleet
+	trace  *record.Trace
+	detail Detail
 	// open holds, by pool and then by object, the index of the span that has yet to end.
 	open []map[string]int
 	// levels holds each pool's last level, without its time.
-	levels []record.Level
+	levels  []record.Level
+	thinned []thinning // by pool
 }
 
 // drawTimeline returns a trace whose spans and levels grow as the run goes on.
-func drawTimeline(fleet *facts.Fleet) *record.Trace {
-	t := &timeline{fleet: fleet, trace: &record.Trace{}, levels: make([]record.Level, len(fleet.Pools))}
+func drawTimeline(fleet *facts.Fleet, detail Detail) *record.Trace {
+	t := &timeline{fleet: fleet, trace: &record.Trace{}, detail: detail, levels: make([]record.Level, len(fleet.Pools))}
+	t.thinned = make([]thinning, len(fleet.Pools))
 	for range fleet.Pools {
 		t.open = append(t.open, map[string]int{})
 	}
-	fleet.On.PoolChanged.Add(t.drawLevel)
+	if detail != Lives {
+		fleet.On.PoolChanged.Add(t.drawLevel)
+	}
 	fleet.On.MachineChanged.Add(t.drawMachine)
 	fleet.On.SecretsChanged.Add(t.drawSecrets)
 	fleet.On.TargetSet.Add(func(p *facts.Pool) {
@@ -41,15 +57,19 @@ func drawTimeline(fleet *facts.Fleet) *record.Trace {
 func (t *timeline) enter(p *facts.Pool, object string, state record.State) {
 	open := t.open[p.Index]
 	if i, isOpen := open[object]; isOpen {
-		if t.trace.Spans[i].State == state {
+		if t.trace.Spans[i].State == state || t.detail == Lives && state != "" {
 			return
 		}
 		t.trace.Spans[i].To = t.fleet.Now()
 		delete(open, object)
 	}
-	if state != "" {
-		open[object] = len(t.trace.Spans)
-		t.trace.Spans = append(t.trace.Spans, record.Span{Pool: p.Name, Object: object, State: state, From: t.fleet.Now()})
+	if state == "" || !t.thinned[p.Index].sampleOf(state).holds(object) {
+		return
+	}
+	span := record.Span{Pool: p.Name, Object: object, State: state, From: t.fleet.Now()}
+	open[object] = len(t.trace.Spans)
+	if t.trace.Spans = append(t.trace.Spans, span); t.detail == Sketch {
+		t.countSpan(p.Index, span)
 	}
 }
 
@@ -106,6 +126,8 @@ func (t *timeline) drawLevel(p *facts.Pool) {
 	if level != t.levels[p.Index] {
 		t.levels[p.Index] = level
 		level.At = t.fleet.Now()
-		t.trace.Levels = append(t.trace.Levels, level)
+		if t.trace.Levels = append(t.trace.Levels, level); t.detail == Sketch {
+			t.countLevel(p.Index, p.Name)
+		}
 	}
 }

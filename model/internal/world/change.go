@@ -7,7 +7,6 @@ import (
 	"github.com/rollsim/rollsim/model/internal/objects"
 	"github.com/rollsim/rollsim/model/internal/script"
 	"github.com/rollsim/rollsim/model/policy"
-	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -26,10 +25,8 @@ func (w *World) take(step *script.Step) {
 
 // apply makes one change, from outside and in one instant.
 func (w *World) apply(step *script.Step) {
-	if w.tracing {
-		label := script.Label("change", step.Name, step.Index)
-		w.Server.Note(kube.Step{Kind: kube.StepChange, Name: label, Detail: script.Describe(step.Change)})
-		w.marks = append(w.marks, record.Mark{Index: step.Index, Label: label, From: w.Kernel.Now(), To: w.Kernel.Now()})
+	if w.tracing != nil {
+		w.traceChange(step)
 	}
 	o := &w.operator
 	touchesOperator := step.Operator != "" || w.script.Sets(step.Change, spec.OperatorScope)

@@ -38,7 +38,7 @@ type tracedReconcile struct {
 
 // leaveTrace notes that the present step may wake the controllers that watch a resource.
 func (l *link) leaveTrace(key kube.Key, resource spec.Resource) {
-	if t := &l.pool(key.Scope).trail; l.tracing {
+	if t := &l.pool(key.Scope).trail; l.Server.Steps() != nil {
 		t.writes = append(t.writes, tracedWrite{l.Kernel.Now(), resource, key.Name, l.Server.Cause()})
 	}
 }

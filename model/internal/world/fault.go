@@ -62,10 +62,8 @@ func (w *World) scheduleFaults() {
 	for i := range w.script.Faults {
 		f := w.fault(i)
 		w.Kernel.At(f.At, func() {
-			if w.tracing {
-				name := script.Label("fault", f.Name, i)
-				f.Trigger.Step = w.Server.Note(kube.Step{Kind: kube.StepFault, Name: name, Detail: string(f.Kind)})
-				w.marks = append(w.marks, record.Mark{Fault: true, Index: i, Label: name, From: f.At, To: f.lasts()})
+			if w.tracing != nil {
+				f.Trigger.Step = w.traceFault(i, f)
 			}
 			if w.link == nil || !w.link.beginFault(i, f) {
 				w.begin(f)

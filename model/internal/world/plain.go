@@ -115,20 +115,10 @@ var plainWords = strings.NewReplacer(
 	"Template.RolloutAfter", "Rollout.After", "Spec.Deployment.", "Spec.",
 )
 
-// rewordPlain puts the writes in plain clusters into those words.
-func (w *World) rewordPlain(steps []kube.Step) {
-	plain := map[string]bool{}
-	for _, scope := range w.pools {
-		plain[scope.String()] = w.clusterOf(scope).Plain != nil
-	}
-	for i := range steps {
-		step := &steps[i]
-		if step.Kind != kube.StepWrite || !plain[step.Scope] {
-			continue
-		}
-		step.Detail = plainWords.Replace(step.Detail)
-		if strings.Contains(step.Detail, api.InputFailureDomain+" ") { // one hash stands for both
-			step.Detail = strings.Replace(step.Detail, "InfrastructureRef", "FailureDomain or InfrastructureRef", 1)
-		}
+// rewordPlain puts a write in a plain cluster into those words.
+func rewordPlain(write *kube.Step) {
+	write.Detail = plainWords.Replace(write.Detail)
+	if strings.Contains(write.Detail, api.InputFailureDomain+" ") { // one hash stands for both
+		write.Detail = strings.Replace(write.Detail, "InfrastructureRef", "FailureDomain or InfrastructureRef", 1)
 	}
 }

@@ -12,7 +12,7 @@ import (
 func (w *World) preparePods() {
 	if slices.ContainsFunc(w.clusters, func(c *cluster) bool { return len(c.Workloads()) > 0 }) {
 		w.Pods = pods.New(w.Kernel, w.Server, w.Facts)
-		w.Facts.Duration, w.Facts.Tracing = w.script.Duration, w.tracing
+		w.Facts.Duration, w.Facts.Tracing = w.script.Duration, w.tracing != nil && w.tracing.everyStep
 	}
 }
 

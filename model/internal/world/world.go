@@ -26,7 +26,9 @@ type Options struct {
 	Seed       uint64
 	Policies   policy.Source
 	Invariants []invariant.Invariant
-	Trace      bool
+	// These three are the model's options of the same names.
+	Trace, Timeline bool
+	OnStep          func(kube.StepID, *kube.Step)
 	// EveryResync turns off the skipping of idle resyncs.
 	EveryResync bool
 }
@@ -44,12 +46,11 @@ type World struct {
 	pools    []*kube.Scope // as in the script
 	operator operator
 	releases map[api.Release]*policy.Set
-	triggers []*kube.Trigger // by fault
-	marks    []record.Mark
+	triggers []*kube.Trigger   // by fault
 	ends     []record.PoolEnd  // as in the script
 	changed  map[string][]bool // by input and pool: whether its end names that input
-	tracing  bool
-	link     *link // nil unless an engine runs Cluster API's controllers
+	tracing  *tracing          // nil unless something of the run's history is recorded
+	link     *link             // nil unless an engine runs Cluster API's controllers
 
 	// Both are nil unless the script has stages.
 	orchestrator *campaign.Orchestrator
@@ -59,7 +60,7 @@ type World struct {
 // New builds a world, with its fleet settled and its future scheduled. The
 // caller must close it.
 func New(s *script.Script, options Options) *World {
-	w := &World{script: s, source: options.Policies, seed: sim.Seed(options.Seed + uint64(s.SeedOffset)), tracing: options.Trace, releases: map[api.Release]*policy.Set{}}
+	w := &World{script: s, source: options.Policies, seed: sim.Seed(options.Seed + uint64(s.SeedOffset)), tracing: newTracing(options), releases: map[api.Release]*policy.Set{}}
 	w.Kernel = &w.kernel
 	w.Server = kube.NewServer(w.Kernel, kube.Config{
 		Seed: w.seed.Key("api"), Latency: s.Timing.APILatency, Lag: s.Timing.CacheLag,
@@ -84,7 +85,7 @@ func New(s *script.Script, options Options) *World {
 		w.Facts.AddPool(scope, p.Name, p.Replicas)
 		w.kernel.InstantLimit += 1000 + 50*int(p.Replicas) // with no latency, a whole fleet can move in one instant
 	}
-	w.observer = observe.New(w.Kernel, w.Facts, options.Invariants, s.FirstChange(), options.Trace)
+	w.observer = observe.New(w.Kernel, w.Facts, options.Invariants, s.FirstChange(), w.tracing.detail())
 	w.followNodePools()
 	if inPlace {
 		hcco.RunDaemons(&w.Cloud)
@@ -99,8 +100,8 @@ func (w *World) Start() error {
 		return err
 	}
 	w.Server.Begin()
-	if w.tracing {
-		w.Server.Trace()
+	if w.tracing != nil {
+		w.startTrace()
 	}
 	w.Facts.Begin()
 	// A fault that begins with a change is in force for what the change sets off.
@@ -176,8 +177,7 @@ func (w *World) Finish() (*record.Outcome, error) {
 		outcome.Strikes[i] = t.Strikes
 	}
 	if outcome.Trace != nil {
-		outcome.Trace.Steps, outcome.Trace.Marks = w.Server.Steps(), w.marks
-		w.rewordPlain(outcome.Trace.Steps)
+		w.finishTrace(outcome.Trace)
 	}
 	return outcome, nil
 }
