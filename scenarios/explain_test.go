@@ -165,5 +165,6 @@ func TestOnePoolStandsForAFleetTooLargeToTrace(t *testing.T) {
 	metrics[record.Events] = Summary{Range: Range{Max: 1e12}}
 	replays, err = Replays(t.Context(), loaded, result)
 	require.NoError(t, err)
-	assert.Empty(t, replays, "even one pool is too large")
+	require.Len(t, replays, 1, "the other variants of so large a pool would take too long")
+	assert.Equal(t, "today", replays[0].Variant.Name)
 }

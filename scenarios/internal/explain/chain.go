@@ -2,9 +2,9 @@
 package explain
 
 import (
+	"maps"
 	"slices"
 
-	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/scenarios/result"
 	"github.com/rollsim/rollsim/sim/kube"
 )
@@ -26,7 +26,7 @@ type Evidence struct {
 
 // Chain returns the steps that led to last, oldest first, with the calls that failed on
 // the way and the faults behind them. The evidence adds causes and takes bystanders out.
-func Chain(steps []kube.Step, last kube.StepID, evidence Evidence) []Link {
+func Chain(steps Steps, last kube.StepID, evidence Evidence) []Link {
 	path := ancestors(steps, last)
 	path = slices.Concat(path, mishaps(steps, path, evidence.Incidental), tampering(steps, path))
 	path = append(path, evidence.Needed...)
@@ -36,16 +36,16 @@ func Chain(steps []kube.Step, last kube.StepID, evidence Evidence) []Link {
 
 // ancestors follows causes back from last, and returns them oldest first. A resync
 // has no cause, so there it follows the newest thing that the reconcile read.
-func ancestors(steps []kube.Step, last kube.StepID) []kube.StepID {
+func ancestors(steps Steps, last kube.StepID) []kube.StepID {
 	var path []kube.StepID
-	for id := last; id > 0 && int(id) < len(steps); {
+	for id := last; id > 0 && id < steps.End(); {
 		path = append(path, id)
-		step := &steps[id]
+		step := steps.At(id)
 		next := step.Cause
-		if step.Kind == kube.StepChange || step.Kind == kube.StepFault && steps[next].Kind != kube.StepFault {
+		if step.Kind == kube.StepChange || step.Kind == kube.StepFault && steps.At(next).Kind != kube.StepFault {
 			break
 		}
-		if step.Kind == kube.StepReconcile && (next == 0 || steps[next].Kind == kube.StepResync) {
+		if step.Kind == kube.StepReconcile && (next == 0 || steps.At(next).Kind == kube.StepResync) {
 			if write := newestRead(steps, id); write > 0 {
 				if next > write {
 					path = append(path, next)
@@ -62,10 +62,10 @@ func ancestors(steps []kube.Step, last kube.StepID) []kube.StepID {
 	return path
 }
 
-func newestRead(steps []kube.Step, reconcile kube.StepID) kube.StepID {
+func newestRead(steps Steps, reconcile kube.StepID) kube.StepID {
 	var newest kube.StepID
-	for _, read := range steps[reconcile].Reads {
-		if read.Write < reconcile && steps[read.Write].At > 0 {
+	for _, read := range steps.Reads(reconcile) {
+		if read.Write < reconcile && steps.At(read.Write).At > 0 {
 			newest = max(newest, read.Write)
 		}
 	}
@@ -74,45 +74,55 @@ func newestRead(steps []kube.Step, reconcile kube.StepID) kube.StepID {
 
 // mishaps returns the calls that faults failed in the path's reconciles, and the
 // faults that struck the path or kept a write from a cache that it read.
-func mishaps(steps []kube.Step, path, incidental []kube.StepID) []kube.StepID {
+func mishaps(steps Steps, path, incidental []kube.StepID) []kube.StepID {
 	if len(path) == 0 {
 		return nil
 	}
 	last := path[len(path)-1]
-	onPath, missed := map[kube.StepID]bool{}, map[kube.StepID]string{}
+	struck := steps.Struck()
+	if len(struck) == 0 {
+		return nil
+	}
+	onPath := func(id kube.StepID) bool {
+		_, found := slices.BinarySearch(path, id)
+		return found
+	}
+	missed := map[kube.StepID]string{}
 	for _, id := range path {
-		onPath[id] = true
-		for _, read := range steps[id].Reads {
+		for _, read := range steps.Reads(id) {
 			if read.Missed > 0 {
-				missed[read.Missed] = steps[id].Process
+				missed[read.Missed] = steps.At(id).Process
 			}
 		}
 	}
-	var found []kube.StepID
-	for i := range steps {
-		id, step := kube.StepID(i), &steps[i]
-		switch {
-		case step.Fault == 0 || step.Fault > last || slices.Contains(incidental, step.Fault):
-		case step.Kind == kube.StepFailure && onPath[step.Cause] && id < last:
-			found = append(found, id, step.Fault)
-		case onPath[id], step.Kind == kube.StepEvent && missed[step.Cause] == step.Process:
-			found = append(found, step.Fault)
+	found := map[kube.StepID]bool{}
+	for _, id := range struck {
+		switch step := steps.At(id); {
+		case step.Fault > last || slices.Contains(incidental, step.Fault):
+		case step.Kind == kube.StepFailure && onPath(step.Cause) && id < last:
+			found[id], found[step.Fault] = true, true
+		case onPath(id), step.Kind == kube.StepEvent && missed[step.Cause] == step.Process:
+			found[step.Fault] = true
 		}
 	}
-	return found
+	return slices.Sorted(maps.Keys(found))
 }
 
 // tampering returns the fault's act on an object that the path's last reconcile then read, if there was one.
-func tampering(steps []kube.Step, path []kube.StepID) []kube.StepID {
+func tampering(steps Steps, path []kube.StepID) []kube.StepID {
 	for _, reconcile := range slices.Backward(path) {
-		reader := &steps[reconcile]
+		reader := steps.At(reconcile)
 		if reader.Kind != kube.StepReconcile {
 			continue
 		}
-		for id := reconcile; id > path[0]; id-- {
-			step := &steps[id]
+		reads := steps.Reads(reconcile)
+		for _, id := range slices.Backward(steps.Struck()) {
+			if id > reconcile || id <= path[0] {
+				continue
+			}
+			step := steps.At(id)
 			saw := func(r kube.Read) bool { return r.Resource == step.Resource && r.Name == step.Name && r.Write > id }
-			if step.Kind == kube.StepPhysical && step.Fault > 0 && step.Scope == reader.Scope && slices.ContainsFunc(reader.Reads, saw) {
+			if step.Kind == kube.StepPhysical && step.Scope == reader.Scope && slices.ContainsFunc(reads, saw) {
 				return []kube.StepID{id, step.Fault}
 			}
 		}
@@ -123,17 +133,17 @@ func tampering(steps []kube.Step, path []kube.StepID) []kube.StepID {
 
 // foldRetries keeps the first and the last of a run of reconciles of one key,
 // and the first failure among them.
-func foldRetries(steps []kube.Step, path []kube.StepID) []Link {
+func foldRetries(steps Steps, path []kube.StepID) []Link {
 	var links []Link
 	for i := 0; i < len(path); i++ {
-		first := &steps[path[i]]
+		first := steps.At(path[i])
 		links = append(links, Link{Step: path[i]})
 		if first.Kind != kube.StepReconcile {
 			continue
 		}
 		end, retries := i, 0
 		for j := i + 1; j < len(path); j++ {
-			if step := &steps[path[j]]; step.Kind == kube.StepReconcile && step.Controller == first.Controller && step.Name == first.Name {
+			if step := steps.At(path[j]); step.Kind == kube.StepReconcile && step.Controller == first.Controller && step.Name == first.Name {
 				end, retries = j, retries+1
 			} else if step.Kind != kube.StepFailure && step.Kind != kube.StepFault {
 				break
@@ -144,7 +154,7 @@ func foldRetries(steps []kube.Step, path []kube.StepID) []Link {
 		}
 		failed := false
 		for _, id := range path[i+1 : end] {
-			if kind := steps[id].Kind; kind == kube.StepFault || kind == kube.StepFailure && !failed {
+			if kind := steps.At(id).Kind; kind == kube.StepFault || kind == kube.StepFailure && !failed {
 				links = append(links, Link{Step: id})
 				failed = failed || kind == kube.StepFailure
 			}
@@ -158,17 +168,17 @@ func foldRetries(steps []kube.Step, path []kube.StepID) []Link {
 // keepEnds skips the middle of a long chain, but for its changes, faults and first failure, and
 // for the autoscaler's last write, which sets controllers going as a change does. The ends
 // are those of the path itself, whatever causes stand before or after it.
-func keepEnds(steps []kube.Step, links []Link) []Link {
+func keepEnds(steps Steps, links []Link) []Link {
 	var ordinary []int
 	failed := false
 	scaled := -1
 	for i, link := range links {
-		if step := &steps[link.Step]; step.Kind == kube.StepWrite && step.Controller == "autoscaler" {
+		if step := steps.At(link.Step); step.Kind == kube.StepWrite && step.Controller == "autoscaler" {
 			scaled = i
 		}
 	}
 	for i, link := range links {
-		switch kind := steps[link.Step].Kind; {
+		switch kind := steps.At(link.Step).Kind; {
 		case kind == kube.StepChange || kind == kube.StepFault || i == scaled:
 		case kind == kube.StepFailure && !failed:
 			failed = true
@@ -191,16 +201,4 @@ func keepEnds(steps []kube.Step, links []Link) []Link {
 		kept = append(kept, link)
 	}
 	return kept
-}
-
-// Origins returns the step of each of the trace's marks.
-func Origins(trace *record.Trace) []kube.StepID {
-	var origins []kube.StepID
-	for i := 1; i < len(trace.Steps) && len(origins) < len(trace.Marks); i++ {
-		step, mark := &trace.Steps[i], trace.Marks[len(origins)]
-		if (step.Kind == kube.StepChange || step.Kind == kube.StepFault) && step.Name == mark.Label {
-			origins = append(origins, kube.StepID(i))
-		}
-	}
-	return append(origins, make([]kube.StepID, len(trace.Marks)-len(origins))...)
 }

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"context"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -23,6 +22,7 @@ const (
 // An experiment confirms causes, by running a replay again without each change and fault.
 type experiment struct {
 	result.Replay
+	steps      Steps
 	pool       string // empty for the whole fleet
 	groups     [][]record.Finding
 	candidates []candidate
@@ -33,14 +33,14 @@ type experiment struct {
 type candidate struct {
 	mark record.Mark
 	step kube.StepID
-	// findings are that run's, and left counts them by group.
+	// left counts that run's findings by group, and findings holds those that [Recurs] may ask for.
 	findings []record.Finding
 	left     []int
 	err      error
 }
 
-func newExperiment(replay result.Replay, pool string) *experiment {
-	x := &experiment{Replay: replay, pool: pool}
+func newExperiment(replay result.Replay, steps Steps, pool string) *experiment {
+	x := &experiment{Replay: replay, steps: steps, pool: pool}
 	x.groups = Group(x.relevant(replay.Outcome))
 	if len(x.groups) == 0 {
 		return x
@@ -58,13 +58,13 @@ func (x *experiment) likeliestFirst() (all []candidate) {
 	trace := x.Outcome.Trace
 	onChain := map[kube.StepID]bool{}
 	for _, group := range x.groups {
-		for _, link := range Chain(trace.Steps, Last(trace.Steps, group[0]), Evidence{}) {
+		for _, link := range Chain(x.steps, Last(x.steps, group[0]), Evidence{}) {
 			onChain[link.Step] = true
 		}
 	}
 	// A change in waves has a mark for each, and is removed as a whole.
 	seen := map[record.Mark]bool{}
-	steps := Origins(trace)
+	steps := x.steps.Origins()
 	for _, chained := range []bool{true, false} {
 		for i, mark := range trace.Marks {
 			id := record.Mark{Fault: mark.Fault, Index: mark.Index}
@@ -82,18 +82,29 @@ func (x *experiment) relevant(outcome *record.Outcome) []record.Finding {
 	return slices.DeleteFunc(slices.Clone(outcome.Findings), elsewhere)
 }
 
+// comparable keeps the findings that share a rule and a pool with the first of some group, without their words.
+func (x *experiment) comparable(findings []record.Finding) (kept []record.Finding) {
+	for _, f := range findings {
+		if slices.ContainsFunc(x.groups, func(g []record.Finding) bool { return g[0].Pool == f.Pool && g[0].Rule() == f.Rule() }) {
+			f.Object, f.Message = "", ""
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
 // run fails only if ctx ends: a world that cannot run without a candidate is that candidate's result.
 func (x *experiment) run(ctx context.Context) error {
 	var runs errgroup.Group
-	runs.SetLimit(runtime.GOMAXPROCS(0))
+	runs.SetLimit(atOnce(x.Variant, float64(x.Outcome.Metrics[record.Events])))
 	for i := range x.candidates {
 		runs.Go(func() error {
 			s := &x.candidates[i]
 			outcome, err := x.without(ctx, s.mark)
 			s.err = err
 			if err == nil {
-				s.findings = x.relevant(outcome)
-				s.left = Left(x.groups, s.findings)
+				findings := x.relevant(outcome)
+				s.left, s.findings = Left(x.groups, findings), x.comparable(findings)
 			}
 			return ctx.Err()
 		})
@@ -158,7 +169,6 @@ func (x *experiment) conclude(group int, findings []record.Finding) result.Group
 	if len(evidence.Needed) == 0 {
 		evidence.Incidental = nil // two faults may each be enough
 	}
-	steps := x.Outcome.Trace.Steps
-	g.Chain = Chain(steps, Last(steps, findings[0]), evidence)
+	g.Chain = Chain(x.steps, Last(x.steps, findings[0]), evidence)
 	return g
 }

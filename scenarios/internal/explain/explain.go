@@ -12,6 +12,7 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/scenarios/internal/run"
 	"github.com/rollsim/rollsim/scenarios/result"
+	"github.com/rollsim/rollsim/sim/kube"
 )
 
 // Options says which run to explain.
@@ -21,6 +22,9 @@ type Options struct {
 	Seed    uint64
 	// Object asks for the story of one pool, machine or Secret, and only for its findings.
 	Object string
+	// Narrow keeps the trace out of memory: that of a large run goes to a temporary file. The explanation
+	// reads the same, but its trace then has no Spans or Levels, and only the Steps that are told.
+	Narrow bool
 }
 
 // Explain traces one run, and finds the causes of its findings.
@@ -33,22 +37,57 @@ func Explain(ctx context.Context, scenario *result.Scenario, options Options) (*
 		return nil, err
 	}
 	replay := result.Replay{Scenario: scenario, Variant: variant, Seed: options.Seed}
-	if err := trace(ctx, &replay); err != nil {
+	if options.Narrow {
+		return explainNarrowly(ctx, replay, options.Object, spoolMemory)
+	}
+	traced := load.RunOptions(variant, options.Seed)
+	traced.Trace = true
+	if err := play(ctx, &replay, traced); err != nil {
 		return nil, err
 	}
+	return explain(ctx, replay, hold(replay.Outcome.Trace.Steps), options.Object)
+}
+
+// explainNarrowly holds about so many bytes of steps in memory.
+func explainNarrowly(ctx context.Context, replay result.Replay, name string, room int) (*result.Explanation, error) {
+	steps := newSpool(room)
+	defer steps.close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	options := load.RunOptions(replay.Variant, replay.Seed)
+	options.OnStep = func(id kube.StepID, step *kube.Step) {
+		if steps.add(id, step); steps.err != nil {
+			stop()
+		}
+	}
+	if err := play(ctx, &replay, options); err != nil || steps.err != nil {
+		return nil, cmp.Or(steps.failure(), err)
+	}
+	e, err := explain(ctx, replay, steps, name)
+	if err == nil {
+		narrow(e, steps)
+	}
+	if err := cmp.Or(steps.failure(), err); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// explain takes a replay that has run, and the name of an object or none.
+func explain(ctx context.Context, replay result.Replay, steps Steps, name string) (_ *result.Explanation, err error) {
+	variant := replay.Variant
 	e := &result.Explanation{Replay: replay, Assumptions: run.Union([]string{}, run.Assumptions(variant.World)...)}
 	var object Object
-	if options.Object != "" {
-		object, err = Find(replay.Outcome, options.Object)
+	if name != "" {
+		object, err = Find(replay.Outcome, steps, name)
 		if err != nil {
-			return nil, fmt.Errorf("variant %q, seed %d: %w", variant.Name, options.Seed, err)
+			return nil, fmt.Errorf("variant %q, seed %d: %w", variant.Name, replay.Seed, err)
 		}
-		steps := replay.Outcome.Trace.Steps
 		fate := Chain(steps, Fate(steps, object), Evidence{})
 		e.Story = &result.Story{Object: object.String(), Events: Story(steps, object), Fate: fate}
 	}
 	// Other runs give machines and Secrets other names, so they are compared by pool.
-	experiment := newExperiment(replay, object.Scope)
+	experiment := newExperiment(replay, steps, object.Scope)
 	if err := experiment.run(ctx); err != nil {
 		return nil, err
 	}

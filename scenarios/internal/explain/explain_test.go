@@ -42,7 +42,7 @@ func TestALongChainKeepsItsEnds(t *testing.T) {
 	for range 100 {
 		last = h.then(kube.StepWrite, h.then(kube.StepReconcile, h.then(kube.StepEvent, last)))
 	}
-	chain := Chain(h, last, Evidence{})
+	chain := Chain(hold(h), last, Evidence{})
 	assert.LessOrEqual(t, len(chain), 9)
 	assert.Equal(t, change, chain[0].Step)
 	assert.Equal(t, []kube.StepID{last - 2, last - 1, last}, ids(chain[len(chain)-3:]))
@@ -63,7 +63,7 @@ func TestRetriesFoldAndKeepTheirFault(t *testing.T) {
 		last = h.then(kube.StepReconcile, last)
 	}
 	write := h.then(kube.StepWrite, last)
-	assert.Equal(t, []Link{{Step: fault}, {Step: change}, {Step: first}, {Step: first + 1}, {Step: last, Repeats: 19}, {Step: write}}, Chain(h, write, Evidence{}))
+	assert.Equal(t, []Link{{Step: fault}, {Step: change}, {Step: first}, {Step: first + 1}, {Step: last, Repeats: 19}, {Step: write}}, Chain(hold(h), write, Evidence{}))
 }
 
 func TestAChainCrossesAResyncByWhatWasRead(t *testing.T) {
@@ -72,8 +72,8 @@ func TestAChainCrossesAResyncByWhatWasRead(t *testing.T) {
 	written := h.then(kube.StepWrite, change)
 	resync := h.then(kube.StepResync, 0)
 	reconcile := h.add(kube.Step{Kind: kube.StepReconcile, Cause: resync, Reads: []kube.Read{{Write: written}}})
-	assert.Equal(t, []kube.StepID{change, written, resync, reconcile}, ids(Chain(h, reconcile, Evidence{})))
-	assert.Empty(t, Chain(h, 0, Evidence{}))
+	assert.Equal(t, []kube.StepID{change, written, resync, reconcile}, ids(Chain(hold(h), reconcile, Evidence{})))
+	assert.Empty(t, Chain(hold(h), 0, Evidence{}))
 }
 
 func TestAChainHoldsTheFaultBehindAStaleRead(t *testing.T) {
@@ -82,7 +82,7 @@ func TestAChainHoldsTheFaultBehindAStaleRead(t *testing.T) {
 	missed, change := h.then(kube.StepWrite, 0), h.then(kube.StepChange, 0)
 	reconcile := h.add(kube.Step{Kind: kube.StepReconcile, Cause: change, Process: "hcco", Reads: []kube.Read{{Missed: missed}}})
 	h.add(kube.Step{Kind: kube.StepEvent, Cause: missed, Process: "hcco", Fault: lag})
-	assert.Equal(t, []kube.StepID{lag, change, reconcile}, ids(Chain(h, reconcile, Evidence{})))
+	assert.Equal(t, []kube.StepID{lag, change, reconcile}, ids(Chain(hold(h), reconcile, Evidence{})))
 }
 
 func TestEvidenceAddsACauseAndDropsABystander(t *testing.T) {
@@ -91,9 +91,9 @@ func TestEvidenceAddsACauseAndDropsABystander(t *testing.T) {
 	reconcile := h.then(kube.StepReconcile, change)
 	failure := h.add(kube.Step{Kind: kube.StepFailure, Cause: reconcile, Fault: fault})
 	write, later := h.then(kube.StepWrite, reconcile), h.then(kube.StepChange, 0)
-	assert.Equal(t, []kube.StepID{fault, change, reconcile, failure, write}, ids(Chain(h, write, Evidence{})))
+	assert.Equal(t, []kube.StepID{fault, change, reconcile, failure, write}, ids(Chain(hold(h), write, Evidence{})))
 	evidence := Evidence{Needed: []kube.StepID{change, later}, Incidental: []kube.StepID{fault}}
-	assert.Equal(t, []kube.StepID{change, reconcile, write, later}, ids(Chain(h, write, evidence)))
+	assert.Equal(t, []kube.StepID{change, reconcile, write, later}, ids(Chain(hold(h), write, evidence)))
 }
 
 func TestLikeFindings(t *testing.T) {
@@ -124,9 +124,9 @@ func TestAnOmissionEndsWithTheControllerThatShouldHaveActed(t *testing.T) {
 	h.add(kube.Step{Kind: kube.StepReconcile, Cause: event, Controller: "nodepool", Scope: "c/other"})
 	idle := h.add(kube.Step{Kind: kube.StepReconcile, Cause: event, Controller: "nodepool", Scope: "c/p"})
 	finding := record.Finding{Metric: record.MissedRollouts, Pool: "c/p", At: time.Hour, Cause: change}
-	assert.Equal(t, idle, Last(h, finding))
+	assert.Equal(t, idle, Last(hold(h), finding))
 	finding.Metric = record.MissingSecrets
-	assert.Equal(t, change, Last(h, finding))
+	assert.Equal(t, change, Last(hold(h), finding))
 }
 
 func TestFind(t *testing.T) {
@@ -135,12 +135,12 @@ func TestFind(t *testing.T) {
 		Trace: &record.Trace{Spans: []record.Span{{Pool: "a/workers", Object: "token"}, {Pool: "b/gpu", Object: "token"}, {Pool: "b/gpu", Object: "gpu-x1"}}},
 	}
 	for name, want := range map[string]string{"a/workers": "a/workers", "gpu": "b/gpu", "gpu-x1": "b/gpu/gpu-x1", "b/gpu/token": "b/gpu/token"} {
-		got, err := Find(outcome, name)
+		got, err := Find(outcome, hold(nil), name)
 		require.NoError(t, err)
 		assert.Equal(t, want, got.String())
 	}
 	for name, want := range map[string]string{"workers": `"a/workers", "b/workers"`, "token": "names 2 objects", "x1": `it has "b/gpu/gpu-x1"`} {
-		_, err := Find(outcome, name)
+		_, err := Find(outcome, hold(nil), name)
 		assert.ErrorContains(t, err, want)
 	}
 }

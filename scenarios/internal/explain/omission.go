@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/sim/kube"
@@ -20,7 +21,7 @@ var answerable = map[record.Metric][]string{
 // only asked for something, as a user's edit does, or the end of a stuck pool's last old
 // machine. Then it is the answer of the controller that should have acted: the last write
 // of its reconcile, or the reconcile if it wrote nothing.
-func Last(steps []kube.Step, f record.Finding) kube.StepID {
+func Last(steps Steps, f record.Finding) kube.StepID {
 	if f.Reason == record.RepairHeldBack {
 		return cmp.Or(lastWrite(steps, "health-check", f.Pool), f.Cause) // it failed a Machine, and asked for no repair
 	}
@@ -28,38 +29,40 @@ func Last(steps []kube.Step, f record.Finding) kube.StepID {
 	if controllers == nil || cause == 0 {
 		return cause
 	}
-	outside := steps[cause].Controller == "" && steps[cause].Kind != kube.StepPhysical
-	if !outside && (f.Metric != record.Stuck || !steps[cause].Removed) {
+	outside := steps.At(cause).Controller == "" && steps.At(cause).Kind != kube.StepPhysical
+	if !outside && (f.Metric != record.Stuck || !steps.At(cause).Removed) {
 		return cause
 	}
 	cluster, _, _ := strings.Cut(f.Pool, "/")
-	follows := map[kube.StepID]bool{cause: true}
+	follows := []bool{true} // for each step from the cause on, whether it is due to the cause
 	var reconcile kube.StepID
+	var returned time.Duration
 	last := cause
-	for i := int(cause) + 1; i < len(steps) && steps[i].At <= f.At; i++ {
-		id, step := kube.StepID(i), &steps[i]
+	for id := cause + 1; id < steps.End(); id++ {
+		step := steps.At(id)
+		follows = append(follows, false)
 		switch {
-		case reconcile > 0 && step.At > steps[reconcile].End:
+		case step.At > f.At, reconcile > 0 && step.At > returned:
 			return last
 		case reconcile > 0:
 			if step.Cause == reconcile && step.Kind == kube.StepWrite {
 				last = id
 			}
-		case !follows[step.Cause]:
+		case step.Cause < cause || !follows[step.Cause-cause]:
 		case step.Kind == kube.StepReconcile && slices.Contains(controllers, step.Controller) && (step.Scope == f.Pool || step.Scope == cluster):
-			reconcile, last = id, id
+			reconcile, last, returned = id, id, step.End
 		default:
-			follows[id] = true
+			follows[id-cause] = true
 		}
 	}
 	return last
 }
 
 // lastWrite returns a controller's last write in a pool, or zero if it made none.
-func lastWrite(steps []kube.Step, controller, pool string) kube.StepID {
-	for id := len(steps) - 1; id > 0; id-- {
-		if step := &steps[id]; step.Kind == kube.StepWrite && step.Controller == controller && step.Scope == pool {
-			return kube.StepID(id)
+func lastWrite(steps Steps, controller, pool string) kube.StepID {
+	for id := steps.End() - 1; id > 0; id-- {
+		if step := steps.At(id); step.Kind == kube.StepWrite && step.Controller == controller && step.Scope == pool {
+			return id
 		}
 	}
 	return 0

@@ -8,19 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/rollsim/rollsim/model"
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/load"
 	"github.com/rollsim/rollsim/scenarios/result"
-	"github.com/rollsim/rollsim/sim/kube"
 )
 
-func trace(ctx context.Context, r *result.Replay) error {
-	options := load.RunOptions(r.Variant, r.Seed)
-	options.Trace = true
+func play(ctx context.Context, r *result.Replay, options model.Options) error {
 	outcome, err := r.Variant.Model.Run(ctx, options)
 	if err != nil {
 		return fmt.Errorf("variant %q, seed %d: %w", r.Variant.Name, r.Seed, err)
@@ -29,10 +25,21 @@ func trace(ctx context.Context, r *result.Replay) error {
 	return nil
 }
 
-// A trace takes most of a kilobyte for each event, so replays are bounded by those.
+// atOnce returns how many runs of a variant, of so many events each, may go on side by side.
+// A plain run may have had memory for one alone, so together they must be no larger than a small one.
+func atOnce(v *result.Variant, events float64) int {
+	const smallMachines, smallEvents, machinesInAPool = 1000, 200_000, 10
+	machines := 0
+	for _, pool := range v.Model.Pools() {
+		machines += machinesInAPool + int(pool.Replicas)
+	}
+	return max(1, min(runtime.GOMAXPROCS(0), smallMachines/(machines+1), int(smallEvents/(events+1))))
+}
+
+// Replays are bounded by their events, and so is the time that they add to a run.
 const (
 	mostReplays  = 6         // for each scenario
-	replayEvents = 1_000_000 // in all of them
+	replayEvents = 1_000_000 // in all of them, unless the first alone has more
 	fleetEvents  = 250_000   // above this, one pool stands for the fleet
 )
 
@@ -54,32 +61,17 @@ func Replays(ctx context.Context, loaded []*result.Scenario, ran *result.Result)
 			replays = append(replays, chooseReplays(loaded[at], r)...)
 		}
 	}
-	var runs errgroup.Group
-	runs.SetLimit(runtime.GOMAXPROCS(0))
+	// They run one at a time, since the plain runs may have.
 	for i := range replays {
-		runs.Go(func() error {
-			if ctx.Err() != nil {
-				return nil
-			}
-			err := trace(ctx, &replays[i])
-			if err == nil {
-				dropSteps(replays[i].Outcome.Trace)
-			}
-			return err
-		})
+		options := load.RunOptions(replays[i].Variant, replays[i].Seed)
+		options.Timeline = true
+		if err := play(ctx, &replays[i], options); ctx.Err() != nil {
+			return replays[:i], nil
+		} else if err != nil {
+			return replays[:i], err
+		}
 	}
-	err := runs.Wait()
-	if ctx.Err() != nil {
-		err = nil
-	}
-	return slices.DeleteFunc(replays, func(r result.Replay) bool { return r.Outcome == nil }), err
-}
-
-// dropSteps keeps only the steps that plots read, since the rest take most of the memory.
-func dropSteps(trace *record.Trace) {
-	trace.Steps = slices.Clone(slices.DeleteFunc(trace.Steps, func(step kube.Step) bool {
-		return step.Kind != kube.StepChange && step.Kind != kube.StepFault
-	}))
+	return replays, nil
 }
 
 // chooseReplays returns replays that have yet to run. In a sweep they share one point.
@@ -89,15 +81,19 @@ func chooseReplays(s *result.Scenario, r *result.ScenarioResult) []result.Replay
 		return nil
 	}
 	events := shown.Metrics[record.Events].Max
-	alone := events > fleetEvents && pool != nil
-	if alone { // a pool's events are not counted, so its share of the reconciles stands in
-		events *= pool.Metrics[record.Reconciles].Mean / max(1, shown.Metrics[record.Reconciles].Mean)
+	if events > fleetEvents && pool != nil && len(shown.Pools) > 1 {
+		// A pool's events are not counted, so its share of the reconciles stands in.
+		share := pool.Metrics[record.Reconciles].Mean / max(1, shown.Metrics[record.Reconciles].Mean)
+		if replays := replaysBeside(s, shown, seed, events*share); cutDown(replays, pool.Name) {
+			return replays
+		}
 	}
-	if events > replayEvents {
-		return nil
-	}
+	return replaysBeside(s, shown, seed, events)
+}
+
+// replaysBeside returns the replay of one variant, and of as many others as are cheap at so many events each.
+func replaysBeside(s *result.Scenario, shown *result.VariantResult, seed uint64, events float64) (replays []result.Replay) {
 	others := min(mostReplays, int(replayEvents/(events+1))) - 1
-	var replays []result.Replay
 	for i := range s.Variants {
 		v := &s.Variants[i]
 		if v.Name != shown.Name {
@@ -106,15 +102,20 @@ func chooseReplays(s *result.Scenario, r *result.ScenarioResult) []result.Replay
 			}
 			others--
 		}
-		if alone {
-			v = excerpt(v, pool.Name)
-		}
-		if v != nil {
-			partOfFleet := alone && len(shown.Pools) > 1
-			replays = append(replays, result.Replay{Scenario: s, Variant: v, Seed: seed, Excerpt: partOfFleet})
-		}
+		replays = append(replays, result.Replay{Scenario: s, Variant: v, Seed: seed})
 	}
 	return replays
+}
+
+// cutDown makes each replay an excerpt of one pool, and reports whether it could.
+func cutDown(replays []result.Replay, pool string) bool {
+	for i := range replays {
+		r := &replays[i]
+		if r.Variant, r.Excerpt = excerpt(r.Variant, pool), true; r.Variant == nil {
+			return false
+		}
+	}
+	return true
 }
 
 // samePoint passes over a swept engine, since engines are swept to be seen side by side.
@@ -161,7 +162,8 @@ func poolToShow(v *result.VariantResult, name string) *result.PoolResult {
 }
 
 // excerpt returns a variant whose world is one pool, or one Windows cluster, with the
-// changes and faults that reach it. It is nil if that is no world.
+// changes and faults that reach it. It is nil if that is no world, or if so many do not reach it that
+// running the whole fleet is quicker than finding them.
 func excerpt(v *result.Variant, pool string) *result.Variant {
 	clusterName, poolName, _ := strings.Cut(pool, "/")
 	world := *v.World
@@ -180,7 +182,8 @@ func excerpt(v *result.Variant, pool string) *result.Variant {
 		}
 	}
 	// The model names each change or fault that now selects nothing, and it is dropped.
-	for {
+	const mostDropped = 100
+	for range mostDropped {
 		m, err := load.Remodel(v, &world)
 		invalid, _ := errors.AsType[*spec.Error](err)
 		switch {
@@ -196,4 +199,5 @@ func excerpt(v *result.Variant, pool string) *result.Variant {
 			return nil
 		}
 	}
+	return nil
 }
