@@ -10,6 +10,7 @@ import (
 
 	"github.com/rollsim/rollsim/model/record"
 	"github.com/rollsim/rollsim/reports/internal/human"
+	"github.com/rollsim/rollsim/reports/internal/outline"
 	"github.com/rollsim/rollsim/reports/internal/terminal"
 	"github.com/rollsim/rollsim/scenarios/result"
 )
@@ -106,7 +107,7 @@ func writeDiscovery(page *terminal.Page, e *result.Exploration, d *result.Discov
 	}
 	page.Paragraph(text(note, terminal.Faint), terminal.Indent(2))
 	if dir != "" {
-		page.Command(2, []string{"sim", "explain", filepath.Join(dir, filepath.Base(d.File))})
+		page.Command(2, []string{outline.Program(e.Search.Engine != ""), "explain", filepath.Join(dir, filepath.Base(d.File))})
 	}
 }
 

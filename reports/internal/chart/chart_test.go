@@ -162,3 +162,15 @@ func TestClockFoldsOnlyQuietTime(t *testing.T) {
 		assert.InDelta(t, 1, c[len(c)-1].right, 1e-9, name)
 	}
 }
+
+func TestATimelineStopsGrowingAndSaysSo(t *testing.T) {
+	inPlace := History{End: 50_000 * time.Hour}
+	for at := time.Duration(0); at < inPlace.End; at += time.Hour {
+		inPlace.Spans = append(inPlace.Spans, record.Span{Object: "machine", State: record.Current, From: at, To: at + time.Hour})
+	}
+	assert.Less(t, len(Timeline("", "", inPlace).SVG()), 200_000)
+	crowded := Timeline("", "", rollout(Variant{}, 20_000)).SVG()
+	assert.Less(t, len(crowded), 300_000)
+	assert.Contains(t, crowded, "the lanes are a sample")
+	assert.NotContains(t, Timeline("", "", rollout(Variant{}, 100)).SVG(), "sample")
+}

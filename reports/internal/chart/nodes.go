@@ -18,6 +18,8 @@ type History struct {
 	Marks    []record.Mark
 	Findings []record.Finding
 	End      time.Duration
+	// Thinned is true if the spans may be those of only some objects, and the levels only some.
+	Thinned bool
 }
 
 // A count is one column of the figure of nodes.
@@ -54,6 +56,9 @@ func Nodes(title, caption string, histories []History) *Figure {
 		moments = append(moments, marks(h.Marks).moments()...)
 	}
 	clock := newClock(moments)
+	if slices.ContainsFunc(histories, func(h History) bool { return h.Thinned }) {
+		caption += " Of changes in quick succession, only the lowest and highest counts are drawn."
+	}
 	// Available nodes always have a column. The others would be flat lines in a pool that never surges or rolls.
 	counts := slices.Concat(counts[:1], slices.DeleteFunc(slices.Clone(counts[1:]), func(c count) bool { return !c.occurs(histories) }))
 	body := func(c draw.Canvas) {

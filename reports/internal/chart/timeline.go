@@ -55,19 +55,28 @@ const (
 	laneHeight  vg.Length = 13
 	laneLegible vg.Length = 9.5 // a thinner lane has no room for its name
 	groupGap    vg.Length = 17
+	// A group has no more lanes than a screen has rows for, and in a crowded one no bar is narrower than a column.
+	mostLanes              = 400
+	crowdedSpans           = 1000
+	narrowestBar vg.Length = 1
 )
 
 // A group is the lanes of one kind of object.
 type group struct {
-	name  string
-	lanes []lane
-	top   vg.Length
+	name    string
+	lanes   []lane
+	top     vg.Length
+	sampled bool // some objects have no lane
+	spans   int  // in all its lanes, and those left out
 }
 
 // Timeline draws one run, with a lane for each machine and Secret.
 func Timeline(title, caption string, h History) *Figure {
 	h = h.withUnmissed()
 	groups, height := layOut(h.Spans)
+	if h.Thinned || slices.ContainsFunc(groups, func(g group) bool { return g.sampled }) {
+		caption += " There is too much to draw, so the lanes are a sample. A finding whose object has none is marked above them."
+	}
 	clock := newClock(h.moments())
 	labels := []string{"Machines"}
 	for _, g := range groups {
@@ -152,11 +161,15 @@ func layOut(spans []record.Span) ([]group, vg.Length) {
 			g.lanes = append(g.lanes, lane{name: s.Object})
 		}
 		g.lanes[index[id]].spans = append(g.lanes[index[id]].spans, s)
+		g.spans++
 	}
 	groups = slices.DeleteFunc(groups, func(g group) bool { return len(g.lanes) == 0 })
 	var top vg.Length
 	for i := range groups {
 		g := &groups[i]
+		if g.sampled = len(g.lanes) > mostLanes; g.sampled {
+			g.lanes = evenly(g.lanes, mostLanes)
+		}
 		g.top, top = top, top+groupGap
 		height := min(laneHeight, 400/vg.Length(len(g.lanes)))
 		for j := range g.lanes {
@@ -165,6 +178,15 @@ func layOut(spans []record.Span) ([]group, vg.Length) {
 		}
 	}
 	return groups, max(top, groupGap)
+}
+
+// evenly returns n of the lanes, with the first and the last.
+func evenly(lanes []lane, n int) []lane {
+	chosen := make([]lane, n)
+	for i := range chosen {
+		chosen[i] = lanes[i*(len(lanes)-1)/(n-1)]
+	}
+	return chosen
 }
 
 func (g group) paint(f frame, clock clock, room vg.Length) {
@@ -182,8 +204,17 @@ func (g group) paint(f frame, clock clock, room vg.Length) {
 		if l.height > 4 {
 			top, bottom = top-l.height*0.12, bottom+l.height*0.12
 		}
+		var reached vg.Length
 		for _, s := range l.spans {
 			left, right := f.x(clock.place(s.From)), f.x(clock.place(s.To))
+			if g.spans > crowdedSpans {
+				if right <= reached || s.To == s.From {
+					continue
+				}
+				left = max(left, reached)
+				right = max(right, left+narrowestBar)
+				reached = right
+			}
 			bar := vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}
 			paths[s.State] = append(paths[s.State], bar.Path()...)
 		}

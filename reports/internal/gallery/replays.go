@@ -85,7 +85,7 @@ func chooseFocus(replays []result.Replay) (f focus, why string) {
 }
 
 func (f focus) history(outcome *record.Outcome) chart.History {
-	h := chart.History{End: outcome.End}
+	h := chart.History{End: outcome.End, Thinned: slices.ContainsFunc(outcome.Trace.Thinned, f.holds)}
 	for _, span := range outcome.Trace.Spans {
 		if f.holds(span.Pool) {
 			h.Spans = append(h.Spans, span)

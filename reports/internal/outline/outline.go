@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -177,7 +179,17 @@ type Item struct {
 func command(verb string, s *result.ScenarioResult, v *result.VariantResult, seed uint64) []string {
 	args := s.Replay(v, seed)
 	args[0] = cmp.Or(args[0], s.Name) // a stored result has no path
-	return append([]string{"sim", verb}, args...)
+	onEngine := slices.ContainsFunc(s.Variants, func(v result.VariantResult) bool { return v.Engine != "" })
+	return append([]string{Program(onEngine), verb}, args...)
+}
+
+// Program names the program that can repeat a run. Plain sim has no engine, so for
+// a run on one it is the program that is running, unless that is a test.
+func Program(onEngine bool) string {
+	if name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"); onEngine && !strings.HasSuffix(name, ".test") {
+		return name
+	}
+	return "sim"
 }
 
 // Wanted words an expectation, exactly.
