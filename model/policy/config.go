@@ -19,7 +19,7 @@ type Config struct {
 	AwaitsTuning bool
 
 	describe func(name string) Input
-	entries  []entry
+	groups   []group
 }
 
 // An Input is what the operator's code knows of an input.
@@ -29,22 +29,26 @@ type Input struct {
 	Operator bool
 }
 
-type entry struct {
-	name   string
-	feeds  api.Feeds
-	digest sim.Seed
+// A group sums up the inputs that feed the same hashes.
+type group struct {
+	feeds api.Feeds
+	sum   sim.Seed
 }
+
+func digest(name, value string) sim.Seed { return sim.Seed(0).Key(name).Key(value) }
 
 // NewConfig returns the config that has these values.
 func NewConfig(values kube.Map, describe func(name string) Input) *Config {
-	c := &Config{Values: values, describe: describe}
-	hasInfra := false
+	c := &Config{Values: values, describe: describe, groups: make([]group, 0, 4)}
 	for name, value := range values.All() {
 		feeds := describe(name).Feeds
-		c.entries = append(c.entries, entry{name, feeds, sim.Seed(0).Key(name).Key(value)})
-		hasInfra = hasInfra || feeds&api.TemplateHash != 0
+		i := slices.IndexFunc(c.groups, func(g group) bool { return g.feeds == feeds })
+		if i < 0 {
+			i, c.groups = len(c.groups), append(c.groups, group{feeds: feeds})
+		}
+		c.groups[i].sum += digest(name, value)
 	}
-	if hasInfra {
+	if slices.ContainsFunc(c.groups, func(g group) bool { return g.feeds&api.TemplateHash != 0 }) {
 		c.Infra = values.Filter(func(name string) bool { return describe(name).Feeds&api.TemplateHash != 0 })
 	}
 	return c
@@ -62,16 +66,32 @@ type Formula struct {
 // Hash computes one of upstream's hashes, or a variation on it.
 func (c *Config) Hash(which api.Feeds, f Formula) api.Hash {
 	var sum sim.Seed
-	for i := range c.entries {
-		e := &c.entries[i]
-		if (e.feeds&which != 0 || slices.Contains(f.Add, e.name)) && !slices.Contains(f.Ignore, e.name) {
-			sum += e.digest
+	for _, g := range c.groups {
+		if g.feeds&which != 0 {
+			sum += g.sum
 		}
 	}
-	for _, name := range f.Add {
-		if c.describe(name).Feeds&which == 0 {
-			sum += sim.Seed(0).Key(name)
+	for i, name := range f.Ignore {
+		if c.describe(name).Feeds&which != 0 && !slices.Contains(f.Ignore[:i], name) {
+			sum -= c.digestOf(name)
+		}
+	}
+	for i, name := range f.Add {
+		if c.describe(name).Feeds&which != 0 {
+			continue
+		}
+		sum += sim.Seed(0).Key(name)
+		if !slices.Contains(f.Add[:i], name) && !slices.Contains(f.Ignore, name) {
+			sum += c.digestOf(name)
 		}
 	}
 	return max(api.Hash(sum>>32), 1)
+}
+
+// digestOf returns what an input adds to a hash, which is nothing while it is unset.
+func (c *Config) digestOf(name string) sim.Seed {
+	if value := c.Values.Get(name); value != "" {
+		return digest(name, value)
+	}
+	return 0
 }

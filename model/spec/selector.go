@@ -85,9 +85,9 @@ func (c Constraint) Allows(r api.Release) bool {
 		var ok bool
 		switch {
 		case order < 0:
-			ok = strings.ContainsAny(b.operator, "<!")
+			ok = b.operator == "<" || b.operator == "<=" || b.operator == "!="
 		case order > 0:
-			ok = strings.ContainsAny(b.operator, ">!")
+			ok = b.operator == ">" || b.operator == ">=" || b.operator == "!="
 		default:
 			ok = b.operator != "<" && b.operator != ">" && b.operator != "!="
 		}

@@ -70,6 +70,7 @@ func matches(glob, name string) bool {
 // workloads checks those of a cluster that has, or may come to have, pools of these names.
 func (c checker) workloads(all []Workload, pools []string) *Error {
 	names := nameSet{}
+	slices.Sort(pools)
 	for i := range all {
 		w := &all[i]
 		err := cmp.Or(c.keys(reflect.ValueOf(w).Elem()), names.take(w.Name, "name", "workloads of one cluster"), w.conflicts(pools))
@@ -81,6 +82,7 @@ func (c checker) workloads(all []Workload, pools []string) *Error {
 	return nil
 }
 
+// conflicts takes the names of the pools in order.
 func (w *Workload) conflicts(pools []string) *Error {
 	switch {
 	case len(pools) == 0:
@@ -97,7 +99,7 @@ func (w *Workload) conflicts(pools []string) *Error {
 		if err := checkScalar(reflect.ValueOf(glob), "glob"); err != nil {
 			return err.under("pools")
 		}
-		if !slices.ContainsFunc(pools, func(name string) bool { return matches(glob, name) }) {
+		if _, named := slices.BinarySearch(pools, glob); !named && !slices.ContainsFunc(pools, func(name string) bool { return matches(glob, name) }) {
 			return refuse("pools", "%q matches no pool of the cluster", glob)
 		}
 	}

@@ -94,7 +94,7 @@ func (m Map) With(key, value string) Map {
 // WithAll is [Map.With] for each of the entries in turn, at the cost of sorting them.
 func (m Map) WithAll(entries iter.Seq2[string, string]) Map {
 	type entry struct{ key, value string }
-	var sorted []entry
+	sorted := make([]entry, 0, 4)
 	for key, value := range entries {
 		sorted = append(sorted, entry{key, value})
 	}
@@ -156,17 +156,19 @@ func (m Map) Filter(keep func(key string) bool) Map {
 func (m Map) Differences(other Map) []string {
 	var keys []string
 	for a, b := m.packed, other.packed; a != "" || b != ""; {
-		keyA, valueA, restA := cutEntry(a)
-		keyB, valueB, restB := cutEntry(b)
+		keyA, _, restA := cutEntry(a)
+		if restB, same := strings.CutPrefix(b, a[:len(a)-len(restA)]); same && a != "" {
+			a, b = restA, restB
+			continue
+		}
+		keyB, _, restB := cutEntry(b)
 		switch {
 		case b == "" || a != "" && keyA < keyB:
 			keys, a = append(keys, keyA), restA
 		case a == "" || keyB < keyA:
 			keys, b = append(keys, keyB), restB
 		default:
-			if a, b = restA, restB; valueA != valueB {
-				keys = append(keys, keyA)
-			}
+			keys, a, b = append(keys, keyA), restA, restB
 		}
 	}
 	return keys
