@@ -1,6 +1,7 @@
 package document
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -35,10 +36,20 @@ type campaigns struct {
 	awaits, followers [][]int
 	// setters holds the paced changes that set each input. A control plane's release counts as the input "release".
 	setters map[string][]int
+	// byLabel splits an input's setters by what they select for one label's key, once that has been asked.
+	byLabel map[inputAndKey]*split
+}
+
+type inputAndKey struct{ input, key string }
+
+// A split holds the changes that select for each value of a label, and those that take any.
+type split struct {
+	byValue map[string][]int
+	others  []int
 }
 
 func newCampaigns(changes []spec.Change) *campaigns {
-	c := &campaigns{changes, make([][]int, len(changes)), make([][]int, len(changes)), map[string][]int{}}
+	c := &campaigns{changes, make([][]int, len(changes)), make([][]int, len(changes)), map[string][]int{}, map[inputAndKey]*split{}}
 	named := map[string]int{}
 	for i := range changes {
 		named[changes[i].Name] = i
@@ -78,8 +89,36 @@ func (c *campaigns) mayOverlap(asker *spec.Change, index int) bool {
 		markReached(ordered, c.followers, index)
 	}
 	return slices.ContainsFunc(asked, func(v spec.Value) bool {
-		return slices.ContainsFunc(c.setters[v.Name], func(i int) bool { return !ordered[i] && mayMeet(&c.changes[i], asker) })
+		return slices.ContainsFunc(c.settersNear(v.Name, asker.Where.Labels), func(i int) bool { return !ordered[i] && mayMeet(&c.changes[i], asker) })
 	})
+}
+
+// settersNear returns some of an input's setters, among which are all whose labels do not contradict these.
+func (c *campaigns) settersNear(input string, labels spec.Labels) []int {
+	fewest := c.setters[input]
+	for key, value := range labels.All() {
+		if s := c.splitBy(input, key); len(s.byValue[value])+len(s.others) < len(fewest) {
+			fewest = slices.Concat(s.byValue[value], s.others)
+		}
+	}
+	return fewest
+}
+
+func (c *campaigns) splitBy(input, key string) *split {
+	s := c.byLabel[inputAndKey{input, key}]
+	if s != nil {
+		return s
+	}
+	s = &split{byValue: map[string][]int{}}
+	for _, i := range c.setters[input] {
+		if value, ok := maps.Collect(c.changes[i].Where.Labels.All())[key]; ok {
+			s.byValue[value] = append(s.byValue[value], i)
+		} else {
+			s.others = append(s.others, i)
+		}
+	}
+	c.byLabel[inputAndKey{input, key}] = s
+	return s
 }
 
 // markReached marks all that edges lead to from one change.

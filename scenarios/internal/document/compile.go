@@ -68,6 +68,7 @@ type compiler struct {
 	// clusterTables holds the same by name. It and clusterNames are made for the first change that creates a pool.
 	clusterTables map[string]*Cluster
 	clusterNames  sortedNames
+	start         totals // of the starting fleet
 	// ownInputs gives the index in the world's inputs of each that an [[input]] names.
 	ownInputs map[string]int
 	survey    survey

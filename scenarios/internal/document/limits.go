@@ -40,6 +40,9 @@ func (p *Pool) size() int {
 	return 0
 }
 
+// totals are those of a fleet.
+type totals struct{ clusters, pools, machines int64 }
+
 // checkSize works on counts that have not been expanded, so it allocates nothing.
 // No factor is above [spec.MaxCount], so a product of three fits in 64 bits.
 func (c *compiler) checkSize() {
@@ -79,6 +82,7 @@ func (c *compiler) checkSize() {
 	}
 	c.limit(c.doc.Table, "faults", int64(len(c.doc.Faults)), MaxFaults)
 	c.limit(c.doc.Table, "inputs", int64(len(c.doc.InputRows)), MaxInputs)
+	c.start = totals{clusters, pools, machines}
 	c.out.Size = int(clusters+pools+changes) + len(c.doc.Faults)
 }
 
@@ -174,8 +178,23 @@ func askedSize(change *spec.Change) (size int32) {
 	return size
 }
 
+// mayOutgrow reports whether the fleet would pass a limit if every change applied to all of it. Few would, and the rest need no census.
+func (c *compiler) mayOutgrow() bool {
+	pools, largest := c.start.pools, int32(0)
+	for i := range c.out.World.Changes {
+		change := &c.out.World.Changes[i]
+		if largest = max(largest, askedSize(change)); change.Create != nil {
+			pools, largest = pools+c.start.clusters, max(largest, change.Create.Replicas)
+		}
+	}
+	return pools > MaxPools || c.start.machines+pools*int64(largest) > MaxMachines
+}
+
 // checkGrowth applies the limits to what the changes make of the fleet.
 func (c *compiler) checkGrowth() {
+	if !c.mayOutgrow() {
+		return
+	}
 	var fleet *census
 	for i := range c.out.World.Changes {
 		change, table := &c.out.World.Changes[i], c.origins[spec.InChanges][i]

@@ -71,6 +71,9 @@ func TestOverlapsAgreeWithAScan(t *testing.T) {
 			if r.IntN(3) == 0 {
 				c.Where.Release, _ = spec.ParseConstraint("4.20")
 			}
+			for range r.IntN(3) {
+				c.Where.Labels = c.Where.Labels.With(anyOf(&r, "ring", "team"), anyOf(&r, "", "x"))
+			}
 			for range min(i, r.IntN(3)) {
 				c.After = append(c.After, fmt.Sprint(r.IntN(i)))
 			}

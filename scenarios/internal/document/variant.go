@@ -141,9 +141,9 @@ func (d *Document) variant(name string) (Variant, error) {
 // keepFor returns the changes or faults that happen in one variant, with their lists of variants cleared.
 // open returns an item's table and that list.
 func keepFor[T any](name string, names []string, all []T, open func(*T) (Table, *[]string)) ([]T, error) {
-	var kept []T
-	for _, item := range all {
-		table, variants := open(&item)
+	kept := slices.Grow([]T(nil), len(all))
+	for i := range all {
+		table, variants := open(&all[i])
 		if *variants != nil && len(*variants) == 0 {
 			return nil, table.Errorf("variants", "the list is empty; leave the key out to mean every variant")
 		}
@@ -153,8 +153,9 @@ func keepFor[T any](name string, names []string, all []T, open func(*T) (Table, 
 			}
 		}
 		if *variants == nil || slices.Contains(*variants, name) {
+			kept = append(kept, all[i])
+			_, variants = open(&kept[len(kept)-1])
 			*variants = nil
-			kept = append(kept, item)
 		}
 	}
 	return kept, nil

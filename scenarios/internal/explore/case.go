@@ -126,11 +126,13 @@ type side struct {
 
 func (c *Case) side(registry policies.Registry, variant int) (*side, error) {
 	scenario := c.Scenario()
-	resolved, err := scenario.Resolve(scenario.VariantNames()[variant], document.Flags{Registry: registry})
-	if err != nil {
-		return nil, InvalidError{err}
+	if variant > 0 { // Compile takes the first
+		var err error
+		if scenario, err = scenario.Resolve(scenario.VariantNames()[variant], document.Flags{Registry: registry}); err != nil {
+			return nil, InvalidError{err}
+		}
 	}
-	compiled, err := resolved.Compile(registry)
+	compiled, err := scenario.Compile(registry)
 	if err != nil {
 		return nil, InvalidError{err}
 	}
