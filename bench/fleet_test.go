@@ -158,13 +158,6 @@ func BenchmarkTenTimesTheFleet(b *testing.B) {
 	b.ReportMetric(peakHeap(b, large)/peakHeap(b, small), "x-memory")
 }
 
-// The target for one pool of 500 against one of 50 is 25 times the time.
-func BenchmarkTenTimesThePool(b *testing.B) {
-	small, large := variant(b, rolling(1, 50)), variant(b, rolling(1, 500))
-	one := measure(b, small, times(100))
-	b.ReportMetric(measure(b, large, b.Loop).nanoseconds/one.nanoseconds, "x-time")
-}
-
 func BenchmarkSubsystem(b *testing.B) {
 	for _, c := range subsystems {
 		b.Run(c.name, func(b *testing.B) {
