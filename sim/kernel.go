@@ -44,6 +44,7 @@ type Kernel struct {
 	current    *coroutine
 	coroutines []*coroutine
 	idle       []*coroutine
+	closing    bool // Close is going through the coroutines
 }
 
 // Now returns the virtual time.
@@ -61,9 +62,9 @@ func (k *Kernel) At(t time.Duration, fn func()) {
 	if n := len(k.spare); n > 0 {
 		timer, k.spare = k.spare[n-1], k.spare[:n-1]
 	} else {
-		timer = &Timer{kernel: k, oneShot: true}
+		timer = &Timer{oneShot: true}
 	}
-	timer.fn = fn
+	timer.Init(k, fn)
 	timer.Set(t)
 }
 
@@ -135,7 +136,12 @@ type Timer struct {
 }
 
 // Init binds the timer to a kernel and to the function that it runs.
-func (t *Timer) Init(k *Kernel, fn func()) { t.kernel, t.fn = k, fn }
+func (t *Timer) Init(k *Kernel, fn func()) {
+	if k.queue.present == nil {
+		k.queue.init()
+	}
+	t.kernel, t.fn = k, fn
+}
 
 // Set makes the timer fire at virtual time at, in place of any earlier setting.
 func (t *Timer) Set(at time.Duration) {

@@ -36,7 +36,15 @@ type coroutine struct {
 	fn     func() // nil while idle
 	job    uint64
 	killed bool
+	place  int // in the kernel's coroutines
 }
+
+const (
+	// mostIdle bounds the coroutines that are kept after a burst. The garbage collector visits each one's stack.
+	mostIdle = 256
+	// busiest is how many coroutines do nearly all the work, since the last to go idle is the next to be used.
+	busiest = 16
+)
 
 // Go starts fn as a process, and returns when it first sleeps or ends.
 func (k *Kernel) Go(fn func()) Process {
@@ -44,7 +52,7 @@ func (k *Kernel) Go(fn func()) Process {
 	if n := len(k.idle); n > 0 {
 		co, k.idle = k.idle[n-1], k.idle[:n-1]
 	} else {
-		co = &coroutine{kernel: k}
+		co = &coroutine{kernel: k, place: len(k.coroutines)}
 		co.next, co.stop = iter.Pull(co.loop)
 		co.wake.Init(k, co.resume)
 		k.coroutines = append(k.coroutines, co)
@@ -75,11 +83,12 @@ func (k *Kernel) Sleep(d time.Duration) {
 
 // Close kills every process and releases the goroutines behind them.
 func (k *Kernel) Close() {
+	k.closing = true
 	for i := 0; i < len(k.coroutines); i++ { //nolint:intrange // A deferred call may start another.
 		k.current = k.coroutines[i]
 		k.current.stop()
 	}
-	k.current, k.coroutines, k.idle = nil, nil, nil
+	k.current, k.coroutines, k.idle, k.closing = nil, nil, nil, false
 }
 
 // Done reports whether the process has ended.
@@ -106,14 +115,36 @@ func (co *coroutine) resume() {
 
 func (co *coroutine) loop(yield func(struct{}) bool) {
 	co.yield = yield
+	if co.place < busiest {
+		growStack(co.place)
+	}
 	for {
 		co.run()
 		co.fn = nil
+		if k := co.kernel; len(k.idle) >= mostIdle && !k.closing {
+			k.drop(co)
+			return
+		}
 		co.kernel.idle = append(co.kernel.idle, co)
 		if !yield(struct{}{}) {
 			return
 		}
 	}
+}
+
+func (k *Kernel) drop(co *coroutine) {
+	last := k.coroutines[len(k.coroutines)-1]
+	k.coroutines[co.place], last.place = last, co.place
+	k.coroutines = k.coroutines[:len(k.coroutines)-1]
+}
+
+// growStack makes the runtime enlarge a new stack in one step, while it has no frames to move.
+// Growing it in the depths of a reconcile took a twelfth of a short run.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	return frame[i]
 }
 
 func (co *coroutine) run() {

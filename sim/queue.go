@@ -19,21 +19,71 @@ func (e *entry) precedes(o *entry) int {
 	return int(borrow)
 }
 
+// soon parts the events of calls and watches from those of machines and resyncs. The first are most
+// of those that run, and the second most of those that wait, so each kind has a heap of its own.
+const soon = 2 * time.Second
+
 // queue orders entries by time, then by sequence number. Those scheduled for
-// the present instant are already in order, so they bypass the 4-ary heap.
+// the present instant are already in order, so they bypass the heaps.
 type queue struct {
-	heap    []entry
-	present []entry
-	next    int // the first of present that has not run
+	near, far heap
+	present   []entry
+	next      int // the first of present that has not run
+}
+
+// init spares a short run the growing of three lists from nothing.
+func (q *queue) init() {
+	const each = 16
+	room := make([]entry, 3*each)
+	q.near, q.far, q.present = room[:0:each], room[each:each:2*each], room[2*each:2*each]
 }
 
 func (q *queue) push(e entry, now time.Duration) {
-	if e.at == now {
+	switch wait := e.at - now; {
+	case wait == 0:
 		q.present = append(q.present, e)
-		return
+	case wait < soon:
+		q.near.push(e)
+	default:
+		q.far.push(e)
 	}
-	q.heap = append(q.heap, e)
-	h := q.heap
+}
+
+// earliest returns the heap whose top runs first. It is empty only if both are.
+func (q *queue) earliest() *heap {
+	if len(q.near) == 0 || len(q.far) > 0 && q.far[0].precedes(&q.near[0]) == 1 {
+		return &q.far
+	}
+	return &q.near
+}
+
+func (q *queue) pop(now, until time.Duration) (entry, bool) {
+	h := q.earliest()
+	// Heap entries for this instant were scheduled before it began, so go first.
+	if q.next < len(q.present) && (len(*h) == 0 || (*h)[0].at > now) {
+		e := q.present[q.next]
+		if q.next++; q.next == len(q.present) {
+			q.present, q.next = q.present[:0], 0
+		}
+		return e, true
+	}
+	if len(*h) == 0 || (*h)[0].at > until {
+		return entry{}, false
+	}
+	top, n := (*h)[0], len(*h)-1
+	last := (*h)[n]
+	if *h = (*h)[:n]; n > 0 {
+		h.sink(last)
+	}
+	return top, true
+}
+
+// A heap has four children to each entry.
+type heap []entry
+
+func (p *heap) push(e entry) {
+	*p = append(*p, e)
+	h := *p
 	i := len(h) - 1
 	for i > 0 {
 		parent := (i - 1) / 4
@@ -46,30 +96,9 @@ func (q *queue) push(e entry, now time.Duration) {
 	h[i] = e
 }
 
-func (q *queue) pop(now, until time.Duration) (entry, bool) {
-	// Heap entries for this instant were scheduled before it began, so go first.
-	if q.next < len(q.present) && (len(q.heap) == 0 || q.heap[0].at > now) {
-		e := q.present[q.next]
-		if q.next++; q.next == len(q.present) {
-			q.present, q.next = q.present[:0], 0
-		}
-		return e, true
-	}
-	if len(q.heap) == 0 || q.heap[0].at > until {
-		return entry{}, false
-	}
-	top, n := q.heap[0], len(q.heap)-1
-	last := q.heap[n]
-	q.heap = q.heap[:n]
-	if n > 0 {
-		q.sink(last)
-	}
-	return top, true
-}
-
 // sink puts e at the root and moves it down to its place.
-func (q *queue) sink(e entry) {
-	h, i := q.heap, 0
+func (h heap) sink(e entry) {
+	i := 0
 	for {
 		first := 4*i + 1
 		if first >= len(h) {

@@ -26,6 +26,12 @@ type dependent struct {
 	ownedSince uint32
 }
 
+// dependents lists the objects that name one as an owner.
+type dependents struct {
+	list  []dependent
+	first [1]dependent // most owners are Machines, which have no more
+}
+
 type suspect struct {
 	uid   UID
 	cause StepID
@@ -90,18 +96,26 @@ func (c *collector) notice(s *slot, before, after *Meta) {
 
 // dependents returns an owner's dependents, in the order in which they got their owners.
 func (c *collector) dependents(owner *slot) []dependent {
-	owner.dependents = slices.DeleteFunc(owner.dependents, func(d dependent) bool {
+	if owner.dependents == nil {
+		return nil
+	}
+	owner.dependents.list = slices.DeleteFunc(owner.dependents.list, func(d dependent) bool {
 		return c.slots[d.uid] == nil || c.slots[d.uid].ownedSince != d.ownedSince
 	})
-	return owner.dependents
+	return owner.dependents.list
 }
 
 func (c *collector) addDependent(owner *slot, d dependent) {
-	if len(owner.dependents) == cap(owner.dependents) {
-		valid := c.dependents(owner)
-		owner.dependents = slices.Grow(valid, len(valid)) // which pays for the next visit to them all
+	if owner.dependents == nil {
+		owner.dependents = &dependents{}
+		owner.dependents.list = owner.dependents.first[:0]
 	}
-	owner.dependents = append(owner.dependents, d)
+	list := owner.dependents.list
+	if len(list) == cap(list) {
+		list = c.dependents(owner)
+		list = slices.Grow(list, max(8, len(list))) // which pays for the next visit to them all
+	}
+	owner.dependents.list = append(list, d)
 }
 
 func (c *collector) suspect(uid UID) {

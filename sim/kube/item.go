@@ -7,8 +7,10 @@ import (
 	"github.com/rollsim/rollsim/sim"
 )
 
-// fewItems is the most items that a queue finds by a search. Tests lower it.
-var fewItems = 8
+const (
+	fewItems  = 16  // the most that a queue finds by a search
+	mostSpare = 512 // of items, and of deliveries, that are kept after a burst
+)
 
 type state uint8
 
@@ -47,7 +49,7 @@ func (q *Queue) item(key Key) *item {
 		return q.byKey[key]
 	}
 	for _, it := range q.items {
-		if it.key == key {
+		if it.key.Scope == key.Scope && it.key.Name == key.Name {
 			return it
 		}
 	}
@@ -59,10 +61,7 @@ func (q *Queue) newItem(key Key) *item {
 	if q.work == nil {
 		q.prepare()
 	}
-	if len(q.items) == cap(q.items) {
-		q.dropSpentItems()
-		q.items = slices.Grow(q.items, len(q.items)/2) // which pays for the next visit to them all
-	}
+	q.dropSpentItems()
 	var it *item
 	if n := len(s.spareItems); n > 0 {
 		it, s.spareItems = s.spareItems[n-1], s.spareItems[:n-1]
@@ -95,20 +94,26 @@ func (q *Queue) prepare() {
 // dropSpentItems gives up the items that hold nothing which a new one would not.
 // So a queue's size follows the work in hand, and not the number of objects.
 func (q *Queue) dropSpentItems() {
-	if len(q.ready[1].items) > 0 {
+	s := q.client.server
+	switch idle := len(q.items) - q.busy; {
+	case idle <= max(q.busy, 1), s.kernel.Now() < q.nextDrop:
+		return // too few of those that it visits would go
+	case len(q.ready[1].items) > 0:
 		return // an item that was promoted still has its place there
 	}
-	s := q.client.server
+	q.nextDrop = s.kernel.Now() + q.controller.MinInterval
 	q.items = slices.DeleteFunc(q.items, func(it *item) bool {
 		spent := !it.busy() && it.notBefore <= s.kernel.Now()
-		if spent {
+		if spent && q.byKey != nil {
 			delete(q.byKey, it.key)
+		}
+		if spent && len(s.spareItems) < mostSpare {
 			s.spareItems = append(s.spareItems, it)
 		}
 		return spent
 	})
-	if len(q.items) <= fewItems/2 {
-		q.byKey = nil
+	if len(q.items) < len(q.firstItems) && cap(q.items) > len(q.firstItems) {
+		q.items, q.byKey = append(q.firstItems[:0], q.items...), nil
 	}
 }
 

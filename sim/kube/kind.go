@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"math/bits"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -48,6 +49,15 @@ const maxKinds = 128
 func (s *kindSet) has(k *kind) bool { return s[k.id/64]>>(k.id%64)&1 != 0 }
 
 func (s *kindSet) add(k *kind) { s[k.id/64] |= 1 << (k.id % 64) }
+
+// rank counts the kinds in the set that were defined before k.
+func (s *kindSet) rank(k *kind) int {
+	before := bits.OnesCount64(s[k.id/64] & (1<<(k.id%64) - 1))
+	if k.id >= 64 {
+		before += bits.OnesCount64(s[0])
+	}
+	return before
+}
 
 var (
 	kindCount atomic.Int32

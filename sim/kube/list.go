@@ -12,7 +12,15 @@ func (k *kind) list(scope *Scope, view int) []*Meta {
 	if t := scope.table(k); t != nil {
 		objects = t.snapshot(view)
 	}
+	total := len(objects)
 	for _, child := range scope.holders(k) {
+		total += len(k.list(child, view))
+	}
+	if total == len(objects) {
+		return objects
+	}
+	objects = append(make([]*Meta, 0, total), objects...)
+	for _, child := range scope.children {
 		objects = append(objects, k.list(child, view)...)
 	}
 	return objects

@@ -58,8 +58,8 @@ type Process struct {
 	running   bool
 	exact     bool // all its controllers are
 	cached    kindSet
-	informers []informer // by kind
-	queues    []*Queue
+	informers []informer // of the cached kinds, in the order of their definition
+	queues    []Queue
 
 	resync   time.Duration
 	period   time.Duration // resync with this start's jitter
@@ -107,7 +107,8 @@ func (p *Process) Start(controllers ...Controller) {
 	}
 	p.ticker.Set(p.nextTick)
 	p.server.Note(Step{Kind: StepStart, Cause: p.server.cause, Process: p.name})
-	for _, q := range p.queues {
+	for i := range p.queues {
+		q := &p.queues[i]
 		for _, w := range q.controller.Watches {
 			if w.handle != nil {
 				p.replay(q, w, false)
@@ -139,16 +140,40 @@ func (p *Process) attach(controllers []Controller) {
 		w.listed = [apiCount]uint32{s.version, s.version}
 		clear(w.arrival)
 	}
-	p.queues = make([]*Queue, len(controllers))
-	for i, c := range controllers {
-		q := newQueue(p, c)
-		p.queues[i] = q
-		for j, w := range c.Watches {
-			in := p.informer(w.kind)
-			if !p.cached.has(w.kind) {
-				p.startInformer(w.kind)
+	p.queues = make([]Queue, len(controllers))
+	for i := range controllers {
+		p.queues[i].init(p, &controllers[i])
+	}
+	p.startInformers()
+}
+
+// startInformers caches every kind that a controller watches, and gives each its handlers, in the controllers' order.
+func (p *Process) startInformers() {
+	var kinds kindSet
+	var handlersOf [maxKinds]int32
+	var informers, handlers int
+	for i := range p.queues {
+		for _, w := range p.queues[i].controller.Watches {
+			if !kinds.has(w.kind) {
+				kinds.add(w.kind)
+				informers++
 			}
 			if w.handle != nil {
+				handlersOf[w.kind.id]++
+				handlers++
+			}
+		}
+	}
+	p.informers = make([]informer, 0, informers)
+	room := make([]handler, handlers)
+	for i := range p.queues {
+		q := &p.queues[i]
+		for j, w := range q.controller.Watches {
+			if !p.cached.has(w.kind) {
+				p.startInformer(w.kind)
+				p.informer(w.kind).handlers, room = room[:0], room[handlersOf[w.kind.id]:]
+			}
+			if in := p.informer(w.kind); w.handle != nil {
 				in.handlers = append(in.handlers, handler{q, w.handle, j < q.controller.Resyncs})
 			}
 		}
@@ -157,8 +182,8 @@ func (p *Process) attach(controllers []Controller) {
 
 // Stop kills the process, also in mid-reconcile. Call it from an event.
 func (p *Process) Stop() {
-	for _, q := range p.queues {
-		q.stop()
+	for i := range p.queues {
+		p.queues[i].stop()
 	}
 	p.running, p.queues, p.informers, p.cached = false, nil, nil, kindSet{}
 	for _, ns := range p.namespaces {

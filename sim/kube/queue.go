@@ -26,6 +26,7 @@ type Queue struct {
 	skipping   bool // a resync that leaves idle keys alone
 	// polledTurnover is how many of the objects that it polls had come or gone by the last resync.
 	polledTurnover int
+	nextDrop       time.Duration // when the items that the last drop left are spent
 
 	firstItems [4]*item
 }
@@ -36,12 +37,10 @@ type fifo struct {
 	first [2]*item
 }
 
-func newQueue(p *Process, c Controller) *Queue {
-	c.Workers, c.Resyncs = max(c.Workers, 1), max(c.Resyncs, 1)
-	return &Queue{
-		client:     client{Context: context.Background(), server: p.server, process: p, name: c.Name, view: p.view},
-		controller: c,
-	}
+func (q *Queue) init(p *Process, c *Controller) {
+	q.client = client{Context: context.Background(), server: p.server, process: p, name: c.Name, view: p.view}
+	q.controller = *c
+	q.controller.Workers, q.controller.Resyncs = max(c.Workers, 1), max(c.Resyncs, 1)
 }
 
 // Context returns the controller's context, with which a handler can read caches.

@@ -20,7 +20,8 @@ func (p *Process) tick() {
 	p.nextTick += p.period
 	p.ticker.Set(p.nextTick)
 	s.Note(Step{Kind: StepResync, Process: p.name})
-	for _, q := range p.queues {
+	for i := range p.queues {
+		q := &p.queues[i]
 		switch c := &q.controller; {
 		case !everyKey && c.Exact:
 			p.resyncBusy(q)
@@ -37,8 +38,8 @@ func (p *Process) tick() {
 
 // waiting reports whether a resync would cut some key's wait short, or repeat its call.
 func (p *Process) waiting() bool {
-	for _, q := range p.queues {
-		if q.busy > 0 {
+	for i := range p.queues {
+		if p.queues[i].busy > 0 {
 			return true
 		}
 	}
@@ -129,7 +130,7 @@ func (q *Queue) pollFindsNothing() bool {
 	turnover := 1 // so that the first resync runs in full
 	for _, w := range c.Watches {
 		if w.handle == nil {
-			turnover += q.client.process.informers[w.kind.id].turnover
+			turnover += q.client.process.informer(w.kind).turnover
 		}
 	}
 	unchanged := turnover == q.polledTurnover

@@ -8,8 +8,8 @@ type slot struct {
 	inFlight int32 // watch events
 
 	// These are the garbage collector's, and are of the stored object.
-	ownedSince uint32 // the version at which it got its present owners
-	dependents []dependent
+	ownedSince uint32      // the version at which it got its present owners
+	dependents *dependents // nil until it has any
 }
 
 // stored returns the object as the API server has it, or nil.
@@ -50,9 +50,14 @@ func (s *slot) set(view int, object *Meta) {
 	old := *place
 	*place = object
 	t.dropSnapshot(view)
-	t.record(view, old, object)
+	if t.journal != nil {
+		t.record(view, old, object)
+	}
 	if t.large != nil {
-		t.large.update(view, s, old, object)
+		t.large.resize(view, old, object)
+	}
+	for index := t.index; index != nil; index = index.next() {
+		index.update(view, s, old, object)
 	}
 	if old != nil && !s.holds(old) {
 		t.scope.ns.edits.retire(t.kind, old)

@@ -3,18 +3,22 @@ package kube
 import (
 	"slices"
 	"strings"
-	"unsafe"
 )
 
-// smallTable is the most slots that a table keeps in order at all times, and finds by a search. Tests lower it.
-var smallTable = 32
+// smallTable is the most slots that a table keeps in order at all times, and finds by their tags.
+const smallTable = 24
 
 // A table holds the objects of one kind in one scope.
 type table struct {
+	// tags holds a byte of hash for each slot of a small table. In a large fleet
+	// most of a lookup is cache misses, and this saves one for each other name.
+	tags  [smallTable]byte
+	slots []namedSlot // in order of name; some may be empty
+	large *largeTable // nil until it has outgrown smallTable
+
 	kind    *kind
 	scope   *Scope
-	slots   []namedSlot // in order of name; some may be empty
-	large   *largeTable // nil until it has outgrown smallTable
+	index   tableIndex // the first of those that are kept
 	lists   []snapshot
 	journal *journal // the first of those that bookmarks keep
 	// listBalance gains a snapshot's checksum when it is made, and loses it when it is dropped.
@@ -28,22 +32,18 @@ type table struct {
 
 // A largeTable makes a write's cost independent of the table's size: new slots are put in order only when somebody asks.
 type largeTable struct {
-	byName  map[string]*slot
-	added   []namedSlot // not yet among the table's slots
-	sizes   perView[int]
-	indexes []tableIndex
+	byName map[string]*slot
+	added  []namedSlot // not yet among the table's slots
+	sizes  perView[int]
 }
 
-// update follows a change to what one view has in a slot.
-func (l *largeTable) update(view int, s *slot, before, after *Meta) {
+// resize follows a change to what one view has in a slot.
+func (l *largeTable) resize(view int, before, after *Meta) {
 	if before != nil {
 		*l.sizes.at(view)--
 	}
 	if after != nil {
 		*l.sizes.at(view)++
-	}
-	for _, index := range l.indexes {
-		index.update(view, s, before, after)
 	}
 }
 
@@ -96,34 +96,21 @@ func (k *kind) find(key Key) *slot {
 	case t.large != nil:
 		return t.large.byName[key.Name]
 	}
-	// A key usually holds the very string that the object was created with. In a large
-	// fleet, comparing addresses first saves a cache miss for each name.
-	for i := range t.slots {
-		if s := &t.slots[i]; unsafe.StringData(s.name) == unsafe.StringData(key.Name) && len(s.name) == len(key.Name) {
-			return s.slot
+	tag := tagOf(key.Name)
+	for i, other := range t.tags[:len(t.slots)] {
+		if other == tag && t.slots[i].name == key.Name {
+			return t.slots[i].slot
 		}
-	}
-	if i, found := t.search(key.Name); found {
-		return t.slots[i].slot
 	}
 	return nil
 }
 
-// search is slices.BinarySearchFunc, without a call for each step.
-func (t *table) search(name string) (int, bool) {
-	low, high := 0, len(t.slots)
-	for low < high {
-		middle := (low + high) / 2
-		switch order := strings.Compare(t.slots[middle].name, name); {
-		case order == 0:
-			return middle, true
-		case order < 0:
-			low = middle + 1
-		default:
-			high = middle
-		}
+// tagOf hashes the end of a name, which is where the names of one table differ.
+func tagOf(name string) byte {
+	if n := len(name); n >= 2 {
+		return name[n-1] + 37*name[n-2]
 	}
-	return low, false
+	return 0
 }
 
 func (k *kind) lookUp(key Key, view int) *Meta {
@@ -141,7 +128,7 @@ func (k *kind) reserve(key Key) *slot {
 	case t == nil:
 		t = key.Scope.addTable(k)
 		t.firstSlot.table = t
-		t.slots = append(t.slots, namedSlot{key.Name, &t.firstSlot})
+		t.insert(0, namedSlot{key.Name, &t.firstSlot})
 		return &t.firstSlot
 	case t.large != nil:
 		return t.reserveInLarge(key.Name)
@@ -150,17 +137,17 @@ func (k *kind) reserve(key Key) *slot {
 }
 
 func (t *table) reserveInSmall(name string) *slot {
-	i, found := t.search(name)
+	i, found := slices.BinarySearchFunc(t.slots, namedSlot{name: name}, compareNames)
 	if found {
-		t.slots[i].name = name // the address that find will be given
 		return t.slots[i].slot
 	}
 	if spare := slices.IndexFunc(t.slots, namedSlot.empty); spare >= 0 {
 		reused := t.slots[spare].slot
+		copy(t.tags[spare:], t.tags[spare+1:])
 		if t.slots = slices.Delete(t.slots, spare, spare+1); spare < i {
 			i--
 		}
-		t.slots = slices.Insert(t.slots, i, namedSlot{name, reused})
+		t.insert(i, namedSlot{name, reused})
 		return reused
 	}
 	if len(t.slots) >= smallTable {
@@ -168,7 +155,7 @@ func (t *table) reserveInSmall(name string) *slot {
 		for _, s := range t.slots {
 			t.large.byName[s.name] = s.slot
 			for view := range t.scope.ns.views {
-				t.large.update(view, s.slot, nil, s.seenBy(view))
+				t.large.resize(view, nil, s.seenBy(view))
 			}
 		}
 		return t.reserveInLarge(name)
@@ -176,8 +163,14 @@ func (t *table) reserveInSmall(name string) *slot {
 	if len(t.slots) == len(t.firstSlots) {
 		t.slots = slices.Grow(t.slots, 10) // a table with a third object is one of machines
 	}
-	t.slots = slices.Insert(t.slots, i, namedSlot{name, &slot{table: t}})
+	t.insert(i, namedSlot{name, &slot{table: t}})
 	return t.slots[i].slot
+}
+
+func (t *table) insert(i int, s namedSlot) {
+	t.slots = slices.Insert(t.slots, i, s)
+	copy(t.tags[i+1:], t.tags[i:])
+	t.tags[i] = tagOf(s.name)
 }
 
 func (t *table) reserveInLarge(name string) *slot {

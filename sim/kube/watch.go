@@ -9,7 +9,7 @@ import (
 
 // An informer is one process's watch on one kind.
 type informer struct {
-	kind     *kind // nil until it starts
+	kind     *kind
 	handlers []handler
 	turnover int // how many objects have come or gone
 }
@@ -50,7 +50,7 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 		if !w.cached.has(k) {
 			continue
 		}
-		if !s.begun && len(w.process.informers[k.id].handlers) == 0 {
+		if !s.begun && len(w.process.informer(k).handlers) == 0 {
 			slot.set(w.process.view, object) // nobody is to be told, and no time is to pass
 			continue
 		}
@@ -93,7 +93,9 @@ func (d *delivery) arrive() {
 		p.show(slot, d.object, d.fault)
 	}
 	d.object = nil
-	s.spare = append(s.spare, d)
+	if len(s.spare) < mostSpare {
+		s.spare = append(s.spare, d)
+	}
 }
 
 // show updates the cache, and then tells the handlers.
@@ -104,9 +106,10 @@ func (p *Process) show(slot *slot, object *Meta, fault StepID) {
 	}
 	slot.set(p.view, object)
 	k := slot.table.kind
-	handlers := p.informers[k.id].handlers
+	in := p.informer(k)
+	handlers := in.handlers
 	if before == nil || object == nil {
-		p.informers[k.id].turnover++
+		in.turnover++
 	}
 	if !p.exact { // otherwise whatever matters queues a key, whose reconcile stirs it
 		p.stir()
@@ -132,8 +135,8 @@ func (s *Server) relist(n *namespace, api API) {
 		}
 		p := w.process
 		w.listed[api] = s.version
-		for _, in := range p.informers {
-			if in.kind != nil && in.kind.API == api {
+		for _, in := range slices.Clone(p.informers) { // a handler may start another
+			if in.kind.API == api {
 				*w.lastArrival(in.kind) = 0
 				cause := s.cause
 				n.root.eachSlot(in.kind, func(slot *slot) {
@@ -148,16 +151,12 @@ func (s *Server) relist(n *namespace, api API) {
 	}
 }
 
-func (p *Process) informer(k *kind) *informer {
-	if k.id >= len(p.informers) {
-		p.informers = slices.Grow(p.informers, int(kindCount.Load()))[:kindCount.Load()]
-	}
-	return &p.informers[k.id]
-}
+// informer is for a kind that the process caches.
+func (p *Process) informer(k *kind) *informer { return &p.informers[p.cached.rank(k)] }
 
 // startInformer fills the cache of one kind, and tells nobody.
 func (p *Process) startInformer(k *kind) {
-	p.informer(k).kind = k
+	p.informers = slices.Insert(p.informers, p.cached.rank(k), informer{kind: k})
 	p.cached.add(k)
 	for _, ns := range p.namespaces {
 		ns.ns.watchers.at(p.view).cached.add(k)
