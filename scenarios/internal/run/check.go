@@ -35,6 +35,7 @@ func newCheck(wanted result.ExpectationResult, pools []result.PoolResult) check 
 }
 
 func (c *check) add(seed uint64, o *record.Outcome) {
+	breaches := breachesByPool(o, c.wanted.Invariant)
 	for i := range c.subjects {
 		s := &c.subjects[i]
 		values := &o.Metrics
@@ -43,7 +44,7 @@ func (c *check) add(seed uint64, o *record.Outcome) {
 		}
 		got := values.Float(c.wanted.Metric)
 		if c.wanted.Invariant != "" {
-			got = float64(countBreaches(o, c.wanted.Invariant, s.name))
+			got = float64(breaches[s.name])
 		}
 		if got < c.wanted.Min || c.wanted.Max != nil && got > *c.wanted.Max {
 			s.misses++
@@ -54,15 +55,30 @@ func (c *check) add(seed uint64, o *record.Outcome) {
 	}
 }
 
-// countBreaches counts the findings of one invariant in a pool, or in the fleet if pool is empty.
-func countBreaches(o *record.Outcome, invariant, pool string) int64 {
+// countBreaches counts the findings of one invariant.
+func countBreaches(o *record.Outcome, invariant string) int64 {
 	var n int64
 	for i := range o.Findings {
-		if f := &o.Findings[i]; f.Invariant() == invariant && (pool == "" || f.Pool == pool) {
+		if o.Findings[i].Invariant() == invariant {
 			n++
 		}
 	}
 	return n
+}
+
+// breachesByPool is countBreaches for each pool, and under "" for the fleet. It is nil if no invariant is named.
+func breachesByPool(o *record.Outcome, invariant string) map[string]int64 {
+	if invariant == "" {
+		return nil
+	}
+	counts := map[string]int64{}
+	for i := range o.Findings {
+		if f := &o.Findings[i]; f.Invariant() == invariant {
+			counts[f.Pool]++
+		}
+	}
+	counts[""] = countBreaches(o, invariant)
+	return counts
 }
 
 // finish judges the seeds that ran. Those that did not count as met, so that a

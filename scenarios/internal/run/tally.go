@@ -115,7 +115,7 @@ func (t *tally) add(seed uint64, row []*record.Outcome) {
 				v.metrics[m].differences.Add(value - row[0].Metrics[m])
 			}
 			for j, own := range v.result.Invariants {
-				difference := countBreaches(outcome, own.Name, "") - countBreaches(row[0], own.Name, "")
+				difference := countBreaches(outcome, own.Name) - countBreaches(row[0], own.Name)
 				v.invariants[j].differences.Add(difference)
 			}
 		}
@@ -132,7 +132,7 @@ func (v *variantTally) add(seed uint64, o *record.Outcome) {
 		v.metrics[m].histogram.Add(value)
 	}
 	for i, own := range v.result.Invariants {
-		breaches := countBreaches(o, own.Name, "")
+		breaches := countBreaches(o, own.Name)
 		v.invariants[i].values.Add(breaches)
 		v.invariants[i].histogram.Add(breaches)
 	}
