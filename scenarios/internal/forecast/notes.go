@@ -148,7 +148,7 @@ func (g grouping) lines() (lines []string) {
 	for _, sentence := range slices.Sorted(maps.Keys(g)) {
 		names := slices.Compact(slices.Sorted(slices.Values(g[sentence])))
 		if len(names) > most {
-			names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+			names = append(names[:most], fmt.Sprintf("and %s more", text.Number(len(names)-most)))
 		}
 		if list := strings.Join(names, ", "); list != "" {
 			sentence += " (" + list + ")"

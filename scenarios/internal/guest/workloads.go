@@ -199,7 +199,7 @@ func (b *builder) addBudgeted(named *object, w document.Workload, pdb *budget, p
 		w.UnhealthyPodEviction = spec.AlwaysAllow
 	}
 	if whole.NeverAllowsEviction() {
-		why := fmt.Sprintf("it needs %d Ready of %s", whole.NeedsReady(), text.Count(int(pods), "pod"))
+		why := fmt.Sprintf("it needs %s Ready of %s", text.Number(int(whole.NeedsReady())), text.Count(int(pods), "pod"))
 		if pdb.maxUnavailable == nil && pdb.minAvailable == nil {
 			why = "it has neither minAvailable nor maxUnavailable for its pods"
 		}

@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -98,5 +99,14 @@ func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return Number(n) + " " + noun
+}
+
+// Number puts a comma between each three digits.
+func Number(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > strings.Count(digits, "-"); i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
 }

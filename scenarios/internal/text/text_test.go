@@ -72,3 +72,9 @@ func TestChoose(t *testing.T) {
 		assert.Equal(t, "in-place", got, s)
 	}
 }
+
+func TestCount(t *testing.T) {
+	for n, want := range map[int]string{1: "1 node", 999: "999 nodes", 50_000: "50,000 nodes", 1_234_567: "1,234,567 nodes", -100: "-100 nodes"} {
+		assert.Equal(t, want, Count(n, "node"))
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
+	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
 
@@ -198,6 +199,6 @@ func list(names []string) string {
 	case others < most:
 		return fmt.Sprintf("%s (like %s)", names[0], strings.Join(names[1:], ", "))
 	default:
-		return fmt.Sprintf("%s (like %s and %d more)", names[0], strings.Join(names[1:most], ", "), len(names)-most)
+		return fmt.Sprintf("%s (like %s and %s more)", names[0], strings.Join(names[1:most], ", "), text.Number(len(names)-most))
 	}
 }
