@@ -165,6 +165,27 @@ func (f *fleet) down() Phrase {
 	return Phrase{}
 }
 
+// spareByType words each type's peak. The import marks the types that a dump does not show.
+func spareByType(extras []result.ExtraMachines) (types []string) {
+	nameless := 0
+	for _, extra := range extras {
+		peak := int(extra.Max)
+		switch template, named := strings.CutPrefix(extra.InstanceType, "unknown:"); {
+		case peak == 0:
+		case named:
+			types = append(types, fmt.Sprintf("%s of unknown type (template %s)", human.Count(peak), template))
+		case strings.HasPrefix(extra.InstanceType, "unknown#"):
+			nameless += peak
+		default:
+			types = append(types, human.Count(peak)+" "+cmp.Or(extra.InstanceType, "of no stated type"))
+		}
+	}
+	if nameless > 0 {
+		types = append(types, human.Count(nameless)+" of unknown type")
+	}
+	return types
+}
+
 func (f *fleet) spare() Phrase {
 	if f.PeakSpare == 0 {
 		if f.ran.Metrics[record.NodesDisrupted].Max > 0 {
@@ -172,12 +193,7 @@ func (f *fleet) spare() Phrase {
 		}
 		return Phrase{}
 	}
-	var types []string
-	for _, extra := range f.ran.Extra {
-		if extra.Max > 0 {
-			types = append(types, human.Count(int(extra.Max))+" "+cmp.Or(extra.InstanceType, "of no stated type"))
-		}
-	}
+	types := spareByType(f.ran.Extra)
 	var each string
 	if len(types) > 1 { // they need not add up
 		each = ", each type at its own peak"

@@ -142,7 +142,8 @@ func (u *update) copyIsHeldBack(r role, is *recipe) bool {
 
 var plainValue = regexp.MustCompile(`^[\w.-]{1,64}$`)
 
-// input returns the value that stands for a cause in the scenario.
+// input returns the value that stands for a cause in the scenario. An instance type that the dump does not show
+// must still tell one template from another, so it is "unknown:TEMPLATE", or else "unknown#DIGEST".
 func (u *update) input(cause string, p *pool, f fields) string {
 	if cause == api.InputFailureDomain {
 		return u.redactor.Alias("value", manifest.DigestText(f.text(pathFailureDomain)))
@@ -163,14 +164,18 @@ func (u *update) input(cause string, p *pool, f fields) string {
 	case template != nil:
 		content = template.Get("spec")
 	}
-	// The instance type is kept as it is, for the count of spare machines. The template's name is the next best.
+	// The instance type is kept as it is, for the count of spare machines.
 	for _, name := range []string{"instanceType", "vmSize", "flavor", "machineType"} {
 		if size := manifest.Text(content, "template.spec."+name); plainValue.MatchString(size) && strings.ContainsAny(size, "0123456789.-_") {
 			return size
 		}
 	}
-	if r == infrastructure && plainValue.MatchString(k.name) && k.name != "false" && k.name != "true" {
-		return u.showKey(k).Name
+	if r == infrastructure && plainValue.MatchString(k.name) {
+		return "unknown:" + u.showKey(k).Name
 	}
-	return u.redactor.Alias("value", manifest.DigestText(cause, k.kind, k.name))
+	digest := u.redactor.Alias("value", manifest.DigestText(cause, k.kind, k.name))
+	if r == infrastructure {
+		return "unknown#" + digest
+	}
+	return digest
 }
