@@ -45,8 +45,11 @@ func documents(text string) (all []string, err error) {
 	return all, nil
 }
 
-// A decoder reads YAML as Kubernetes does, by the rules of version 1.1. Unlike a dump's
-// reader it keeps types: the text of a string is quoted, and that of anything else is as in JSON.
+// A decoder reads a config as the operator does, by the rules of YAML 1.1, since the config's hash follows from that.
+// It keeps types: the text of a string is quoted, and that of anything else is as in JSON.
+//
+// Package manifest reads what people write, and so differs at each step: it keeps a scalar's spelling, drops nulls,
+// refuses any repeated key, lets a key beat a merge wherever it stands, and quotes the text in its errors.
 type decoder struct {
 	strict bool
 	values int
