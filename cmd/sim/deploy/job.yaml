@@ -46,10 +46,10 @@ spec:
             - sh
             - -c
             - |
+              # Process 1 ignores SIGTERM unless it has a trap, and would hold up a drain.
+              trap 'kill $!; exit 143' TERM
               result="/results/shard-$JOB_COMPLETION_INDEX.json"
               sim run /scenarios --seeds "$SEEDS" --shard "$JOB_COMPLETION_INDEX/$SHARDS" --format json > "$result.$HOSTNAME" &
-              # Process 1 ignores SIGTERM unless it has a trap, and would hold up a drain.
-              trap 'kill $!' TERM
               wait $!
               status=$?
               # Status 1 is a whole result with a failed expectation, which "sim merge" reports.
