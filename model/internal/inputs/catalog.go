@@ -2,6 +2,9 @@
 package inputs
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/policy"
 	"github.com/rollsim/rollsim/model/spec"
@@ -12,7 +15,12 @@ import (
 type Catalog struct {
 	byName    map[string]*spec.Input
 	defaulted []*spec.Input
+	// conditions counts how often a definition asks for another input's value.
+	conditions int
 }
+
+// fewConditions is how many searches of a pool's values cost less than a table of them.
+const fewConditions = 32
 
 var generatedKubelet = spec.Input{
 	Name: api.InputGeneratedKubelet, Scope: spec.PoolScope, Feeds: api.FullHash | api.ShortHash | api.RolloutHash,
@@ -24,6 +32,7 @@ func NewCatalog(definitions []spec.Input) *Catalog {
 	c.byName[generatedKubelet.Name] = &generatedKubelet
 	for i := range definitions {
 		in := &definitions[i]
+		c.conditions += len(in.Where.Inputs)
 		if c.byName[in.Name] = in; in.Default != "" {
 			c.defaulted = append(c.defaulted, in)
 		}
@@ -50,12 +59,22 @@ func (c *Catalog) Resolve(cluster *api.HostedClusterSpec, release api.Release, a
 		// The proxy's static pod runs the control-plane operator's image, which comes with the cluster's release unless it is pinned.
 		all = all.With(api.InputCPOImage, "@"+cluster.Release.String())
 	}
+	valueOf := all.Get
+	if c.conditions > fewConditions {
+		table := maps.Collect(all.All())
+		valueOf = func(name string) string { return table[name] }
+	}
+	applies := func(in *spec.Input) bool {
+		differs := func(v spec.Value) bool { return valueOf(v.Name) != v.Value }
+		rest := spec.Where{Platform: in.Where.Platform, Release: in.Where.Release}
+		return !slices.ContainsFunc(in.Where.Inputs, differs) && rest.Holds(cluster.Platform, release, all)
+	}
 	values := all.Filter(func(name string) bool {
 		in := c.byName[name]
-		return in != nil && in.Where.Holds(cluster.Platform, release, all) && reaches(name, cluster.Platform, all)
+		return in != nil && applies(in) && reaches(name, cluster.Platform, all)
 	})
 	for _, in := range c.defaulted {
-		if values.Get(in.Name) == "" && in.Where.Holds(cluster.Platform, release, all) {
+		if values.Get(in.Name) == "" && applies(in) {
 			values = values.With(in.Name, in.Default)
 		}
 	}
