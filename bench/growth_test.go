@@ -48,11 +48,6 @@ func smallClusters(n int) string {
 	return table("cluster", `name = "c"`, key("count", n)) + poolTable(3)
 }
 
-func windowsSet(n int) string {
-	return table("windows", `name = "win"`, fmt.Sprintf(`machine_sets = [{ name = "a", replicas = %d }]`, n)) +
-		table("change", `at = "1h"`, `set = { windows_user_data = "b" }`)
-}
-
 func workloadTable(name string, replicas int, keys ...string) string {
 	return table("cluster.workload", append(keys, fmt.Sprintf("name = %q", name), key("replicas", replicas))...)
 }
@@ -69,7 +64,10 @@ var directions = []direction{
 		return table("cluster", `name = "c"`, `platform = "kubevirt"`) + poolTable(n) + rollAll
 	}},
 	{"idle-pool", 15_000, func(n int) string { return onePool(n) }},
-	{"windows-set", 50, windowsSet},
+	{"windows-set", 50, func(n int) string {
+		return table("windows", `name = "win"`, fmt.Sprintf(`machine_sets = [{ name = "a", replicas = %d }]`, n)) +
+			table("change", `at = "1h"`, `set = { windows_user_data = "b" }`)
+	}},
 	{"many-changes", 1000, func(n int) string {
 		return onePool(3) + repeated(n, table("change", `at = "#h"`, `set = { config = "v#" }`))
 	}},
@@ -102,7 +100,9 @@ var directions = []direction{
 		return smallClusters(n) + rollAll + "concurrency = \"10%\"\nwindow = { cron = \"0 22 * * *\", for = \"2h\" }"
 	}},
 	{"campaign-in-one-cluster", 100, func(n int) string { return onePool(3, key("count", n)) + rollAll + `concurrency = "10%"` }},
-	{"campaign-on-windows-set", 50, func(n int) string { return windowsSet(n) + "concurrency = 1" }},
+	{"short-of-capacity", 100, func(n int) string {
+		return smallClusters(n) + rollAll + table("fault", `kind = "capacity"`, `for = "forever"`, key("max_machines", 3*n+n/10))
+	}},
 	{"chain-of-stages", 200, func(n int) string {
 		return onePool(3) + table("change", `name = "s0"`, "restart = true") +
 			repeated(n, table("change", `name = "s#"`, `after = "s^"`, `set = { config = "v#" }`))

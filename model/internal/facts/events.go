@@ -10,6 +10,8 @@ type Events struct {
 	PoolChanged Listeners[*Pool]
 	// WantChanged says that the scenario wants other inputs on the pool's nodes. The counts do not show that yet.
 	WantChanged Listeners[*Pool]
+	// ObstaclesChanged says that one of the pool's machines may have met an obstacle, or got past one.
+	ObstaclesChanged Listeners[*Pool]
 
 	// TargetSet says that the pool has a new target.
 	TargetSet Listeners[*Pool]

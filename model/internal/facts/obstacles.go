@@ -67,11 +67,14 @@ func (f *Fleet) Obstruct(machine kube.Key, until time.Duration, h Obstruction) {
 	if m := p.Machines[machine.Name]; m != nil && until != sim.Never {
 		m.busyUntil = max(m.busyUntil, until)
 	}
+	send(f, &f.On.ObstaclesChanged, p)
 }
 
 // Launched notes that a machine has got an instance, whatever kept it from one before.
 func (f *Fleet) Launched(machine kube.Key) {
-	f.pool(machine.Scope).dropObstacles(func(o Obstacle) bool { return o.Machine == machine.Name })
+	p := f.pool(machine.Scope)
+	p.dropObstacles(func(o Obstacle) bool { return o.Machine == machine.Name })
+	send(f, &f.On.ObstaclesChanged, p)
 }
 
 // dropObstacles also drops those of machines that have gone, so that the list stays short.

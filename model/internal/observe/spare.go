@@ -16,8 +16,9 @@ type spares struct {
 	fleet  gauge
 	byType map[string]*gauge
 	pools  []poolSpares
-	// unsettled holds the pools whose count may differ from what was last booked.
-	unsettled []*facts.Pool
+	// stale holds the unsettled pools that have changed since they were last booked.
+	stale []*facts.Pool
+	turns int // how often a pool has become unsettled
 }
 
 type poolSpares struct {
@@ -26,8 +27,10 @@ type poolSpares struct {
 	surge        int32
 	instanceType string
 	// gone names the machine that has just gone, which surge still counts.
-	gone      string
-	unsettled bool
+	gone string
+	// A pool is unsettled while not all of its surge is booked. turn orders those that are.
+	unsettled, stale bool
+	turn             int
 }
 
 // A gauge is a count and its peak.
@@ -44,7 +47,9 @@ func countSpares(fleet *facts.Fleet) *spares {
 		if m.Gone {
 			s.pools[m.Pool.Index].gone = m.Name
 		}
+		s.touch(m.Pool)
 	})
+	fleet.On.ObstaclesChanged.Add(s.touch)
 	fleet.On.PoolChanged.Add(s.update)
 	return s
 }
@@ -52,23 +57,34 @@ func countSpares(fleet *facts.Fleet) *spares {
 func (s *spares) update(p *facts.Pool) {
 	own := &s.pools[p.Index]
 	if p.Surge < own.surge || p.InstanceType != own.instanceType {
+		s.touch(p)
 		s.settle()
 		s.book(own, -own.booked.now)
 	}
 	own.surge, own.instanceType, own.gone = p.Surge, p.InstanceType, ""
 	if own.surge != own.booked.now && !own.unsettled {
-		own.unsettled, s.unsettled = true, append(s.unsettled, p)
+		s.turns++
+		own.unsettled, own.turn = true, s.turns
+	}
+	s.touch(p)
+}
+
+// touch notes that a pool's count may differ from what was last booked.
+func (s *spares) touch(p *facts.Pool) {
+	if own := &s.pools[p.Index]; own.unsettled && !own.stale {
+		own.stale, s.stale = true, append(s.stale, p)
 	}
 }
 
 // settle books the rises so far. A pool stays unsettled while machines wait, since they may yet be launched.
 func (s *spares) settle() {
-	s.unsettled = slices.DeleteFunc(s.unsettled, func(p *facts.Pool) bool {
+	slices.SortFunc(s.stale, func(a, b *facts.Pool) int { return s.pools[a.Index].turn - s.pools[b.Index].turn })
+	for _, p := range s.stale {
 		own := &s.pools[p.Index]
 		s.book(own, max(0, own.surge-refused(p, own.gone))-own.booked.now)
-		own.unsettled = own.booked.now != own.surge
-		return !own.unsettled
-	})
+		own.unsettled, own.stale = own.booked.now != own.surge, false
+	}
+	s.stale = s.stale[:0]
 }
 
 func (s *spares) book(own *poolSpares, machines int32) {
