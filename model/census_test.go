@@ -1,10 +1,10 @@
 package model_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rollsim/rollsim/model"
@@ -68,11 +68,18 @@ func TestAnInPlacePolicyDecidesAlikeFromACensusAndFromLists(t *testing.T) {
 			}
 			return set
 		}
-		trace := seed%3 == 0
-		want := run(t, w, model.Options{Seed: seed, Policies: wrapped, Trace: trace})
-		got := run(t, w, model.Options{Seed: seed, Policies: ours, Trace: trace})
-		require.Equal(t, want.Metrics, got.Metrics, "seed %d", seed)
-		require.True(t, assert.ObjectsAreEqual(want, got), "seed %d", seed)
+		outcome := func(policies policy.Source) (o *record.Outcome, reads [][]kube.Read) {
+			options := model.Options{Seed: seed, Policies: policies}
+			if seed%3 == 0 {
+				options.OnStep = func(_ kube.StepID, step *kube.Step) { reads = append(reads, slices.Clone(step.Reads)) }
+			}
+			o = run(t, w, options)
+			return o, reads
+		}
+		want, wantReads := outcome(wrapped)
+		got, gotReads := outcome(ours)
+		require.Equal(t, want, got, "seed %d", seed)
+		require.True(t, slices.EqualFunc(wantReads, gotReads, slices.Equal), "seed %d: the traces show other reads", seed)
 		disrupted += got.Metrics[record.NodesDisrupted]
 	}
 	require.Greater(t, disrupted, int64(300))

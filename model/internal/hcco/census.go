@@ -15,10 +15,11 @@ import (
 // A pool's nodes are in few states, so it answers by asking about each state once.
 type census struct {
 	set          *api.MachineSet
-	replicas     []*replica // in order of name
-	groups       []*group   // an empty one is free for another state
-	booting      map[api.Hash]int
-	missingNodes int
+	replicas     []*replica       // in order of name
+	groups       []*group         // an empty one is free for another state
+	withNodes    int              // replicas that have a Node
+	missingNodes int              // Machines that say they have one, and have none
+	booting      map[api.Hash]int // Machines that stay and have yet to join, by config
 
 	machines, nodes kube.Bookmark
 }
@@ -72,6 +73,7 @@ func (c *census) update(r *replica, machine *api.Machine, node *api.Node) {
 func (c *census) count(r *replica, by int) {
 	if r.group != nil {
 		r.group.size += by
+		c.withNodes += by
 	}
 	switch m := r.machine; {
 	case m == nil:

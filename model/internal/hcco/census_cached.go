@@ -9,9 +9,6 @@ import (
 	"github.com/rollsim/rollsim/sim"
 )
 
-// tracedNodes is at least as many reads as a trace keeps of one reconcile.
-const tracedNodes = 24
-
 // A cachedCensus is a pool as the upgrader's caches show it. As upstream does, it lists
 // the Machines, and then gets the Node of each that says it has one.
 type cachedCensus struct {
@@ -20,6 +17,8 @@ type cachedCensus struct {
 
 	order    sim.Stream
 	shuffled []*replica // empty until a pass asks for a node, as few do
+
+	trace *nodeTrace // nil unless the run is traced
 }
 
 func (c *cachedCensus) listMachines(ctx context.Context, set *api.MachineSet) error {
@@ -54,28 +53,11 @@ func (c *cachedCensus) getNodes(ctx context.Context) {
 	c.changed = c.changed[:0]
 }
 
-// traceNodes leaves in a trace what getting every Node would: the first few reads, and those that are stale.
-func (c *cachedCensus) traceNodes(ctx, outside context.Context) {
-	stored, _ := api.Nodes.List(outside, c.set.Scope) // a list from outside cannot fail
-	reads := 0
-	for _, r := range c.replicas {
-		for len(stored) > 0 && stored[0] != r.node && stored[0].Name < r.name {
-			stored = stored[1:]
-		}
-		fresh := !r.changed && len(stored) > 0 && stored[0] == r.node
-		if fresh {
-			stored = stored[1:]
-		}
-		if (reads < tracedNodes || !fresh) && r.machine.Status.HasNode {
-			api.Nodes.Get(ctx, r.machine.Key)
-			reads++
-		}
-	}
-}
-
 func (c *cachedCensus) First(n int, match func(policy.NodeState) bool) []*api.Node {
 	if n = min(n, c.Count(match)); n > 0 && len(c.shuffled) == 0 {
-		c.shuffled = slices.DeleteFunc(append(c.shuffled, c.replicas...), func(r *replica) bool { return r.node == nil })
+		if c.shuffled = append(c.shuffled, c.replicas...); c.withNodes < len(c.replicas) {
+			c.shuffled = slices.DeleteFunc(c.shuffled, func(r *replica) bool { return r.node == nil })
+		}
 		shuffle(c.shuffled, c.order)
 	}
 	return firstMatches(c.shuffled, n)

@@ -68,7 +68,7 @@ func (p *censusPass) read(ctx context.Context, set *api.MachineSet) (health, err
 	if err := p.pool.listMachines(ctx, set); err != nil {
 		return health{}, err
 	}
-	if p.cloud.Server.Steps() != nil {
+	if p.cloud.Server.Cause() != 0 { // only in a trace is a reconcile a step
 		p.pool.traceNodes(ctx, p.cloud.Outside)
 	}
 	p.pool.getNodes(ctx)
