@@ -8,15 +8,16 @@ import (
 
 // A Bookmark remembers a controller's last list, so that the next can return only what differs.
 // The zero value stands for an empty list. Use each for one kind and one scope, and for either
-// the cache or the server.
+// the cache or the server. Do not copy one that has been used.
 type Bookmark struct {
-	journals []*journal // by scope: the one listed, and then those within it; nil until it has a table
-	changes  []change   // what the last list returned
+	journal journal
+	scopes  int      // how many of the scope and those within it have been looked at
+	pending []*Scope // those that had no table yet
 }
 
 // ListSince is [Kind.List] for a controller that keeps counts, and so need not visit every object.
 // It returns events that lead from the bookmark's list to this one, and moves the bookmark.
-// The slice is valid until the bookmark's next use. A call that fails leaves its events to the next.
+// Read them before any other call or sleep. A call that fails leaves its events to the next.
 func (k *Kind[M, S, T]) ListSince(ctx context.Context, scope *Scope, b *Bookmark) ([]Event[Object[M, S, T]], error) {
 	c := clientOf(ctx)
 	if err := c.beginList(&k.kind, scope); err != nil {
@@ -62,65 +63,76 @@ func (*Kind[M, S, T]) typedChanges(changes []change) []Event[Object[M, S, T]] {
 }
 
 func (b *Bookmark) move(c *client, k *kind, scope *Scope, view int) []change {
-	b.changes = b.changes[:0]
-	b.journals = append(b.journals, make([]*journal, 1+len(scope.children)-len(b.journals))...)
-	for i, j := range b.journals {
-		if j != nil {
-			b.changes, j.changes = append(b.changes, j.changes...), j.changes[:0]
-			continue
-		}
-		within := scope
-		if i > 0 {
-			within = scope.children[i-1]
-		}
-		if t := within.table(k); t != nil {
-			for _, object := range t.seenBy(view) {
-				b.changes = append(b.changes, change{nil, object})
-			}
-			t.journal = &journal{client: c, view: view, limit: shortJournal, next: t.journal}
-			b.journals[i] = t.journal
-		}
+	if b.scopes == 0 {
+		b.journal = journal{client: c, view: view, limit: shortJournal, changes: make([]change, 0, firstChanges)}
+		b.pending, b.scopes = append(make([]*Scope, 0, 1+len(scope.children)), scope), 1
 	}
-	return b.changes
+	b.pending, b.scopes = append(b.pending, scope.children[b.scopes-1:]...), 1+len(scope.children)
+	b.pending = slices.DeleteFunc(b.pending, func(s *Scope) bool { return b.journal.follow(s.table(k)) })
+	changes := b.journal.changes
+	b.journal.changes = changes[:0]
+	return changes
 }
 
-// A journal holds the changes to one view of a table that a bookmark has yet to return.
+// A journal holds the changes to one view that a bookmark has yet to return.
 type journal struct {
 	client  *client
 	view    int
 	changes []change
-	limit   int      // the length at which it is next compacted
-	next    *journal // of the same table
+	limit   int // the length at which it is next compacted
 }
 
-const shortJournal = 64
+const (
+	firstChanges = 8 // the room that a journal starts with
+	shortJournal = 64
+)
+
+// follow notes a table's objects as new, and has its changes recorded from now on. It reports whether there is a table.
+func (j *journal) follow(t *table) bool {
+	if t == nil {
+		return false
+	}
+	for _, s := range t.ordered() {
+		if object := s.seenBy(j.view); object != nil {
+			j.changes = append(j.changes, change{nil, object})
+		}
+	}
+	t.followers = &follower{j, t.followers}
+	return true
+}
+
+// A follower is a link in a table's list of journals.
+type follower struct {
+	*journal
+	next *follower
+}
 
 // record tells the table's journals of a change, and drops those of processes that have stopped.
 func (t *table) record(view int, before, after *Meta) {
-	for link := &t.journal; *link != nil; {
-		j := *link
-		if j.client.fenced {
-			*link = j.next
+	for link := &t.followers; *link != nil; {
+		f := *link
+		if f.client.fenced {
+			*link = f.next
 			continue
 		}
-		if j.view == view && before != after {
-			if j.changes = append(j.changes, change{before, after}); len(j.changes) >= j.limit {
-				j.compact()
+		if f.view == view && before != after {
+			if f.changes = append(f.changes, change{before, after}); len(f.changes) >= f.limit {
+				f.compact()
 			}
 		}
-		link = &j.next
+		link = &f.next
 	}
 }
 
-// compact leaves at most one change for each name, so that a bookmark which is seldom used holds little.
+// compact leaves at most one change for each key, so that a bookmark which is seldom used holds little.
 func (j *journal) compact() {
-	places, kept := map[string]int{}, j.changes[:0]
+	places, kept := map[Key]int{}, j.changes[:0]
 	for _, c := range j.changes {
-		name := either(c.after, c.before).Name
-		if i, ok := places[name]; ok {
+		key := either(c.after, c.before).Key
+		if i, ok := places[key]; ok {
 			kept[i].after = c.after
 		} else {
-			places[name], kept = len(kept), append(kept, c)
+			places[key], kept = len(kept), append(kept, c)
 		}
 	}
 	j.changes = slices.DeleteFunc(kept, func(c change) bool { return c.before == c.after })

@@ -50,7 +50,7 @@ func (s *slot) set(view int, object *Meta) {
 	old := *place
 	*place = object
 	t.dropSnapshot(view)
-	if t.journal != nil {
+	if t.followers != nil {
 		t.record(view, old, object)
 	}
 	if t.large != nil {

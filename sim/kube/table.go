@@ -16,11 +16,11 @@ type table struct {
 	slots []namedSlot // in order of name; some may be empty
 	large *largeTable // nil until it has outgrown smallTable
 
-	kind    *kind
-	scope   *Scope
-	index   tableIndex // the first of those that are kept
-	lists   []snapshot
-	journal *journal // the first of those that bookmarks keep
+	kind      *kind
+	scope     *Scope
+	index     tableIndex // the first of those that are kept
+	lists     []snapshot
+	followers *follower // the bookmarks that have listed it
 	// listBalance gains a snapshot's checksum when it is made, and loses it when it is dropped.
 	// So it is the sum for the present snapshots, unless one has ever been edited.
 	listBalance uintptr

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/model/internal/cloud"
@@ -35,8 +33,13 @@ func syncSet(ctx context.Context, key kube.Key) error {
 	if set == nil || set.Marks.BYOH {
 		return nil
 	}
-	machines, err := staying(ctx, key.Scope)
-	surplus := len(machines) - int(set.Spec.Replicas)
+	groups, err := machinesByStanding.Count(ctx, key.Scope, make([]kube.Group[standing], 0, standings))
+	surplus := -int(set.Spec.Replicas)
+	for _, g := range groups {
+		if g.Key != deleting {
+			surplus += int(g.Count)
+		}
+	}
 	if err != nil || surplus == 0 {
 		return err
 	}
@@ -45,41 +48,34 @@ func syncSet(ctx context.Context, key kube.Key) error {
 		err = api.WindowsMachines.Create(ctx, &machine)
 	}
 	if surplus > 0 {
-		for _, m := range slices.SortedFunc(maps.Values(machines), deletionOrder)[:surplus] {
-			if err = objects.Remove(ctx, api.WindowsMachines, m); err != nil {
-				break
-			}
+		machines := machinesByStanding.Find(ctx, key.Scope, surplus, func(s standing) bool { return s == notRunning })
+		machines = append(machines, machinesByStanding.Find(ctx, key.Scope, surplus, func(s standing) bool { return s == running })...)
+		for i := 0; i < surplus && err == nil; i++ {
+			err = objects.Remove(ctx, api.WindowsMachines, machines[i])
 		}
 	}
 	return errors.Join(err, api.WindowsMachines.AwaitCache(ctx, key.Scope))
 }
 
-// staying lists a set's cached Machines that are not being deleted, by name.
-func staying(ctx context.Context, set *kube.Scope) (map[string]*api.WindowsMachine, error) {
-	type lastList struct {
-		bookmark kube.Bookmark
-		machines map[string]*api.WindowsMachine
-	}
-	last := kube.Memory[lastList](ctx, set)
-	if last.machines == nil {
-		last.machines = map[string]*api.WindowsMachine{}
-	}
-	events, err := api.WindowsMachines.ListSince(ctx, set, &last.bookmark)
-	for _, e := range events {
-		if e.New != nil && !e.New.Deleting {
-			last.machines[e.New.Name] = e.New
-		} else {
-			delete(last.machines, e.Object().Name)
-		}
-	}
-	return last.machines, err
-}
+// A standing is what a MachineSet tells its Machines apart by. Those that are not running go first.
+type standing uint8
 
-// deletionOrder puts the Machines that are not running first.
-func deletionOrder(a, b *api.WindowsMachine) int {
-	running := func(m *api.WindowsMachine) int { return slices.Index([]api.WindowsPhase{api.Running}, m.Status.Phase) }
-	return cmp.Or(cmp.Compare(running(a), running(b)), cmp.Compare(a.Name, b.Name))
-}
+const (
+	notRunning standing = iota
+	running
+	deleting
+	standings
+)
+
+var machinesByStanding = kube.NewIndex(api.WindowsMachines, func(m *api.WindowsMachine) standing {
+	switch {
+	case m.Deleting:
+		return deleting
+	case m.Status.Phase == api.Running:
+		return running
+	}
+	return notRunning
+})
 
 // NewMachine returns a set's next Machine.
 func NewMachine(set *kube.Scope) api.WindowsMachine {

@@ -29,11 +29,6 @@ type Operator struct {
 // Controllers returns the secret, Machine, BYOH and reboot controllers. A freed
 // slot or a recovered sibling wakes none of them.
 func (o *Operator) Controllers() []kube.Controller {
-	secret := func(q *kube.Queue, e kube.Event[api.WindowsSecret]) {
-		if e.Old != e.New { // a resync changes no data
-			q.Add(e.Object().Key)
-		}
-	}
 	outdatedNodes := func(byoh bool, key func(*api.WindowsNode) kube.Key) kube.Watch {
 		return api.WindowsNodes.Watch(func(q *kube.Queue, e kube.Event[api.WindowsNode]) {
 			if n := e.Object(); n.Marks.BYOH == byoh && (e.New == nil || n.Marks.Version != o.Version || e.Old != nil && e.Old.Marks.KeyHash != n.Marks.KeyHash) {
@@ -45,27 +40,37 @@ func (o *Operator) Controllers() []kube.Controller {
 		return kube.Controller{Name: string(name), Reconcile: reconcile, Watches: objects.Watches(watches, name, o.Policy)}
 	}
 	return []kube.Controller{
-		{Name: "windows-secret", Reconcile: o.reconcileSecret, Watches: []kube.Watch{api.WindowsKeys.Watch(secret), api.WindowsUserDatas.Watch(secret)}},
-		host(policy.WindowsMachineHost, o.reconcileMachine,
-			api.WindowsMachines.Watch(func(q *kube.Queue, e kube.Event[api.WindowsMachine]) {
-				if m := e.New; m != nil && m.Status.Phase != "" {
-					q.Add(m.Key)
-				}
-			}),
-			outdatedNodes(false, func(n *api.WindowsNode) kube.Key { return n.Key })),
-		host(policy.BYOHHost, o.reconcileBYOH,
-			api.WindowsSets.Watch(func(q *kube.Queue, e kube.Event[api.WindowsSet]) {
-				if e.Object().Marks.BYOH {
-					q.Add(e.Object().Key)
-				}
-			}),
-			outdatedNodes(true, func(n *api.WindowsNode) kube.Key { return n.Scope.Key() })),
-		host(policy.RebootHost, o.reconcileReboot,
-			api.WindowsNodes.Watch(func(q *kube.Queue, e kube.Event[api.WindowsNode]) {
-				if n := e.New; n != nil && n.Marks.RebootRequired {
-					q.Add(n.Key)
-				}
-			})),
+		{Name: "windows-secret", Reconcile: o.reconcileSecret, Watches: secretWatches},
+		host(policy.WindowsMachineHost, o.reconcileMachine, machinesWithPhase, outdatedNodes(false, func(n *api.WindowsNode) kube.Key { return n.Key })),
+		host(policy.BYOHHost, o.reconcileBYOH, byohSets, outdatedNodes(true, func(n *api.WindowsNode) kube.Key { return n.Scope.Key() })),
+		host(policy.RebootHost, o.reconcileReboot, nodesToReboot),
+	}
+}
+
+// The watches that do not depend on the operator's version.
+var (
+	secretWatches = []kube.Watch{api.WindowsKeys.Watch(onSecret), api.WindowsUserDatas.Watch(onSecret)}
+
+	machinesWithPhase = api.WindowsMachines.Watch(func(q *kube.Queue, e kube.Event[api.WindowsMachine]) {
+		if m := e.New; m != nil && m.Status.Phase != "" {
+			q.Add(m.Key)
+		}
+	})
+	byohSets = api.WindowsSets.Watch(func(q *kube.Queue, e kube.Event[api.WindowsSet]) {
+		if e.Object().Marks.BYOH {
+			q.Add(e.Object().Key)
+		}
+	})
+	nodesToReboot = api.WindowsNodes.Watch(func(q *kube.Queue, e kube.Event[api.WindowsNode]) {
+		if n := e.New; n != nil && n.Marks.RebootRequired {
+			q.Add(n.Key)
+		}
+	})
+)
+
+func onSecret(q *kube.Queue, e kube.Event[api.WindowsSecret]) {
+	if e.Old != e.New { // a resync changes no data
+		q.Add(e.Object().Key)
 	}
 }
 

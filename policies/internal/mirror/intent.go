@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -24,12 +25,17 @@ func recordKey(pool *kube.Scope) kube.Key { return kube.Key{Scope: pool, Name: "
 // Watches lets the operator restore a source at once, and both sides follow the record.
 func (*DeclaredIntent) Watches(host policy.Host) []kube.Watch {
 	if host == policy.MirrorHost {
-		return []kube.Watch{api.Records.Watch(func(q *kube.Queue, e kube.Event[api.Record]) {
-			q.Add(e.Object().Scope.Parent().Key())
-		})}
+		return slices.Clone(guestWatches)
 	}
-	return []kube.Watch{api.Records.WatchScope(), api.SourceConfigs.WatchScope()}
+	return slices.Clone(operatorWatches)
 }
+
+var (
+	operatorWatches = []kube.Watch{api.Records.WatchScope(), api.SourceConfigs.WatchScope()}
+	guestWatches    = []kube.Watch{api.Records.Watch(func(q *kube.Queue, e kube.Event[api.Record]) {
+		q.Add(e.Object().Scope.Parent().Key())
+	})}
+)
 
 // Declare writes the record. That makes it safe to delete a source, which is the
 // only way to change an immutable one.

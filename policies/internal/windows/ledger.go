@@ -63,12 +63,12 @@ func (p Ledger) Begin(ctx context.Context, d policy.Disruption) (bool, error) {
 // doubtful reports whether the cache shows the node as down already, or a claimed one as serving still.
 func doubtful(ctx context.Context, d policy.Disruption) bool {
 	s, err := read(ctx, d.Scope.Parent(), true)
-	if err != nil || !s.instances[d.Key].serves() {
+	if err != nil || !s.instances[d.Name].serves() {
 		return true
 	}
 	if ledger := api.Records.Get(ctx, ledgerKey(d.Scope)); ledger != nil {
 		for _, text := range ledger.Spec.All() {
-			if s.instances[s.parse(ledger.Scope, text).node].serves() {
+			if s.instances[s.parse(text).node.Name].serves() {
 				return true
 			}
 		}
@@ -99,13 +99,13 @@ func (p Ledger) claim(ctx context.Context, d policy.Disruption, cached bool) (le
 	holder := kube.ControllerName(ctx)
 	claimed, lapsed := make([]kube.Key, 0, controllers), make([]string, 0, controllers)
 	for other, text := range ledger.Spec.All() {
-		if c := s.parse(ledger.Scope, text); other == holder || !s.needs(c, d.Instance) {
+		if c := s.parse(text); other == holder || !s.needs(c, d.Instance) {
 			lapsed = append(lapsed, other)
 		} else if !slices.Contains(claimed, c.node) {
 			claimed = append(claimed, c.node)
 		}
 	}
-	if slices.Contains(claimed, d.Key) || s.instances[d.Key].serves() && s.unavailable(claimed) >= p.MaxParallel {
+	if slices.Contains(claimed, d.Key) || s.instances[d.Name].serves() && s.unavailable(claimed) >= p.MaxParallel {
 		return ledger, false, nil
 	}
 	for _, other := range lapsed {
@@ -155,12 +155,10 @@ type claim struct {
 func (c claim) String() string { return string(c.reason) + " " + c.node.Name }
 
 // parse returns no claim if the node has gone.
-func (s *state) parse(cluster *kube.Scope, text string) claim {
+func (s *state) parse(text string) claim {
 	reason, name, _ := strings.Cut(text, " ")
-	for _, set := range cluster.Children() {
-		if key := (kube.Key{Scope: set, Name: name}); s.instances[key].node != nil {
-			return claim{policy.Reason(reason), key}
-		}
+	if node := s.instances[name].node; node != nil {
+		return claim{policy.Reason(reason), node.Key}
 	}
 	return claim{}
 }
@@ -168,7 +166,7 @@ func (s *state) parse(cluster *kube.Scope, text string) claim {
 // needs reports whether the node still has the reason for a disruption. A claim
 // lapses by this, and never by age.
 func (s *state) needs(c claim, wanted policy.Instance) bool {
-	in := s.instances[c.node]
+	in := s.instances[c.node.Name]
 	if in.node == nil || !in.node.Marks.BYOH && !in.stays() {
 		return false
 	}
@@ -183,17 +181,22 @@ func (s *state) needs(c claim, wanted policy.Instance) bool {
 }
 
 // unavailable sums each set's shortfall, so that one set's surplus hides no other's.
+// A claimed node does not serve, and counts even in a set that has a surplus.
 func (s *state) unavailable(claimed []kube.Key) int {
-	total := 0
-	for _, set := range s.sets {
-		short, claims := int(set.Spec.Replicas)-s.counts[set.Scope].serving, 0
+	total := s.shortfall
+	for i, first := range claimed {
+		inSet := func(key kube.Key) bool { return key.Scope == first.Scope }
+		set, claims := s.sets[first.Scope], 0
+		if !set.exists || slices.ContainsFunc(claimed[:i], inSet) {
+			continue
+		}
+		total -= set.shortfall()
 		for _, key := range claimed {
-			if key.Scope == set.Scope {
-				claims++
-				short += one(s.instances[key].serves())
+			if inSet(key) {
+				claims, set.serving = claims+1, set.serving-one(s.instances[key.Name].serves())
 			}
 		}
-		total += max(short, claims)
+		total += max(set.shortfall(), claims)
 	}
 	return total
 }

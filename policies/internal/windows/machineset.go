@@ -4,6 +4,8 @@ package windows
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -72,44 +74,29 @@ func (p *PerMachineSet) takeSlot(ctx context.Context, node *api.WindowsNode) err
 	}
 	p.locked = true
 	defer func() { p.locked = false }()
-	switch holders, err := labelled(ctx, node.Scope.Parent()); {
-	case err != nil || holders[node.Key]:
+	cluster := node.Scope.Parent()
+	if _, err := nodesByLabel.Count(ctx, cluster, make([]kube.Group[bool], 0, 2)); err != nil {
 		return err
+	}
+	switch holders := nodesByLabel.Find(ctx, cluster, math.MaxInt, func(labelled bool) bool { return labelled }); {
+	case slices.ContainsFunc(holders, func(n *api.WindowsNode) bool { return n.Key == node.Key }):
+		return nil
 	case len(holders) >= p.MaxParallel:
 		return errSlotTaken
 	}
 	return label(ctx, node.Key, true)
 }
 
-// labelled lists the cached Nodes that have the upgrade label.
-func labelled(ctx context.Context, cluster *kube.Scope) (map[kube.Key]bool, error) {
-	type lastList struct {
-		bookmark kube.Bookmark
-		holders  map[kube.Key]bool
-	}
-	last := kube.Memory[lastList](ctx, cluster)
-	if last.holders == nil {
-		last.holders = map[kube.Key]bool{}
-	}
-	events, err := api.WindowsNodes.ListSince(ctx, cluster, &last.bookmark)
-	for _, e := range events {
-		if e.New != nil && e.New.Marks.Upgrading {
-			last.holders[e.New.Key] = true
-		} else {
-			delete(last.holders, e.Object().Key)
-		}
-	}
-	return last.holders, err
-}
+var nodesByLabel = kube.NewIndex(api.WindowsNodes, func(n *api.WindowsNode) bool { return n.Marks.Upgrading })
 
 // allowDeletion is isAllowedDeletion.
 func (p *PerMachineSet) allowDeletion(ctx context.Context, scope *kube.Scope) error {
 	state, err := read(ctx, scope, p.Cached)
-	if err != nil || len(state.sets) == 0 {
+	set := state.sets[scope]
+	if err != nil || !set.exists {
 		return err
 	}
-	replicas, healthy := int(state.sets[0].Spec.Replicas), state.counts[scope].healthy
-	if replicas != p.MaxParallel && replicas-healthy >= p.MaxParallel {
+	if set.replicas != p.MaxParallel && set.replicas-set.healthy >= p.MaxParallel {
 		return errSetUnhealthy
 	}
 	return nil
