@@ -41,6 +41,11 @@ func clientOf(ctx context.Context) *client {
 	if c, ok := ctx.(*client); ok {
 		return c
 	}
+	return clientUnder(ctx)
+}
+
+// clientUnder is apart from clientOf so that the usual case is inlined.
+func clientUnder(ctx context.Context) *client {
 	if c, ok := ctx.Value(clientKey{}).(*client); ok {
 		return c
 	}
@@ -95,13 +100,20 @@ func (c *client) sleep(d time.Duration) {
 // informer makes sure that the process caches the kind. The first read of an
 // unwatched kind blocks while it is listed.
 func (c *client) informer(k *kind) {
-	if p := c.process; p != nil && !p.cached.has(k) && !c.fenced {
-		if it := c.server.running; it != nil {
-			c.sleep(c.server.config.Latency.Draw(&it.key.Scope.random))
-		}
-		if !p.cached.has(k) {
-			p.startInformer(k)
-		}
+	if c.process != nil && !c.process.cached.has(k) {
+		c.startInformer(k)
+	}
+}
+
+func (c *client) startInformer(k *kind) {
+	if c.fenced {
+		return
+	}
+	if it := c.server.running; it != nil {
+		c.sleep(c.server.config.Latency.Draw(&it.key.Scope.random))
+	}
+	if !c.process.cached.has(k) {
+		c.process.startInformer(k)
 	}
 }
 
@@ -110,7 +122,10 @@ func (c *client) get(k *kind, key Key) *Meta {
 	if t := c.server.tracer; t != nil && c.process != nil {
 		t.read(k, key, c.view)
 	}
-	return k.lookUp(key, c.view)
+	if s := k.find(key); s != nil {
+		return s.seenBy(c.view)
+	}
+	return nil
 }
 
 func (c *client) list(k *kind, scope *Scope) ([]*Meta, error) {

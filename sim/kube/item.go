@@ -49,7 +49,7 @@ func (q *Queue) item(key Key) *item {
 		return q.byKey[key]
 	}
 	for _, it := range q.items {
-		if it.key.Scope == key.Scope && it.key.Name == key.Name {
+		if it.key.Scope == key.Scope && sameText(it.key.Name, key.Name) {
 			return it
 		}
 	}

@@ -36,6 +36,7 @@ type Kind[M, S, T comparable] struct {
 type kind struct {
 	KindOptions
 	id, stream int
+	word, bit  uint64 // its place in a kindSet
 	layout     layout
 	size       uintptr // of an object
 	clone      func(*Meta) *Meta
@@ -46,14 +47,14 @@ type kindSet [maxKinds / 64]uint64
 
 const maxKinds = 128
 
-func (s *kindSet) has(k *kind) bool { return s[k.id/64]>>(k.id%64)&1 != 0 }
+func (s *kindSet) has(k *kind) bool { return s[k.word&1]&k.bit != 0 }
 
-func (s *kindSet) add(k *kind) { s[k.id/64] |= 1 << (k.id % 64) }
+func (s *kindSet) add(k *kind) { s[k.word&1] |= k.bit }
 
 // rank counts the kinds in the set that were defined before k.
 func (s *kindSet) rank(k *kind) int {
-	before := bits.OnesCount64(s[k.id/64] & (1<<(k.id%64) - 1))
-	if k.id >= 64 {
+	before := bits.OnesCount64(s[k.word&1] & (k.bit - 1))
+	if k.word > 0 {
 		before += bits.OnesCount64(s[0])
 	}
 	return before
@@ -71,6 +72,7 @@ func NewKind[M, S, T comparable](options KindOptions) *Kind[M, S, T] {
 	if k.stream = k.id; k.id >= maxKinds {
 		panic("kube: too many kinds")
 	}
+	k.word, k.bit = uint64(k.id/64), 1<<(k.id%64)
 	if options.Stream != "" {
 		first, _ := streams.LoadOrStore(options.Stream, k.id)
 		k.stream = first.(int)

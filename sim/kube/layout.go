@@ -15,13 +15,20 @@ type layout struct {
 	fields  []field // as a patch sees them: a value with a String method is one field
 	numbers []span  // the leaves, for hashing
 	texts   []uintptr
+	blocks  []block // the numbers again
+}
+
+// A block is the numbers that lie in eight aligned bytes. Most of a write's blocks are as they were, which one comparison shows.
+type block struct {
+	offset  uintptr
+	numbers []span
 }
 
 type field struct {
-	path   string
-	offset uintptr
-	typ    reflect.Type
-	leaves *layout
+	path        string
+	offset, end uintptr
+	typ         reflect.Type
+	leaves      *layout
 }
 
 type span struct{ offset, size uintptr }
@@ -37,6 +44,13 @@ func newLayout(t reflect.Type) layout {
 	for _, f := range l.fields {
 		l.addLeaves(f.typ, f.offset)
 	}
+	for _, s := range l.numbers {
+		if start := s.offset &^ 7; len(l.blocks) == 0 || l.blocks[len(l.blocks)-1].offset != start {
+			l.blocks = append(l.blocks, block{offset: start})
+		}
+		last := &l.blocks[len(l.blocks)-1]
+		last.numbers = append(last.numbers, s)
+	}
 	return l
 }
 
@@ -45,7 +59,7 @@ func (l *layout) addFields(t reflect.Type, path string, offset uintptr) {
 	switch {
 	case t == reflect.TypeFor[*Scope](), t == reflect.TypeFor[ResourceVersion](), t == reflect.TypeFor[UID]() && path == "UID":
 	case whole:
-		f := field{path, offset, t, &layout{}}
+		f := field{path, offset, offset + t.Size(), t, &layout{}}
 		f.leaves.addLeaves(t, offset)
 		l.fields = append(l.fields, f)
 	default:
@@ -103,25 +117,45 @@ func (l *layout) hash(h uint64, before, after *Meta) uint64 {
 	if after == nil {
 		return mix(h, 0)
 	}
-	for _, s := range l.numbers {
-		// Most fields are as they were, and the word around one shows that without a look at its size.
-		if before != nil && (wordSize == 8 || s.size <= wordSize) && wordAt(before, s.offset) == wordAt(after, s.offset) {
-			continue
+	if before == nil {
+		for _, s := range l.numbers {
+			h = mix(h+uint64(s.offset), s.read(after))
 		}
-		if n := s.read(after); before == nil || n != s.read(before) {
-			h = mix(h+uint64(s.offset), n)
+		for _, offset := range l.texts {
+			h = mixText(h, offset, *text(after, offset))
+		}
+		return h
+	}
+	for i := range l.blocks {
+		if b := &l.blocks[i]; b.read(before) != b.read(after) || wordSize < 8 {
+			for _, s := range b.numbers {
+				if n := s.read(after); n != s.read(before) {
+					h = mix(h+uint64(s.offset), n)
+				}
+			}
 		}
 	}
 	for _, offset := range l.texts {
-		if t := *text(after, offset); before == nil || t != *text(before, offset) {
-			sum := uint64(offset)
-			for i := range len(t) {
-				sum = sum*131 + uint64(t[i])
-			}
-			h = mix(h, sum)
+		if t := *text(after, offset); !sameText(t, *text(before, offset)) {
+			h = mixText(h, offset, t)
 		}
 	}
 	return h
+}
+
+func (b *block) read(m *Meta) uintptr { return *(*uintptr)(address(m, b.offset)) }
+
+func mixText(h uint64, offset uintptr, t string) uint64 {
+	sum := uint64(offset)
+	for i := range len(t) {
+		sum = sum*131 + uint64(t[i])
+	}
+	return mix(h, sum)
+}
+
+// sameText is ==, without a call in the usual case that both are the very same string.
+func sameText(a, b string) bool {
+	return len(a) == len(b) && (unsafe.StringData(a) == unsafe.StringData(b) || a == b)
 }
 
 func (l *layout) differs(a, b *Meta) bool {
@@ -131,11 +165,21 @@ func (l *layout) differs(a, b *Meta) bool {
 		}
 	}
 	for _, offset := range l.texts {
-		if *text(a, offset) != *text(b, offset) {
+		if !sameText(*text(a, offset), *text(b, offset)) {
 			return true
 		}
 	}
 	return false
+}
+
+// surelySame compares the words that hold a field, which is quicker than comparing its leaves.
+func (f *field) surelySame(a, b *Meta) bool {
+	for at := f.offset &^ (wordSize - 1); at < f.end; at += wordSize {
+		if *(*uintptr)(address(a, at)) != *(*uintptr)(address(b, at)) {
+			return false
+		}
+	}
+	return true
 }
 
 // merge is a JSON merge patch: it gives target the fields that differ between
@@ -144,7 +188,7 @@ func (l *layout) merge(target, base, changed *Meta) {
 	for i := range l.fields {
 		f := &l.fields[i]
 		switch {
-		case !f.leaves.differs(base, changed):
+		case f.surelySame(base, changed), !f.leaves.differs(base, changed):
 		case f.path == annotationsPath:
 			for _, key := range base.Annotations.Differences(changed.Annotations) {
 				target.Annotations = target.Annotations.With(key, changed.Annotations.Get(key))
@@ -190,8 +234,3 @@ func (l *layout) describe(before, after *Meta) string {
 }
 
 const wordSize = unsafe.Sizeof(uintptr(0))
-
-// wordAt returns the aligned word of an object that holds the byte at an offset.
-func wordAt(object *Meta, offset uintptr) uintptr {
-	return *(*uintptr)(address(object, offset&^(wordSize-1)))
-}

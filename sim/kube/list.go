@@ -12,8 +12,11 @@ func (k *kind) list(scope *Scope, view int) []*Meta {
 	if t := scope.table(k); t != nil {
 		objects = t.snapshot(view)
 	}
+	if len(scope.holders(k)) == 0 {
+		return objects
+	}
 	total := len(objects)
-	for _, child := range scope.holders(k) {
+	for _, child := range scope.children {
 		total += len(k.list(child, view))
 	}
 	if total == len(objects) {

@@ -187,7 +187,7 @@ func (p *Process) Stop() {
 	}
 	p.running, p.queues, p.informers, p.cached = false, nil, nil, kindSet{}
 	for _, ns := range p.namespaces {
-		ns.ns.watchers.at(p.view).cached = kindSet{}
+		*ns.ns.cached.at(p.view) = kindSet{}
 	}
 	p.ticker.Stop()
 }

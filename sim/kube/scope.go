@@ -12,13 +12,15 @@ import (
 type Scope struct {
 	id       int
 	name     string
-	parent   *Scope
-	children []*Scope
 	ns       *namespace
 	tables   []*table // by kind
 	random   sim.Stream
-	names    sim.Stream
 	work     Work
+	parent   *Scope
+	children []*Scope
+	names    sim.Stream
+
+	firstTables [24]*table // as many as the model has kinds
 }
 
 // Work counts what controllers have done.
@@ -63,18 +65,18 @@ func (s *Scope) GenerateName(prefix string) string {
 
 // A namespace is what a root scope shares with its children: their watches.
 type namespace struct {
-	root     *Scope
-	edits    *editCheck       // the server's
-	watchers perView[watcher] // a view that no process has here has a zero watcher
-	views    int              // one more than the highest view in use
-	outages  [apiCount][]*Trigger
+	root    *Scope
+	edits   *editCheck // the server's
+	views   int        // one more than the highest view in use
+	outages [apiCount][]*Trigger
+	cached  perView[kindSet] // each process's, here so that a write need not visit it
 	// inChildren holds the kinds of which some child scope has a table. A list of any other need not visit the children.
 	inChildren kindSet
+	watchers   perView[watcher] // a view that no process has here has a zero watcher
 }
 
 // A watcher is one process's connection to one namespace.
 type watcher struct {
-	cached  kindSet // the process's, here so that a write need not visit it
 	process *Process
 	place   int              // among the process's namespaces, from 1
 	listed  [apiCount]uint32 // events up to this version are covered by a list

@@ -69,13 +69,16 @@ type namedSlot struct {
 func compareNames(a, b namedSlot) int { return strings.Compare(a.name, b.name) }
 
 func (s *Scope) table(k *kind) *table {
-	if k.id < len(s.tables) {
+	if uint(k.id) < uint(len(s.tables)) {
 		return s.tables[k.id]
 	}
 	return nil
 }
 
 func (s *Scope) addTable(k *kind) *table {
+	if s.tables == nil {
+		s.tables = s.firstTables[:]
+	}
 	if k.id >= len(s.tables) {
 		s.tables = append(s.tables, make([]*table, int(kindCount.Load())-len(s.tables))...)
 	}
@@ -98,7 +101,7 @@ func (k *kind) find(key Key) *slot {
 	}
 	tag := tagOf(key.Name)
 	for i, other := range t.tags[:len(t.slots)] {
-		if other == tag && t.slots[i].name == key.Name {
+		if other == tag && sameText(t.slots[i].name, key.Name) {
 			return t.slots[i].slot
 		}
 	}

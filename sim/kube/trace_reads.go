@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -40,7 +41,7 @@ type tracedList struct {
 func (s *slot) settled(version *Meta) bool {
 	ns := s.table.scope.ns
 	for view := firstCache; view < ns.views; view++ {
-		if ns.watchers.at(view).cached.has(s.table.kind) && s.seenBy(view) != version {
+		if ns.cached.at(view).has(s.table.kind) && s.seenBy(view) != version {
 			return false
 		}
 	}
@@ -113,7 +114,8 @@ func (t *tracer) read(k *kind, key Key, view int) {
 		return
 	}
 	cached, stored := k.lookUp(key, view), k.lookUp(key, live)
-	read := Read{Resource: k.Resource, Name: key.Name, Missing: cached == nil}
+	read := Read{Resource: k.Resource, Missing: cached == nil}
+	read.Name = strings.Clone(key.Name) // so that a name made for one Get can stay on the stack
 	if o := t.writes[tracedKey{k, key}]; o != nil {
 		seen, missed := o.around(cached, stored)
 		if read.Write, read.Missed = seen.step, missed.step; missed.step > 0 {
@@ -180,7 +182,7 @@ func (t *tracer) readAll(k *kind, scope *Scope, view int) {
 // unsettledIn looks at every member of a list.
 func unsettledIn(k *kind, scope *Scope) (keys []Key) {
 	if t := scope.table(k); t != nil {
-		for _, s := range t.slots {
+		for _, s := range t.ordered() {
 			if !s.settled(s.stored()) {
 				keys = append(keys, Key{Scope: scope, Name: s.name})
 			}

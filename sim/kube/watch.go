@@ -46,10 +46,10 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 		return
 	}
 	for view := firstCache; view < scope.ns.views; view++ {
-		w := scope.ns.watchers.at(view)
-		if !w.cached.has(k) {
+		if !scope.ns.cached.at(view).has(k) {
 			continue
 		}
+		w := scope.ns.watchers.at(view)
 		if !s.begun && len(w.process.informer(k).handlers) == 0 {
 			slot.set(w.process.view, object) // nobody is to be told, and no time is to pass
 			continue
@@ -57,7 +57,11 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 		if w.drawnAt != now && s.begun {
 			w.drawnAt, w.lag = now, s.config.Lag.Draw(&scope.random)
 		}
-		extra, fault := s.faults.strikeEvent(w.process, k, scope)
+		var extra time.Duration
+		var fault *Trigger
+		if len(s.faults.lags) > 0 {
+			extra, fault = s.faults.strikeEvent(w.process, k, scope)
+		}
 		arrival := w.lastArrival(k)
 		if extra > 0 && now+w.lag+extra >= *arrival {
 			w.laggedBy = fault
@@ -159,7 +163,7 @@ func (p *Process) startInformer(k *kind) {
 	p.informers = slices.Insert(p.informers, p.cached.rank(k), informer{kind: k})
 	p.cached.add(k)
 	for _, ns := range p.namespaces {
-		ns.ns.watchers.at(p.view).cached.add(k)
+		ns.ns.cached.at(p.view).add(k)
 		ns.eachSlotUnordered(k, func(slot *slot) { slot.set(p.view, slot.stored()) })
 	}
 }

@@ -46,7 +46,7 @@ func (o *Operator) read(ctx context.Context, p *policy.Pool) error {
 	if refusal := inputs.Refusal(pool.Spec.Release, pool.Status.Version, p.Cluster.Status.Completed); refusal != "" {
 		return invalidError(refusal)
 	}
-	r := &o.pass(pool.Scope).rendered
+	r := &o.memoOf(pool.Scope).rendered
 	if err := o.render(ctx, r, pool, p.Cluster); err != nil {
 		return err
 	}

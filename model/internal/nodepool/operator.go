@@ -22,7 +22,8 @@ type Operator struct {
 	completion policy.Completion
 	mirror     policy.Mirror
 
-	passes  []*pass     // by scope
+	memos   []*memo // by scope
+	spare   []*pass
 	sweep   policy.Pool // the janitor's, which has one worker
 	sweepNP api.NodePool
 }

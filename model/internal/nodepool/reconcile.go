@@ -17,28 +17,45 @@ var (
 	errMachinesRemain = errors.New("machines remain")
 )
 
-// A pass is the working state of one pool's reconcile. A pool is never on two
-// workers, so each keeps its own, and a pass that changes nothing allocates nothing.
+// A pass is the working state of one reconcile. It is used again, so one that changes nothing allocates nothing.
 type pass struct {
 	policy.Pool
+	*memo
 	pool       api.NodePool
 	target     policy.Target
 	deployment api.MachineDeployment
 	set        *api.MachineSet
-	rendered   rendering
-	names      secretNames
 }
 
-func (o *Operator) pass(scope *kube.Scope) *pass {
-	id := scope.ID()
-	if id >= len(o.passes) {
-		o.passes = append(o.passes, make([]*pass, id+1-len(o.passes))...)
-	}
-	if o.passes[id] == nil {
-		o.passes[id] = &pass{}
-	}
-	return o.passes[id]
+// A memo is what the operator has worked out for a pool, and need not again until its inputs change.
+type memo struct {
+	rendered rendering
+	names    secretNames
 }
+
+func (o *Operator) memoOf(scope *kube.Scope) *memo {
+	id := scope.ID()
+	if id >= len(o.memos) {
+		o.memos = append(o.memos, make([]*memo, id+1-len(o.memos))...)
+	}
+	if o.memos[id] == nil {
+		o.memos[id] = &memo{}
+	}
+	return o.memos[id]
+}
+
+// beginPass copies a NodePool into a pass, which the caller must end.
+func (o *Operator) beginPass(pool *api.NodePool) (p *pass) {
+	if n := len(o.spare); n > 0 {
+		p, o.spare = o.spare[n-1], o.spare[:n-1]
+	} else {
+		p = &pass{}
+	}
+	p.memo, p.pool, p.NodePool = o.memoOf(pool.Scope), *pool, &p.pool
+	return p
+}
+
+func (o *Operator) endPass(p *pass) { o.spare = append(o.spare, p) }
 
 // Reconcile is one pass over a NodePool.
 func (o *Operator) Reconcile(ctx context.Context, key kube.Key) error {
@@ -49,8 +66,8 @@ func (o *Operator) Reconcile(ctx context.Context, key kube.Key) error {
 	case stored.Deleting:
 		return o.delete(ctx, stored)
 	}
-	p := o.pass(key.Scope)
-	p.pool = *stored
+	p := o.beginPass(stored)
+	defer o.endPass(p)
 	if p.Cluster = api.HostedClusters.Get(ctx, key.Scope.Parent().Key()); p.Cluster == nil {
 		return errNoCluster
 	}
@@ -62,7 +79,6 @@ func (o *Operator) Reconcile(ctx context.Context, key kube.Key) error {
 		updated := p.pool
 		stored = &updated
 	}
-	p.NodePool = &p.pool
 	err := o.converge(ctx, p)
 
 	// These two calls follow even an error, and a crash can fall between them.

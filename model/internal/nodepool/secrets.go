@@ -126,9 +126,8 @@ func (o *Operator) refreshWhileDeleting(ctx context.Context, pool *api.NodePool)
 	if _, asked := o.rollout.(policy.Deleter); !asked || !pool.Spec.Paused {
 		return nil
 	}
-	p := o.pass(pool.Scope)
-	p.pool = *pool
-	p.NodePool = &p.pool
+	p := o.beginPass(pool)
+	defer o.endPass(p)
 	p.Cluster = api.HostedClusters.Get(ctx, pool.Scope.Parent().Key())
 	if p.Cluster == nil {
 		return errNoCluster

@@ -48,8 +48,8 @@ func retire(ctx context.Context, pool *policy.Pool, t *policy.Target, grace time
 	if err := api.ExpireToken(ctx, api.Tokens.Get(ctx, api.TokenKey(scope, t.Outgoing)), grace); err != nil || keep {
 		return err
 	}
-	if key := api.UserDataKey(scope, t.Outgoing); api.UserDatas.Get(ctx, key) != nil {
-		return kube.IgnoreNotFound(api.UserDatas.Delete(ctx, key))
+	if userData := api.UserDatas.Get(ctx, api.UserDataKey(scope, t.Outgoing)); userData != nil {
+		return kube.IgnoreNotFound(api.UserDatas.Delete(ctx, userData.Key))
 	}
 	return nil
 }
