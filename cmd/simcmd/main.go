@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 
 	"github.com/rollsim/rollsim/policies"
 )
@@ -23,7 +22,7 @@ var errFailed = errors.New("failed")
 // violation was found; 2 for bad input or usage; and 130 if it was interrupted.
 func Main(registry policies.Registry) {
 	ctx := watchForInterrupt()
-	pacer := ballast()
+	addBallast()
 	returnToShell(os.Args[1:])
 	root := newRootCommand(registry)
 	root.SetArgs(withImpliedRun(root, os.Args[1:]))
@@ -31,7 +30,6 @@ func Main(registry policies.Registry) {
 	if err == nil {
 		err = root.ExecuteContext(ctx)
 	}
-	runtime.KeepAlive(pacer)
 
 	switch {
 	case err == nil:

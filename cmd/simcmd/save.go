@@ -27,6 +27,7 @@ func (f *reportFlags) save(ctx context.Context, cmd *cobra.Command, result *scen
 	if f.out == "" {
 		return "", nil
 	}
+	dropBallast()
 	replays, replayErr := unlessInterrupted(ctx, func() ([]scenarios.Replay, error) {
 		return scenarios.Replays(ctx, loaded, bestPoints(result))
 	})

@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"html"
+	"image"
 	"image/png"
 	"io"
+	"math"
+	"slices"
 	"strings"
+	"sync"
 
+	"git.sr.ht/~sbinet/gg"
 	plotfont "gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgimg"
@@ -54,9 +59,23 @@ func (v *vector) withWidths(svg string) string {
 	return out.String() + svg
 }
 
+// All PNGs are drawn on the same pixels, one at a time. Those of a few would outweigh a small run.
+var pixels struct {
+	sync.Mutex
+	memory []byte
+}
+
 // PNG writes the figure as a PNG image.
 func (f *Figure) PNG(w io.Writer) error {
-	canvas := vgimg.NewWith(vgimg.UseWH(pageWidth, f.pageHeight()), vgimg.UseDPI(dpi))
+	pixels.Lock()
+	defer pixels.Unlock()
+	width, height := int(math.Round(pageWidth.Dots(dpi))), int(math.Round(f.pageHeight().Dots(dpi)))
+	pixels.memory = slices.Grow(pixels.memory[:0], 4*width*height)
+	picture := &image.RGBA{Pix: pixels.memory[:4*width*height], Stride: 4 * width, Rect: image.Rect(0, 0, width, height)}
+	context := gg.NewContextForRGBA(picture) // vgimg's own would copy the picture
+	context.SetLineCapButt()
+	context.InvertY()
+	canvas := vgimg.NewWith(vgimg.UseImageWithContext(picture, context), vgimg.UseDPI(dpi))
 	f.draw(raster{canvas})
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
 	return encoder.Encode(w, canvas.Image())
