@@ -47,6 +47,8 @@ type Events struct {
 
 	// SecretsChanged follows every change to a pool's Secrets, or to what names them.
 	SecretsChanged Listeners[*Pool]
+	// PairChanged comes before that if a Secret came or went, or its first reference or its last.
+	PairChanged Listeners[*SecretPair]
 	// Denied says that a machine could not get its user data or payload, and that no fault is the cause.
 	Denied Listeners[Denial]
 	// Served says that the machine no longer waits on a controller for either.

@@ -23,6 +23,7 @@ const fewPairs = 8
 // A SecretPair is the two Secrets of one hash.
 type SecretPair struct {
 	Pool            *Pool
+	Index           int // in the pool's Secrets
 	Hash            api.Hash
 	Token, UserData Secret
 	// Unrenderable is true once the ignition server has found that it cannot render the token.
@@ -76,7 +77,7 @@ func (p *Pool) Pair(h api.Hash) *SecretPair {
 		return s
 	}
 	now := p.fleet.Moment()
-	s := &SecretPair{Pool: p, Hash: h, NamingChanged: now, Token: Secret{Changed: now}, UserData: Secret{Changed: now}}
+	s := &SecretPair{Pool: p, Index: len(p.Secrets), Hash: h, NamingChanged: now, Token: Secret{Changed: now}, UserData: Secret{Changed: now}}
 	if p.Secrets = append(p.Secrets, s); len(p.Secrets) > fewPairs {
 		if p.pairs == nil {
 			p.pairs = map[api.Hash]*SecretPair{}
@@ -86,6 +87,14 @@ func (p *Pool) Pair(h api.Hash) *SecretPair {
 		}
 	}
 	return s
+}
+
+// TargetedPair returns the one of Secrets that the target names, or nil.
+func (p *Pool) TargetedPair() *SecretPair {
+	if p.Target == nil || p.NodePool == nil {
+		return nil
+	}
+	return p.knownPair(p.Target.Template.UserData)
 }
 
 func (p *Pool) knownPair(h api.Hash) *SecretPair {
@@ -120,6 +129,7 @@ func (s *SecretPair) setExists(secret *Secret, exists bool) {
 		p.unreferenced -= s.unreferenced()
 		*secret = Secret{Exists: exists, DeletedByFault: !exists && f.writer == "", Changed: f.Moment(), Epoch: secret.Epoch + 1}
 		p.unreferenced += s.unreferenced()
+		send(f, &f.On.PairChanged, s)
 	}
 }
 
@@ -176,6 +186,7 @@ func (p *Pool) refer(h api.Hash, n int32) {
 	p.unreferenced += s.unreferenced()
 	if before == 0 || s.references == 0 {
 		s.NamingChanged = p.fleet.Moment()
+		send(p.fleet, &p.fleet.On.PairChanged, s)
 		p.updateSecrets()
 	}
 }
@@ -185,10 +196,8 @@ func (p *Pool) updateSecrets() {
 		return
 	}
 	p.Orphans = p.unreferenced
-	if p.Target != nil {
-		if s := p.knownPair(p.Target.Template.UserData); s != nil && s.Targeted() {
-			p.Orphans -= s.unreferenced()
-		}
+	if s := p.TargetedPair(); s != nil {
+		p.Orphans -= s.unreferenced()
 	}
 	send(p.fleet, &p.fleet.On.SecretsChanged, p)
 }

@@ -1,6 +1,8 @@
 package observe
 
 import (
+	"slices"
+
 	"github.com/rollsim/rollsim/model/internal/facts"
 	"github.com/rollsim/rollsim/model/record"
 )
@@ -25,13 +27,20 @@ type timeline struct {
 	open []map[string]int
 	// levels holds each pool's last level, without its time.
 	levels  []record.Level
-	thinned []thinning // by pool
+	thinned []thinning   // by pool
+	due     []dueSecrets // by pool
+}
+
+// dueSecrets holds those of a pool's pairs of Secrets whose state may have changed, since it may have had thousands.
+type dueSecrets struct {
+	pairs []int // by index
+	known int   // those from here on have never been drawn
 }
 
 // drawTimeline returns a trace whose spans and levels grow as the run goes on.
 func drawTimeline(fleet *facts.Fleet, detail Detail) *record.Trace {
 	t := &timeline{fleet: fleet, trace: &record.Trace{}, detail: detail, levels: make([]record.Level, len(fleet.Pools))}
-	t.thinned = make([]thinning, len(fleet.Pools))
+	t.thinned, t.due = make([]thinning, len(fleet.Pools)), make([]dueSecrets, len(fleet.Pools))
 	for range fleet.Pools {
 		t.open = append(t.open, map[string]int{})
 	}
@@ -39,6 +48,10 @@ func drawTimeline(fleet *facts.Fleet, detail Detail) *record.Trace {
 		fleet.On.PoolChanged.Add(t.drawLevel)
 	}
 	fleet.On.MachineChanged.Add(t.drawMachine)
+	fleet.On.PairChanged.Add(func(s *facts.SecretPair) {
+		d := &t.due[s.Pool.Index]
+		d.pairs = append(d.pairs, s.Index)
+	})
 	fleet.On.SecretsChanged.Add(t.drawSecrets)
 	fleet.On.TargetSet.Add(func(p *facts.Pool) {
 		for _, m := range p.SortedMachines() {
@@ -92,9 +105,23 @@ func (t *timeline) drawMachine(m *facts.Machine) {
 }
 
 func (t *timeline) drawSecrets(p *facts.Pool) {
-	for _, s := range p.Secrets {
+	d := &t.due[p.Index]
+	for ; d.known < len(p.Secrets); d.known++ {
+		d.pairs = append(d.pairs, d.known)
+	}
+	if s := p.TargetedPair(); s != nil {
+		d.pairs = append(d.pairs, s.Index)
+	}
+	slices.Sort(d.pairs)
+	pairs := slices.Compact(d.pairs)
+	d.pairs = pairs[:0] // which never overtakes the loop
+	for _, i := range pairs {
+		s := p.Secrets[i]
 		t.drawSecret(s, s.TokenName(), s.Token.Exists)
 		t.drawSecret(s, s.UserDataName(), s.UserData.Exists)
+		if s.Targeted() { // nothing tells when that ends
+			d.pairs = append(d.pairs, i)
+		}
 	}
 }
 
