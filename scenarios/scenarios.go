@@ -75,7 +75,7 @@ func Explain(ctx context.Context, scenario *Scenario, options ExplainOptions) (*
 
 // Replays runs one telling seed of each scenario again, for the plots of single runs:
 // the first seed with a violation, in its variant and in as many others as are cheap.
-// Their traces keep only the Steps of changes and faults, so no StepID is valid.
+// Their traces keep only the Steps of changes and faults, so no StepID is valid, and may be Thinned.
 // Once ctx is cancelled it returns those that it has.
 func Replays(ctx context.Context, loaded []*Scenario, r *Result) ([]Replay, error) {
 	return explain.Replays(ctx, loaded, r)
