@@ -174,3 +174,11 @@ func TestATimelineStopsGrowingAndSaysSo(t *testing.T) {
 	assert.Contains(t, crowded, "the lanes are a sample")
 	assert.NotContains(t, Timeline("", "", rollout(Variant{}, 100)).SVG(), "sample")
 }
+
+func TestNarrowBarsMergeIntoTheLongest(t *testing.T) {
+	got := mergeNarrow([]bar{
+		{record.Starting, 10, 10.125}, {record.Current, 10.125, 10.5}, {record.Down, 10.5, 10.625},
+		{record.Outdated, 10.625, 20}, {record.Down, 20, 20}, {record.Deleting, 20, 20.125},
+	})
+	assert.Equal(t, []bar{{record.Current, 10, 11}, {record.Outdated, 11, 20}, {record.Deleting, 20, 21}}, got)
+}

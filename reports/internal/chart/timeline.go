@@ -204,19 +204,16 @@ func (g group) paint(f frame, clock clock, room vg.Length) {
 		if l.height > 4 {
 			top, bottom = top-l.height*0.12, bottom+l.height*0.12
 		}
-		var reached vg.Length
-		for _, s := range l.spans {
-			left, right := f.x(clock.place(s.From)), f.x(clock.place(s.To))
-			if g.spans > crowdedSpans {
-				if right <= reached || s.To == s.From {
-					continue
-				}
-				left = max(left, reached)
-				right = max(right, left+narrowestBar)
-				reached = right
-			}
-			bar := vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}
-			paths[s.State] = append(paths[s.State], bar.Path()...)
+		bars := make([]bar, len(l.spans))
+		for i, s := range l.spans {
+			bars[i] = bar{s.State, f.x(clock.place(s.From)), f.x(clock.place(s.To))}
+		}
+		if g.spans > crowdedSpans {
+			bars = mergeNarrow(bars)
+		}
+		for _, b := range bars {
+			shape := vg.Rectangle{Min: vg.Point{X: b.left, Y: bottom}, Max: vg.Point{X: b.right, Y: top}}
+			paths[b.state] = append(paths[b.state], shape.Path()...)
 		}
 	}
 	for _, s := range states {
@@ -225,6 +222,29 @@ func (g group) paint(f frame, clock clock, room vg.Length) {
 			f.Fill(path)
 		}
 	}
+}
+
+// A bar is a span's place in its lane.
+type bar struct {
+	state       record.State
+	left, right vg.Length
+}
+
+// mergeNarrow makes one bar, just wide enough to see, of the narrow ones that begin in its room. It takes the longest one's state.
+func mergeNarrow(bars []bar) (merged []bar) {
+	var reached, longest vg.Length
+	for _, b := range bars {
+		switch width := b.right - b.left; {
+		case width <= 0:
+		case b.right > reached && (width >= narrowestBar || b.left >= reached):
+			left := max(b.left, reached)
+			reached, longest = max(b.right, left+narrowestBar), width
+			merged = append(merged, bar{b.state, left, reached})
+		case width > longest:
+			merged[len(merged)-1].state, longest = b.state, width
+		}
+	}
+	return merged
 }
 
 // paintFindings marks each finding on its object's lane, or above the lanes if it has none.
