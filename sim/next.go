@@ -2,9 +2,9 @@ package sim
 
 import "time"
 
-// Next returns a time before which no event is due, or Never if none is left. It lets a caller
+// NextEventAt returns a time before which no event is due, or Never if none is left. It lets a caller
 // keep another clock in step. A timer that has been stopped can make it earlier than it need be.
-func (k *Kernel) Next() time.Duration {
+func (k *Kernel) NextEventAt() time.Duration {
 	switch h := *k.queue.earliest(); {
 	case k.queue.next < len(k.queue.present):
 		return k.now

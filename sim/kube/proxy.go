@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// As makes calls for a controller that runs elsewhere, in a reconcile that began at some time.
+// ActAs makes calls for a controller that runs elsewhere, in a reconcile that began at some time.
 // They are like those from [Server.Outside], but observers and traces put them down to that controller.
-func (s *Server) As(controller string, began time.Duration, calls func(context.Context)) {
+func (s *Server) ActAs(controller string, began time.Duration, calls func(context.Context)) {
 	running := s.running
 	defer func() { s.running = running }()
 	s.running = &item{started: began}

@@ -144,7 +144,7 @@ func (l *link) run(until time.Duration) error {
 		if now >= until && len(l.inputs) == 0 {
 			return nil
 		}
-		next := min(l.Kernel.Next(), until)
+		next := min(l.Kernel.NextEventAt(), until)
 		if restsAt := l.restsAt(); now < restsAt {
 			elapsed, err := l.advance(min(next, restsAt) - now)
 			if err != nil {

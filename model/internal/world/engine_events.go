@@ -76,7 +76,7 @@ func (l *link) take(e *engine.Event) (err error) {
 	}
 	l.traceReconcile(key.Scope, e)
 	l.mirroring = true
-	l.Server.As(string(e.Controller), l.Kernel.Now()-e.Age, func(ctx context.Context) { err = l.mirror(ctx, key, e) })
+	l.Server.ActAs(string(e.Controller), l.Kernel.Now()-e.Age, func(ctx context.Context) { err = l.mirror(ctx, key, e) })
 	l.mirroring = false
 	return err
 }
