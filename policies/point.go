@@ -78,11 +78,12 @@ const (
 )
 
 // Choices returns the preset's policies for a cluster of this release, in the order of [Points].
-func (p Preset) Choices(release api.Release) []Choice {
-	choices := make([]Choice, len(declarations))
+func (p Preset) Choices(release api.Release) []Choice { return p.appendChoices(nil, release) }
+
+func (p Preset) appendChoices(choices []Choice, release api.Release) []Choice {
 	for i := range declarations {
 		d := &declarations[i]
-		choices[i] = Choice{Point: d.point, Name: d.policyOf(p, release)}
+		choices = append(choices, Choice{Point: d.point, Name: d.policyOf(p, release)})
 	}
 	return choices
 }

@@ -60,7 +60,12 @@ func (r Registry) Policies(point Point) []Policy {
 }
 
 func (r Registry) index(point Point, name string) int {
-	return slices.IndexFunc(r.policies, func(p Policy) bool { return p.Point == point && p.Name == name })
+	for i := range r.policies { // not IndexFunc, which would copy each
+		if p := &r.policies[i]; p.Name == name && p.Point == point {
+			return i
+		}
+	}
+	return -1
 }
 
 func (p Policy) validate() error {

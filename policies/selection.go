@@ -44,11 +44,14 @@ type ReleaseLayer struct {
 }
 
 // Choices returns the policies that a build ships, in the order of [Points].
-func (s *Selection) Choices(build policy.Build) []Choice {
-	choices := Upstream.Choices(build.Release)
+func (s *Selection) Choices(build policy.Build) []Choice { return s.appendChoices(nil, build) }
+
+// appendChoices takes an empty list, so that each start of a process need not allocate one.
+func (s *Selection) appendChoices(choices []Choice, build policy.Build) []Choice {
+	choices = Upstream.appendChoices(choices, build.Release)
 	for _, l := range s.layersOf(build) {
 		if l.Preset != "" {
-			choices = l.Preset.Choices(build.Release)
+			choices = l.Preset.appendChoices(choices[:0], build.Release)
 		}
 		for _, c := range l.Choices {
 			if i := slices.IndexFunc(choices, func(earlier Choice) bool { return earlier.Point == c.Point }); i >= 0 {
@@ -108,7 +111,8 @@ func (r Registry) Source(s Selection) (policy.Source, error) {
 	}
 	return func(build policy.Build) policy.Set {
 		var set policy.Set
-		for _, c := range s.Choices(build) {
+		var room [8]Choice
+		for _, c := range s.appendChoices(room[:0], build) {
 			r.policies[r.index(c.Point, c.Name)].Install(&set, c.Params)
 			if install := c.Point.declaration().install; install != nil {
 				install(&set, c.Params)

@@ -63,7 +63,7 @@ func (q *queue) pop(now, until time.Duration) (entry, bool) {
 	if q.next < len(q.present) && (len(*h) == 0 || (*h)[0].at > now) {
 		e := q.present[q.next]
 		if q.next++; q.next == len(q.present) {
-			q.present, q.next = q.present[:0], 0
+			q.present, q.next = emptied(q.present), 0
 		}
 		return e, true
 	}
@@ -74,8 +74,18 @@ func (q *queue) pop(now, until time.Duration) (entry, bool) {
 	last := (*h)[n]
 	if *h = (*h)[:n]; n > 0 {
 		h.sink(last)
+	} else {
+		*h = emptied(*h)
 	}
 	return top, true
+}
+
+// emptied gives up the room that a burst took, whose old entries would keep their timers alive.
+func emptied(entries []entry) []entry {
+	if cap(entries) > 1024 {
+		return make([]entry, 0, 64)
+	}
+	return entries[:0]
 }
 
 // A heap has four children to each entry.

@@ -41,11 +41,6 @@ func clientOf(ctx context.Context) *client {
 	if c, ok := ctx.(*client); ok {
 		return c
 	}
-	return clientUnder(ctx)
-}
-
-// clientUnder is apart from clientOf so that the usual case is inlined.
-func clientUnder(ctx context.Context) *client {
 	if c, ok := ctx.Value(clientKey{}).(*client); ok {
 		return c
 	}
@@ -97,14 +92,7 @@ func (c *client) sleep(d time.Duration) {
 	s.running, s.cause = running, cause
 }
 
-// informer makes sure that the process caches the kind. The first read of an
-// unwatched kind blocks while it is listed.
-func (c *client) informer(k *kind) {
-	if c.process != nil && !c.process.cached.has(k) {
-		c.startInformer(k)
-	}
-}
-
+// startInformer is for a kind that the process does not cache. The first read of one blocks while it is listed.
 func (c *client) startInformer(k *kind) {
 	if c.fenced {
 		return
@@ -118,9 +106,13 @@ func (c *client) startInformer(k *kind) {
 }
 
 func (c *client) get(k *kind, key Key) *Meta {
-	c.informer(k)
-	if t := c.server.tracer; t != nil && c.process != nil {
-		t.read(k, key, c.view)
+	if c.process != nil {
+		if !c.process.cached.has(k) {
+			c.startInformer(k)
+		}
+		if t := c.server.tracer; t != nil {
+			t.read(k, key, c.view)
+		}
 	}
 	if s := k.find(key); s != nil {
 		return s.seenBy(c.view)
@@ -137,7 +129,9 @@ func (c *client) list(k *kind, scope *Scope) ([]*Meta, error) {
 
 // beginList is all of a cached list but its result: the wait for an informer, any fault, and the trace.
 func (c *client) beginList(k *kind, scope *Scope) error {
-	c.informer(k)
+	if c.process != nil && !c.process.cached.has(k) {
+		c.startInformer(k)
+	}
 	s := c.server
 	if c.process != nil && s.running != nil {
 		if s.config.CachedListsFail {
@@ -157,7 +151,9 @@ func (c *client) await(k *kind, scope *Scope) error {
 	if c.process == nil {
 		return nil
 	}
-	c.informer(k)
+	if !c.process.cached.has(k) {
+		c.startInformer(k)
+	}
 	wait := *scope.ns.watchers.at(c.view).lastArrival(k) - c.server.kernel.Now()
 	if wait > cacheDeadline || scope.ns.outage(k.API) != nil {
 		c.sleep(cacheDeadline)

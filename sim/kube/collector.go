@@ -26,12 +26,6 @@ type dependent struct {
 	ownedSince uint32
 }
 
-// dependents lists the objects that name one as an owner.
-type dependents struct {
-	list  []dependent
-	first [1]dependent // most owners are Machines, which have no more
-}
-
 type suspect struct {
 	uid   UID
 	cause StepID
@@ -88,7 +82,10 @@ func (c *collector) notice(s *slot, before, after *Meta) {
 		for _, dependent := range c.dependents(s) {
 			c.suspect(dependent.uid)
 		}
-		s.dependents, c.slots[uid] = nil, nil
+		c.slots[uid] = nil
+		if s.extra != nil {
+			s.extra.dependents = s.extra.first[:0]
+		}
 	case finalizing(after, Orphan), finalizing(after, Foreground):
 		c.suspect(uid)
 	}
@@ -96,26 +93,22 @@ func (c *collector) notice(s *slot, before, after *Meta) {
 
 // dependents returns an owner's dependents, in the order in which they got their owners.
 func (c *collector) dependents(owner *slot) []dependent {
-	if owner.dependents == nil {
+	if owner.extra == nil {
 		return nil
 	}
-	owner.dependents.list = slices.DeleteFunc(owner.dependents.list, func(d dependent) bool {
+	owner.extra.dependents = slices.DeleteFunc(owner.extra.dependents, func(d dependent) bool {
 		return c.slots[d.uid] == nil || c.slots[d.uid].ownedSince != d.ownedSince
 	})
-	return owner.dependents.list
+	return owner.extra.dependents
 }
 
 func (c *collector) addDependent(owner *slot, d dependent) {
-	if owner.dependents == nil {
-		owner.dependents = &dependents{}
-		owner.dependents.list = owner.dependents.first[:0]
-	}
-	list := owner.dependents.list
+	list := owner.extras().dependents
 	if len(list) == cap(list) {
 		list = c.dependents(owner)
 		list = slices.Grow(list, max(8, len(list))) // which pays for the next visit to them all
 	}
-	owner.dependents.list = append(list, d)
+	owner.extra.dependents = append(list, d)
 }
 
 func (c *collector) suspect(uid UID) {

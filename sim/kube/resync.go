@@ -77,6 +77,7 @@ func (p *Process) replay(q *Queue, w Watch, resync bool) {
 // resyncBusy is a resync that leaves idle keys alone.
 func (p *Process) resyncBusy(q *Queue) {
 	if q.busy == 0 {
+		q.dropSpentItems()
 		return
 	}
 	for _, w := range q.controller.Watches[:q.controller.Resyncs] {

@@ -3,31 +3,54 @@ package kube
 // A slot is one name, as the store and each cache see it. Keeping the caches
 // here costs a pointer for each, where maps of their own would cost a lookup.
 type slot struct {
+	views    [inlineViews]*Meta
 	table    *table
-	views    perView[*Meta]
 	inFlight int32 // watch events
+	// ownedSince is the version at which the stored object got its present owners.
+	ownedSince uint32
+	extra      *slotExtra // nil until it is needed, which keeps a slot within a cache line
+}
 
-	// These are the garbage collector's, and are of the stored object.
-	ownedSince uint32      // the version at which it got its present owners
-	dependents *dependents // nil until it has any
+type slotExtra struct {
+	dependents []dependent  // of the stored object
+	first      [1]dependent // most owners are Machines, which have no more
+	moreViews  *perView[*Meta]
+}
+
+func (s *slot) extras() *slotExtra {
+	if s.extra == nil {
+		s.extra = &slotExtra{}
+		s.extra.dependents = s.extra.first[:0]
+	}
+	return s.extra
 }
 
 // stored returns the object as the API server has it, or nil.
-func (s *slot) stored() *Meta { return s.views.first[live] }
+func (s *slot) stored() *Meta { return s.views[live] }
 
 // seenBy returns the object as one view has it, or nil.
 func (s *slot) seenBy(view int) *Meta {
 	if uint(view) < inlineViews { // every read comes through here
-		return s.views.first[view]
+		return s.views[view]
 	}
-	return *s.views.at(view)
+	return *s.place(view)
+}
+
+func (s *slot) place(view int) **Meta {
+	if uint(view) < inlineViews {
+		return &s.views[view]
+	}
+	extra := s.extras()
+	if extra.moreViews == nil {
+		extra.moreViews = new(perView[*Meta])
+	}
+	return extra.moreViews.at(view - inlineViews)
 }
 
 // holds reports whether the store or any cache has this very version.
 func (s *slot) holds(object *Meta) bool {
-	_ = [5]*Meta(s.views.first) //nolint:unconvert // fails to compile if inlineViews changes
-	for views := &s.views; views != nil; views = views.more {
-		if v := &views.first; v[0] == object || v[1] == object || v[2] == object || v[3] == object || v[4] == object {
+	for view := range s.table.scope.ns.views {
+		if s.seenBy(view) == object {
 			return true
 		}
 	}
@@ -36,17 +59,20 @@ func (s *slot) holds(object *Meta) bool {
 
 // empty reports whether nobody can see or will hear of an object here.
 func (s *slot) empty() bool {
-	for views := &s.views; views != nil; views = views.more {
-		if views.first != [inlineViews]*Meta{} {
+	if s.stored() != nil || s.inFlight > 0 {
+		return false
+	}
+	for view := firstCache; view < s.table.scope.ns.views; view++ {
+		if s.seenBy(view) != nil {
 			return false
 		}
 	}
-	return s.inFlight == 0
+	return true
 }
 
 // set is the only way to change what a view has.
 func (s *slot) set(view int, object *Meta) {
-	t, place := s.table, s.views.at(view)
+	t, place := s.table, s.place(view)
 	old := *place
 	*place = object
 	t.dropSnapshot(view)

@@ -31,7 +31,7 @@ func budgetBlocker(p *facts.Pool, left workKind) (blocker, bool) {
 	}
 	for _, pool := range append([]*facts.Pool{p}, p.Budget.Pools...) {
 		for _, m := range pool.SortedMachines() {
-			if m.Hold.Workload != nil {
+			if m.Hold != nil {
 				return holdBlocker(m.Hold, "holds up the drain of node "+m.Name), true
 			}
 		}
@@ -39,7 +39,7 @@ func budgetBlocker(p *facts.Pool, left workKind) (blocker, bool) {
 	return blocker{}, false
 }
 
-func holdBlocker(h facts.Hold, effect string) blocker {
+func holdBlocker(h *facts.Hold, effect string) blocker {
 	w := h.Workload
 	why := fmt.Sprintf("it needs %d of %d pods Ready, and has %d", w.NeedsReady(), w.Replicas, w.Ready)
 	switch {
@@ -55,7 +55,7 @@ func holdBlocker(h facts.Hold, effect string) blocker {
 // pinnedMachine returns one that the autoscaler has kept for a budget, or nil.
 func pinnedMachine(p *facts.Pool) *facts.Machine {
 	for _, m := range p.SortedMachines() {
-		if m.Pin.Workload != nil {
+		if m.Pin != nil {
 			return m
 		}
 	}

@@ -13,35 +13,35 @@ type Machine struct {
 	Pool      *Pool
 	Name      string
 	Set       kube.UID // its MachineSet
-	CreatedAt time.Duration
-	Template  api.MachineTemplate
 	Config    api.Hash // that its node runs, or will boot from
-	Runs      Intent   // empty until it has booted
+	CreatedAt time.Duration
+	Template  *api.MachineTemplate // shared with its siblings
+	Runs      Intent               // empty until it has booted
+
+	// CameUp is when the controller that picks nodes could first have known it to be Ready, after it was
+	// not. It is zero if it has always been so, and sim.Never while that controller cannot know yet.
+	CameUp time.Duration
 
 	Joined          bool // it has had a Node, which may be gone
 	Ready, Cordoned bool
 	Deleting, Gone  bool
 	Updating        bool // in place
-	// CameUp is when the controller that picks nodes could first have known it to be Ready, after it was
-	// not. It is zero if it has always been so, and sim.Never while that controller cannot know yet.
-	CameUp time.Duration
 	// NodeExists is true while it has a Node.
 	NodeExists bool
+	// surplus is true once a scale-down has taken it.
+	surplus bool
 
 	// These are of a Windows node.
-	Version                  string // of the WMCO that configured it
 	RebootRequired, Labelled bool
+	Version                  string // of the WMCO that configured it
 
-	// Hold is the disruption budget that its drain waits for, and Pin one for which the autoscaler has kept it.
-	Hold, Pin Hold
-	heldIndex int // among the fleet's held machines, while it has a Hold
+	// Hold is the disruption budget that its drain waits for, and Pin one for which the autoscaler has kept it. Each may be nil.
+	Hold, Pin *Hold
 
 	// drainDeadline is when its drain times out, or zero.
 	drainDeadline time.Duration
 	// chosenAt is when the in-place upgrader or WMCO began to decide that its node should go down.
 	chosenAt time.Duration
-	// surplus is true once a scale-down has taken it.
-	surplus bool
 	// busyUntil is when the last phase ends that is a step of the pool's progress; see [Fleet.Working].
 	busyUntil time.Duration
 	drain     drain
@@ -49,9 +49,9 @@ type Machine struct {
 
 // drain is reset when the node takes pods again.
 type drain struct {
-	begun       bool
 	end         time.Duration // when its last pod goes
-	interrupted bool          // the node has been terminated, rebooted or updated since
+	begun       bool
+	interrupted bool // the node has been terminated, rebooted or updated since
 }
 
 // Available reports whether the machine's node takes pods.
@@ -112,11 +112,14 @@ func (p *Pool) recount() {
 	}
 }
 
-func (p *Pool) addMachine(m *Machine) {
+func (p *Pool) addMachine(m *Machine, template api.MachineTemplate) {
+	if p.lastTemplate == nil || *p.lastTemplate != template {
+		p.lastTemplate = new(template)
+	}
 	if p.Machines == nil {
 		p.Machines = make(map[string]*Machine, p.InitialReplicas)
 	}
-	m.Pool, m.CreatedAt = p, p.fleet.Now()
+	m.Pool, m.CreatedAt, m.Template = p, p.fleet.Now(), p.lastTemplate
 	p.Machines[m.Name] = m
 	p.count(m, 1)
 	send(p.fleet, &p.fleet.On.MachineChanged, m)
@@ -126,7 +129,7 @@ func (p *Pool) removeMachine(m *Machine) {
 	p.count(m, -1)
 	delete(p.Machines, m.Name)
 	m.Gone = true
-	if m.Hold.Workload != nil {
+	if m.Hold != nil {
 		m.release()
 	}
 	if m.surplus {
@@ -173,7 +176,7 @@ func (f *Fleet) Runs(key kube.Key, config kube.Map) {
 	}
 	p := m.Pool
 	runs := p.Target.Intent // sharing its strings makes them quick to compare
-	if values := p.builtFrom(config, &m.Template); values != p.Target.Values {
+	if values := p.builtFrom(config, m.Template); values != p.Target.Values {
 		runs = p.intentOf(values)
 	}
 	m.edit(func() { m.Runs = runs })

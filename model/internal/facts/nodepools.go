@@ -120,11 +120,11 @@ func (p *Pool) onMachine(e kube.Event[api.Machine]) {
 	switch {
 	case e.Old == nil:
 		spec := &e.New.Spec
-		m := &Machine{Name: e.New.Name, Set: spec.SetUID, Template: spec.Template, Config: spec.Template.UserData}
+		m := &Machine{Name: e.New.Name, Set: spec.SetUID, Config: spec.Template.UserData}
 		if p.Strategy != api.InPlace && !e.New.Status.Ready {
 			m.CameUp = sim.Never
 		}
-		p.addMachine(m)
+		p.addMachine(m, spec.Template)
 		p.refer(m.Config, 1)
 		p.update()
 		send(p.fleet, &p.fleet.On.MachineCreated, m)

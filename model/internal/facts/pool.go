@@ -54,8 +54,9 @@ type Pool struct {
 	guestCopies
 	obstacles
 
-	fleet  *Fleet
-	delays delays // those that bear on it alone
+	fleet        *Fleet
+	lastTemplate *api.MachineTemplate // of its newest machine
+	delays       delays               // those that bear on it alone
 	// leastWork is that low. It is negative after a change, which starts the count afresh.
 	leastWork int32
 }

@@ -40,7 +40,7 @@ func (p *Pool) onWindowsSet(e kube.Event[api.WindowsSet]) {
 func (p *Pool) onWindowsMachine(e kube.Event[api.WindowsMachine]) {
 	switch m := p.Machines[e.Object().Name]; {
 	case e.Old == nil:
-		p.addMachine(&Machine{Name: e.New.Name})
+		p.addMachine(&Machine{Name: e.New.Name}, api.MachineTemplate{})
 		p.update()
 	case e.New == nil:
 		p.removeMachine(m)
@@ -62,7 +62,7 @@ func (p *Pool) onWindowsNode(e kube.Event[api.WindowsNode]) {
 	m, node := p.Machines[e.Object().Name], e.New
 	if m == nil && node != nil && node.Marks.BYOH {
 		m = &Machine{Name: node.Name}
-		p.addMachine(m)
+		p.addMachine(m, api.MachineTemplate{})
 	}
 	switch {
 	case m == nil:

@@ -33,10 +33,12 @@ type PodCosts struct {
 	Outage          time.Duration // complete once the run has ended
 }
 
-// A Hold is a disruption budget's hold on a node. The zero value is none.
+// A Hold is a disruption budget's hold on a node.
 type Hold struct {
 	Workload *Workload
 	Since    Moment
+
+	place int // among the fleet's held machines, if it holds a drain
 }
 
 // A Breach is a controller's taking down one pod past its budget.
@@ -104,7 +106,7 @@ func (w *Workload) Starts(ready time.Duration) {
 func (w *Workload) Evicted(node kube.Key, pods int32) {
 	w.fleet.pool(node.Scope).Pods.Evictions += int64(pods)
 	w.note(node, func() string { return fmt.Sprintf("had %d of the pods of workload %q evicted", pods, w.Name) })
-	if m := w.fleet.machine(node); m != nil && m.Hold.Workload != nil {
+	if m := w.fleet.machine(node); m != nil && m.Hold != nil {
 		w.awaitedBy(m)
 	}
 }
@@ -112,32 +114,31 @@ func (w *Workload) Evicted(node kube.Key, pods int32) {
 // Holds notes that a node's drain waits for the workload's budget.
 func (w *Workload) Holds(node kube.Key) {
 	m := w.fleet.machine(node)
-	if m == nil || m.Hold.Workload == w {
+	if m == nil || m.Hold != nil && m.Hold.Workload == w {
 		return
 	}
-	if m.Hold.Workload == nil {
+	if m.Hold == nil {
 		m.Pool.Budget.HeldDrains++
-		m.heldIndex, w.fleet.held = len(w.fleet.held), append(w.fleet.held, m)
+		m.Hold, w.fleet.held = &Hold{place: len(w.fleet.held)}, append(w.fleet.held, m)
 	}
-	m.Hold = w.hold(node, "its drain waits")
+	m.Hold.Workload, m.Hold.Since = w, w.noteHold(node, "its drain waits")
 	w.awaitedBy(m)
 }
 
 // Released notes that no budget holds a node's drain.
 func (f *Fleet) Released(node kube.Key) {
-	if m := f.machine(node); m != nil && m.Hold.Workload != nil {
+	if m := f.machine(node); m != nil && m.Hold != nil {
 		m.release()
 		m.waitsUntil(f.Now())
 	}
 }
 
 func (m *Machine) release() {
-	m.Hold = Hold{}
 	m.Pool.Budget.HeldDrains--
 	f := m.Pool.fleet
 	last := f.held[len(f.held)-1]
-	f.held[m.heldIndex], last.heldIndex = last, m.heldIndex
-	f.held = f.held[:len(f.held)-1]
+	f.held[m.Hold.place], last.Hold.place = last, m.Hold.place
+	f.held, m.Hold = f.held[:len(f.held)-1], nil
 }
 
 // WaitsOnBudgets reports whether disruption budgets hold every node that an in-place pool may or must update.
@@ -148,8 +149,8 @@ func (f *Fleet) WaitsOnBudgets(pool *kube.Scope) bool {
 
 // Pins notes that the autoscaler has passed over a node for the workload's budget.
 func (w *Workload) Pins(node kube.Key) {
-	if m := w.fleet.machine(node); m != nil && m.Pin.Workload != w {
-		m.Pin = w.hold(node, "the autoscaler keeps it")
+	if m := w.fleet.machine(node); m != nil && (m.Pin == nil || m.Pin.Workload != w) {
+		m.Pin = &Hold{Workload: w, Since: w.noteHold(node, "the autoscaler keeps it")}
 	}
 }
 
@@ -199,8 +200,8 @@ func (m *Machine) waitsUntil(until time.Duration) bool {
 }
 
 // hold begins one on a node, and says in the trace what it leads to.
-func (w *Workload) hold(node kube.Key, effect string) Hold {
-	return Hold{w, w.note(node, func() string { return fmt.Sprintf("%s for the disruption budget of workload %q", effect, w.Name) })}
+func (w *Workload) noteHold(node kube.Key, effect string) Moment {
+	return w.note(node, func() string { return fmt.Sprintf("%s for the disruption budget of workload %q", effect, w.Name) })
 }
 
 // note adds a step to the trace, and leaves the cause of what follows as it was.

@@ -93,7 +93,7 @@ func (c *costs) countRollout(p *facts.Pool) {
 func (c *costs) countDisruption(m *facts.Machine) {
 	metrics, t := &c.pools[m.Pool.Index].metrics, m.Pool.Target
 	metrics[record.NodesDisrupted]++
-	if t.Unwanted || m.Runs == t.Intent && !t.Restarts(&m.Template) {
+	if t.Unwanted || m.Runs == t.Intent && !t.Restarts(m.Template) {
 		metrics[record.SpuriousDisruptions]++
 	}
 }

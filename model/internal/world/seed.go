@@ -23,7 +23,16 @@ func (w *World) settle() error {
 		return err
 	}
 	w.seedWorkloads()
-	return nil
+	return w.interrupted()
+}
+
+// interrupted fails the run if it has been cancelled. The kernel asks only between events, and a fleet is made without any.
+func (w *World) interrupted() (err error) {
+	if w.Kernel.Interrupt != nil {
+		err = w.Kernel.Interrupt()
+		w.Kernel.Fail(err)
+	}
+	return err
 }
 
 // settleNodes makes a fleet that has been healthy for long. The operators make their
@@ -43,6 +52,9 @@ func (w *World) settleNodes() error {
 		w.addOperator(scopes)
 	}
 	for _, c := range w.clusters {
+		if err := w.interrupted(); err != nil {
+			return err
+		}
 		if c.Windows != nil {
 			w.seedWindows(c)
 		} else if c.Hosted != nil {
@@ -145,7 +157,10 @@ func (w *World) seedMachines(p *script.Pool, scope *kube.Scope) {
 	if w.clusterOf(scope).Plain != nil {
 		config = objects.PlainInputs(&set.Spec.Template)
 	}
-	for range n {
+	for i := range n {
+		if i%1024 == 0 && w.interrupted() != nil {
+			return
+		}
 		infra, machine := capi.NewMachine(&set)
 		for w.Instance(machine.Key) != nil {
 			infra, machine = capi.NewMachine(&set)
@@ -176,6 +191,9 @@ func (w *World) seedWindows(c *cluster) {
 			Meta: kube.Meta{Key: scope.Key()}, Marks: api.WindowsSetMarks{BYOH: p.BYOH}, Spec: api.WindowsSetSpec{Replicas: p.Replicas},
 		})
 		for n := range p.Replicas {
+			if n%1024 == 0 && w.interrupted() != nil {
+				return
+			}
 			key := kube.Key{Scope: scope, Name: fmt.Sprintf("%s-%d", p.Short, n+1)}
 			if !p.BYOH {
 				machine := wmco.NewMachine(scope)

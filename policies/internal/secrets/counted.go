@@ -43,7 +43,7 @@ func (p ReferenceCounted) CleanUp(ctx context.Context, pool *policy.Pool, t *pol
 	if err = errors.Join(err, err2); err != nil {
 		return err
 	}
-	refs := references{scope: scope, hashes: []api.Hash{t.Secrets, t.Template.UserData}}
+	refs := references{scope: scope, target: [...]api.Hash{t.Secrets, t.Template.UserData}}
 	for _, token := range tokens {
 		switch unused, err := refs.unused(ctx, token.Marks.Hash); {
 		case err != nil:
@@ -101,12 +101,15 @@ func (ReferenceCounted) Sweep(_ context.Context, l policy.Leftover) (policy.Disp
 // references finds the hashes in use, reading no more than a question needs.
 type references struct {
 	scope        *kube.Scope
-	hashes       []api.Hash
+	target       [2]api.Hash
+	others       []api.Hash
 	cached, live bool // which have been read
 	unsettled    bool // a controller has yet to act on a spec, and may add references
 }
 
-func (r *references) has(h api.Hash) bool { return slices.Contains(r.hashes, h) }
+func (r *references) has(h api.Hash) bool {
+	return slices.Contains(r.target[:], h) || slices.Contains(r.others, h)
+}
 
 func (r *references) unused(ctx context.Context, h api.Hash) (bool, error) {
 	if !r.has(h) && !r.cached {
@@ -147,7 +150,7 @@ func (r *references) readLive(ctx context.Context) error {
 func (r *references) add(deployment *api.MachineDeployment, sets []*api.MachineSet, machines []kube.Group[api.Hash]) {
 	name := func(h api.Hash) {
 		if !r.has(h) {
-			r.hashes = append(r.hashes, h)
+			r.others = append(r.others, h)
 		}
 	}
 	if d := deployment; d != nil {
