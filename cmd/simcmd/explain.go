@@ -62,7 +62,7 @@ variant that has a finding.`,
 }
 
 func explain(cmd *cobra.Command, scenario *scenarios.Scenario, options scenarios.ExplainOptions, tracePath string) error {
-	dropBallast()
+	makeRoomForTracing()
 	options.Narrow = tracePath == ""
 	explanation, err := scenarios.Explain(cmd.Context(), scenario, options)
 	if err != nil {

@@ -3,6 +3,7 @@ package simcmd
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 )
 
 // ballast paces the garbage collector.
@@ -11,7 +12,7 @@ import (
 // megabytes and keep the workers waiting for each other. The ballast counts as
 // live but is never touched: it takes no pages, and adds only its own size to
 // the peak of a large heap, which a higher GOGC would multiply.
-var ballast []byte //nolint:unused // it has only to be there
+var ballast []byte
 
 func addBallast() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
@@ -24,4 +25,13 @@ func addBallast() {
 func dropBallast() {
 	ballast = nil
 	runtime.GC()
+}
+
+// makeRoomForTracing pays with more collections for what a tracer knows of each object,
+// which in a large fleet is over half as much again as the run holds.
+func makeRoomForTracing() {
+	if ballast != nil { // otherwise the user has set the pace
+		debug.SetGCPercent(50)
+	}
+	dropBallast()
 }
