@@ -14,6 +14,9 @@ import (
 	"github.com/rollsim/rollsim/scenarios/result"
 )
 
+// engineColumn is also the key by which --sweep varies the engine.
+const engineColumn = "engine"
+
 func writeCSV(w io.Writer, r *result.Result) error {
 	// Columns never move, so the metrics that were added after the first release follow all the others.
 	first, added := record.Metrics()[:record.Events+1], record.Metrics()[record.Events+1:]
@@ -23,10 +26,16 @@ func writeCSV(w io.Writer, r *result.Result) error {
 	header := slices.Concat([]string{"scenario", "variant", "seed", "digest"},
 		cells(first, record.Metric.String), []string{"partial"},
 		cells(keys, safe.Cell), cells(added, record.Metric.String))
-	header = append(header, cells(invariants, safe.Cell)...)
-	engines := usesEngine(r)
+	// Readers find a column by its name, so no two may share one.
+	for _, name := range invariants {
+		if name == engineColumn || slices.Contains(header, name) {
+			name = "invariant." + name
+		}
+		header = append(header, safe.Cell(name))
+	}
+	engines := usesEngine(r) && !slices.Contains(keys, engineColumn)
 	if engines {
-		header = append(header, "engine")
+		header = append(header, engineColumn)
 	}
 	if err := out.Write(header); err != nil {
 		return err

@@ -137,6 +137,34 @@ func TestCSVHasARowPerRunAndNoFormula(t *testing.T) {
 	}
 }
 
+func TestCSVNamesEachColumnOnce(t *testing.T) {
+	for _, c := range []struct {
+		name, swept, invariant string
+		want                   map[string]string
+	}{
+		{"a swept engine", "engine", "mine", map[string]string{"engine": "fake", "mine": "0"}},
+		{"an invariant named engine", "patience", "engine", map[string]string{"engine": "fake", "invariant.engine": "0"}},
+		{"an invariant named as a swept key", "patience", "patience", map[string]string{"patience": "fake", "invariant.patience": "0"}},
+		{"an invariant named as a fixed column", "patience", "seed", map[string]string{"seed": "1", "invariant.seed": "0"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := result("s", "v")
+			v := &r.Scenarios[0].Variants[0]
+			v.Engine = "fake"
+			v.Sweep = []scenarios.SweepPoint{{Key: c.swept, Value: "fake"}}
+			v.Invariants = []results.InvariantResult{{Name: c.invariant}}
+			rows, err := csv.NewReader(strings.NewReader(write(t, reports.CSV, r, reports.Options{}))).ReadAll()
+			require.NoError(t, err)
+			row := map[string]string{}
+			for i, column := range rows[0] {
+				require.NotContains(t, row, column)
+				row[column] = rows[1][i]
+			}
+			assert.Subset(t, row, c.want)
+		})
+	}
+}
+
 func TestJUnitHasACasePerExpectation(t *testing.T) {
 	var file struct {
 		Tests    int `xml:"tests,attr"`
