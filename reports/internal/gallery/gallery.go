@@ -21,7 +21,7 @@ type Plot struct {
 	Figure *chart.Figure
 }
 
-// nothingToDraw stands in for a plot that would be all zeros. It still has a file, which replaces that of an earlier run.
+// nothingToDraw stands in for a plot that would be all zeros. It still has a file, so that a script or link that names the plot works for any outcome.
 func (g gallery) nothingToDraw(name, subject, why string) Plot {
 	return Plot{name, chart.Blank(g.title(subject), why+" in "+g.seeds+", so there is nothing to draw.")}
 }
