@@ -142,3 +142,55 @@ func TestImportCarriesLabels(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotRegexp(t, `example|canary|front|shop|\bapp\b|keep\b|web`, string(fleet.Source))
 }
+
+// windowsFleet has two sets of two nodes, and WMCO's key.
+func windowsFleet(key string) string {
+	const set = `apiVersion: machine.openshift.io/v1beta1
+kind: MachineSet
+metadata: {name: %s, namespace: ns, labels: {machine.openshift.io/cluster-api-cluster: win}}
+spec:
+  replicas: 2
+  template:
+    metadata: {labels: {machine.openshift.io/os-id: Windows}}
+    spec: {metadata: {labels: {node-role.kubernetes.io/worker: ""}}}
+---
+`
+	return fmt.Sprintf(set, "a") + fmt.Sprintf(set, "b") + "apiVersion: v1\nkind: Secret\n" +
+		"metadata: {name: cloud-private-key, namespace: wmco}\nstringData: {private-key.pem: " + key + "}\n"
+}
+
+func TestOnlyWindowsPodsHoldUpWindowsSets(t *testing.T) {
+	const chooses, tolerates = "nodeSelector: {kubernetes.io/os: windows}", ", tolerations: [{key: os, value: Windows, effect: NoSchedule}]"
+	for pod, holdsUp := range map[string]bool{
+		chooses + tolerates:                        true,
+		chooses + ", runtimeClassName: win":        true,
+		"os: {name: windows}, runtimeClassName: w": true,
+		chooses: false,
+		"":      false,
+		"nodeSelector: {node-role.kubernetes.io/worker: ''}":                            false,
+		"nodeSelector: {node-role.kubernetes.io/infra: ''}, runtimeClassName: kata":     false,
+		"os: {name: linux}, nodeSelector: {zone: a}, tolerations: [{operator: Exists}]": false,
+	} {
+		objects := guestApp("x", 1, pod) + guestBudget("keep", "maxUnavailable: 0, selector: {}")
+		_, plan := planLines(t, windowsFleet("old"), windowsFleet("new"), "", guestOptions(t, "win", objects))
+		pools := plan.Variants[0].Pools
+		assert.Equal(t, holdsUp, strings.Contains(pools[0].Blocked+pools[1].Blocked, "app/keep"), pod)
+	}
+}
+
+func TestBudgetHoldsUpOnlyTheMachineDeploymentThatItsPodsChoose(t *testing.T) {
+	fleet := func(version string) (dump string) {
+		for _, name := range []string{"db", "web"} {
+			dump += fmt.Sprintf("---\napiVersion: cluster.x-k8s.io/v1beta2\nkind: MachineDeployment\nmetadata: {name: %s, namespace: ns}\n"+
+				"spec: {clusterName: shop, replicas: 2, template: {metadata: {labels: {node-role.kubernetes.io/%[1]s: ''}}, spec: {version: %s}}}\n",
+				name, version)
+		}
+		return dump
+	}
+	objects := guestApp("x", 1, "nodeSelector: {node-role.kubernetes.io/db: ''}") + guestBudget("keep", "maxUnavailable: 0, selector: {}")
+	_, plan := planLines(t, fleet("v1.34.2"), fleet("v1.34.3"), "", guestOptions(t, "shop", objects))
+	pools := plan.Variants[0].Pools
+	assert.Contains(t, pools[0].Blocked, "PodDisruptionBudget app/keep")
+	assert.Empty(t, pools[1].Blocked)
+	assert.Equal(t, 2, pools[1].Nodes)
+}

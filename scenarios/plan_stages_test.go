@@ -99,3 +99,20 @@ func TestBadStagesAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestWindowsKeyIsStagedByCluster(t *testing.T) {
+	for keys, warns := range map[string]bool{"concurrency = 1": true, "pools = '*/b'": true, "per = 'cluster'": false} {
+		fleet, err := importText(t, windowsFleet("old"), windowsFleet("new"), "[[change]]\nat = '5h'\n"+keys, ImportOptions{})
+		require.NoError(t, err)
+		assert.Equal(t, warns, strings.Contains(fmt.Sprint(fleet.Warnings), "all the sets of a cluster at once"), keys)
+
+		s, err := Parse("fleet.toml", fleet.Source, LoadOptions{})
+		require.NoError(t, err)
+		r, err := Run(t.Context(), []*Scenario{s}, RunOptions{Seeds: 1})
+		require.NoError(t, err)
+		metrics := r.Scenarios[0].Variants[0].Metrics
+		assert.EqualValues(t, 4, metrics[record.NodesDisrupted].Max, keys)
+		assert.EqualValues(t, 2, metrics[record.PeakRollingPools].Max, keys)
+		assert.InDelta(t, 5, (metrics[record.FinishSeconds].Max-metrics[record.RolloutSeconds].Max)/3600, 0.1, keys)
+	}
+}

@@ -67,10 +67,13 @@ func poolNode(n *tree.Node) Node {
 	return node
 }
 
-// windowsNode reads a MachineSet of the Machine API.
-func windowsNode(n *tree.Node) Node {
-	machine := manifest.At(n, "spec.template.spec")
+// WindowsTaint is what WMCO registers each of its nodes with, to keep Linux pods off it. No MachineSet shows it.
+var WindowsTaint = Taint{Key: "os", Value: "Windows", Effect: "NoSchedule"}
+
+// WindowsNode reads the spec of a Machine of the Machine API, which is nil for a BYOH instance.
+func WindowsNode(machine *tree.Node) Node {
 	node := ReadNode(manifest.At(machine, "metadata.labels"), manifest.Items(machine, "taints"))
 	node.Labels[LabelOS] = "windows"
+	node.Taints = append(node.Taints, WindowsTaint)
 	return node
 }

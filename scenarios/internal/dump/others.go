@@ -38,7 +38,7 @@ func (d *Dump) addSet(o Object, n *tree.Node) {
 		cluster = "windows"
 	}
 	set := &WindowsSet{Object: o, Cluster: ID{o.Namespace, d.redactor.Alias("windows", cluster)}, Replicas: 1}
-	set.Labels, set.Node = LabelsOf(n), windowsNode(n)
+	set.Labels, set.Node = LabelsOf(n), WindowsNode(manifest.At(n, "spec.template.spec"))
 	set.Template = manifest.Digest(manifest.At(n, "spec.template"))
 	if replicas := manifest.At(n, "spec.replicas"); replicas != nil {
 		set.Replicas, set.Problem = count(replicas, "replicas")

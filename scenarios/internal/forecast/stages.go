@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rollsim/rollsim/model/record"
+	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 )
@@ -23,6 +24,23 @@ func (f *Forecast) StageEdits(extra *document.Document) {
 		} else {
 			c.Staged = apart[c.Pools] || !f.Underway[c.Pools]
 		}
+	}
+	if slices.ContainsFunc(extra.Changes, func(c document.Change) bool { return !c.Acts() && c.Per != spec.PerCluster }) {
+		f.noteWindowsSecrets()
+	}
+}
+
+// noteWindowsSecrets warns that stages cannot give the sets of a cluster their turns at a new key.
+func (f *Forecast) noteWindowsSecrets() {
+	var clusters []string
+	for _, w := range f.Document.Windows {
+		editsSecret := func(c document.Change) bool { return c.Clusters == w.Name && c.Set != nil }
+		if len(w.Sets)+min(int(w.BYOH), 1) > 1 && slices.ContainsFunc(f.Document.Changes, editsSecret) {
+			clusters = append(clusters, w.Name)
+		}
+	}
+	if clusters != nil {
+		f.caution(`an edit to WMCO's Secrets reaches all the sets of a cluster at once, so its stage needs per = "cluster"`, clusters)
 	}
 }
 

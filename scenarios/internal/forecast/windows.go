@@ -33,7 +33,7 @@ func (b *builder) windows() {
 	}
 	for _, w := range b.Document.Windows {
 		if w.BYOH > 0 {
-			b.Nodes[w.Name+"/"+spec.BYOHSet] = dump.Node{Labels: dump.Labels{dump.LabelOS: "windows"}}
+			b.Nodes[w.Name+"/"+spec.BYOHSet] = dump.WindowsNode(nil)
 		}
 	}
 	if b.compared() && len(b.Document.Windows) > 0 {

@@ -12,6 +12,7 @@ const required = "requiredDuringSchedulingIgnoredDuringExecution"
 
 // A placement says on which nodes a pod may run.
 type placement struct {
+	system       string // spec.os.name, if it has one
 	nodeSelector selector
 	terms        []selector // of required node affinity, of which one must hold
 	tolerations  []toleration
@@ -27,7 +28,7 @@ func (t toleration) tolerates(taint dump.Taint) bool {
 }
 
 func (d *Dump) placement(pod *tree.Node) placement {
-	p := placement{nodeSelector: equalities(pod.Get("nodeSelector"))}
+	p := placement{system: manifest.Text(pod, "os.name"), nodeSelector: equalities(pod.Get("nodeSelector"))}
 	for _, term := range manifest.Items(pod, "affinity.nodeAffinity."+required+".nodeSelectorTerms") {
 		s := *d.selector(term)
 		if term.Get("matchFields") != nil { // a node's name, which no pool tells
@@ -37,6 +38,11 @@ func (d *Dump) placement(pod *tree.Node) placement {
 	}
 	for _, t := range manifest.Items(pod, "tolerations") {
 		p.tolerations = append(p.tolerations, toleration{dump.ReadTaint(t), manifest.Text(t, "operator") == "Exists"})
+	}
+	// A RuntimeClass is the usual way for a Windows pod to get this toleration, and only the Pod would show it.
+	forWindows := p.system == "windows" || manifest.TextOf(manifest.At(pod, "nodeSelector").Get(dump.LabelOS)) == "windows"
+	if forWindows && manifest.Text(pod, "runtimeClassName") != "" {
+		p.tolerations = append(p.tolerations, toleration{Taint: dump.WindowsTaint})
 	}
 	return p
 }
@@ -79,7 +85,12 @@ func (p *placement) tolerates(taints []dump.Taint) bool {
 	})
 }
 
-// fitsSystem keeps off Windows nodes the pods that do not choose their nodes, since most images are for Linux.
+// fitsSystem follows the kubelet, which refuses a pod that names another system. Of those that name none, it
+// keeps off Windows nodes the pods that do not choose their nodes, since most images are for Linux.
 func (p *placement) fitsSystem(pool pool) bool {
-	return pool.Labels[dump.LabelOS] != "windows" || len(p.nodeSelector)+len(p.terms) > 0
+	system := pool.Labels[dump.LabelOS]
+	if p.system != "" && system != "" {
+		return p.system == system
+	}
+	return system != "windows" || len(p.nodeSelector)+len(p.terms) > 0
 }
