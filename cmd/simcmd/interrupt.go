@@ -58,8 +58,12 @@ var exitInterrupted = sync.OnceFunc(func() {
 })
 
 // unlessInterrupted returns what work does, or ctx's error as soon as that ends. The work then goes on unseen.
+// After an interrupt it is not begun, since it would take the processor from what is being saved.
 func unlessInterrupted[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	var value, zero T
+	if err := ctx.Err(); err != nil {
+		return zero, err
+	}
 	done := make(chan error, 1)
 	go func() {
 		var err error

@@ -27,8 +27,8 @@ func (f *reportFlags) save(ctx context.Context, cmd *cobra.Command, result *scen
 	if f.out == "" {
 		return "", nil
 	}
-	dropBallast()
 	replays, replayErr := unlessInterrupted(ctx, func() ([]scenarios.Replay, error) {
+		dropBallast() // which collects the whole heap, and so may be slow too
 		return scenarios.Replays(ctx, loaded, bestPoints(result))
 	})
 	if ctx.Err() != nil {

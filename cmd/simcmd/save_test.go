@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,4 +51,19 @@ func TestAnInterruptedFileLeavesTheOldOneAndNothingElse(t *testing.T) {
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Len(t, entries, 1)
+}
+
+func TestNoWorkIsBegunAfterAnInterrupt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		begun := false
+		_, err := unlessInterrupted(ctx, func() (int, error) {
+			begun = true
+			return 1, nil
+		})
+		synctest.Wait()
+		require.ErrorIs(t, err, context.Canceled)
+		assert.False(t, begun)
+	})
 }
