@@ -81,6 +81,23 @@ func TestAPlansPoolsSortAndFilterInABrowser(t *testing.T) {
 	}, got)
 }
 
+func TestAPlotOnAPhoneIsWholeUntilItIsTapped(t *testing.T) {
+	browser, dir := startBrowser(t), t.TempDir()
+	require.NoError(t, reports.WriteFolder(t.Context(), dir, planned(3, func(int, *scenarios.PoolPlan, *scenarios.PoolResult) {}), nil))
+	address := (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir, "report.html"))}).String()
+	const phone = 390
+	require.NoError(t, chromedp.Do(browser, chromedp.EmulateViewport(phone, 800), chromedp.Navigate(address)))
+	width := func(selector string) int {
+		got, err := chromedp.Run(browser, chromedp.Evaluate[int](`document.querySelector("`+selector+`").scrollWidth`))
+		require.NoError(t, err)
+		return got
+	}
+	assert.Less(t, width("figure"), phone)
+	require.NoError(t, chromedp.Do(browser, chromedp.Click(chromedp.CSS("figure"))))
+	assert.Greater(t, width("figure"), 2*phone)
+	assert.LessOrEqual(t, width("html"), phone, "only the plot scrolls sideways")
+}
+
 func TestReportInABrowser(t *testing.T) {
 	browser := startBrowser(t)
 	r, dir := result(awkward[0]+awkward[6], awkward...), t.TempDir()
