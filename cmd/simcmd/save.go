@@ -27,6 +27,10 @@ func (f *reportFlags) save(ctx context.Context, cmd *cobra.Command, result *scen
 	if f.out == "" {
 		return "", nil
 	}
+	if result.Partial && len(result.Scenarios) == 0 { // it would replace an earlier partial result that has some seeds
+		warn(cmd, fmt.Sprintf("no seed finished, so %s is as it was", f.out))
+		return "", nil
+	}
 	replays, replayErr := unlessInterrupted(ctx, func() ([]scenarios.Replay, error) {
 		dropBallast() // which collects the whole heap, and so may be slow too
 		return scenarios.Replays(ctx, loaded, bestPoints(result))
