@@ -14,9 +14,9 @@ import (
 // After Ctrl-C or SIGTERM the program ends within two seconds, whatever it is doing.
 const (
 	// saveWithin is when a command gives up writing files, and removes what it has begun.
-	saveWithin = 1400 * time.Millisecond
-	// exitWithin leaves the system time to take a large heap apart.
-	exitWithin = 1600 * time.Millisecond
+	saveWithin = 1300 * time.Millisecond
+	// exitWithin leaves the system time to take a large heap apart, which on a busy machine takes many times as long.
+	exitWithin = 1400 * time.Millisecond
 )
 
 var (
