@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/sim"
@@ -69,7 +70,9 @@ func checkEach[T any](section Section, list []T, names nameSet, check func(*T, n
 
 // keys checks each declared field of a struct. A zero stands for a key that is absent.
 func (c checker) keys(table reflect.Value) *Error {
-	for _, key := range Keys(table.Type()) {
+	keys := Keys(table.Type())
+	for i := range keys {
+		key := &keys[i] // a search checks a world for each history, and a Key is large
 		v := table.FieldByIndex(key.Field.Index)
 		if v.IsZero() && !slices.Contains(key.Options, "required") {
 			continue
@@ -151,11 +154,25 @@ func (c checker) cluster(cluster *Cluster, names nameSet) *Error {
 	return nil
 }
 
+// A poolKey is a key of [PoolEdit], with the index of its field in [Pool].
+type poolKey struct {
+	*Key
+	field int
+}
+
+var poolKeys = sync.OnceValue(func() (keys []poolKey) {
+	for _, key := range Keys(reflect.TypeFor[PoolEdit]()) {
+		field, _ := reflect.TypeFor[Pool]().FieldByName(key.Field.Name)
+		keys = append(keys, poolKey{&key, field.Index[0]})
+	}
+	return keys
+})
+
 // pool checks each of a pool's keys by its declaration in [PoolEdit].
 func (c checker) pool(p *Pool) *Error {
 	fields := reflect.ValueOf(p).Elem()
-	for _, key := range Keys(reflect.TypeFor[PoolEdit]()) {
-		v := fields.FieldByName(key.Field.Name)
+	for _, key := range poolKeys() {
+		v := fields.Field(key.field)
 		if _, choices := Choices(v.Type()); v.IsZero() && choices == nil {
 			continue // zero is a value of every key, unless it has a list of values
 		}

@@ -40,7 +40,7 @@ func CheckValue(v reflect.Value, options ...string) error {
 		return checkCount(int64(amount.N), MaxCount)
 	case reflect.TypeFor[api.Release]():
 		release, _ := reflect.TypeAssert[api.Release](v)
-		if parsed, _ := api.ParseRelease(release.String()); parsed != release || release.Major < 4 && !release.Kubernetes() {
+		if !canBeWritten(release) || release.Major < 4 && !release.Kubernetes() {
 			return errors.New("is not an OpenShift release of 4.0 or later, nor a Kubernetes version")
 		}
 	case reflect.TypeFor[api.Platform]():
@@ -67,6 +67,15 @@ func CheckValue(v reflect.Value, options ...string) error {
 		return checkString(v, has)
 	}
 	return nil
+}
+
+// canBeWritten reports whether parsing could give a release. Most are plain numbers, which need no parsing to tell.
+func canBeWritten(r api.Release) bool {
+	if r.Pre == "" && max(r.Major, r.Minor, r.Patch) < 1000 {
+		return true
+	}
+	parsed, _ := api.ParseRelease(r.String())
+	return parsed == r
 }
 
 func checkCount(n, most int64) error {

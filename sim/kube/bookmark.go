@@ -35,26 +35,6 @@ func (k *Kind[M, S, T]) ListLiveSince(ctx context.Context, scope *Scope, b *Book
 	return k.typedChanges(b.move(c, &k.kind, scope, live)), nil
 }
 
-// Memory returns the T that the running controller keeps for a scope, such as a [Bookmark] and what
-// it has counted. It is zero at first, and again after the controller's process restarts.
-func Memory[T any](ctx context.Context, scope *Scope) *T {
-	c, key := clientOf(ctx), memoryKey{(*T)(nil), scope}
-	value, ok := c.memory[key].(*T)
-	if !ok {
-		if c.memory == nil {
-			c.memory = map[memoryKey]any{}
-		}
-		value = new(T)
-		c.memory[key] = value
-	}
-	return value
-}
-
-type memoryKey struct {
-	of    any // a nil pointer, for its type
-	scope *Scope
-}
-
 // A change is an [Event] of any kind.
 type change struct{ before, after *Meta }
 
@@ -67,8 +47,17 @@ func (b *Bookmark) move(c *client, k *kind, scope *Scope, view int) []change {
 		b.journal = journal{client: c, view: view, limit: shortJournal, changes: make([]change, 0, firstChanges)}
 		b.pending, b.scopes = append(make([]*Scope, 0, 1+len(scope.children)), scope), 1
 	}
-	b.pending, b.scopes = append(b.pending, scope.children[b.scopes-1:]...), 1+len(scope.children)
-	b.pending = slices.DeleteFunc(b.pending, func(s *Scope) bool { return b.journal.follow(s.table(k)) })
+	if b.scopes <= len(scope.children) {
+		b.pending, b.scopes = append(b.pending, scope.children[b.scopes-1:]...), 1+len(scope.children)
+	}
+	for i := 0; i < len(b.pending); {
+		if t := b.pending[i].table(k); t != nil {
+			b.journal.follow(t)
+			b.pending = slices.Delete(b.pending, i, i+1)
+		} else {
+			i++
+		}
+	}
 	changes := b.journal.changes
 	b.journal.changes = changes[:0]
 	return changes
@@ -87,18 +76,14 @@ const (
 	shortJournal = 64
 )
 
-// follow notes a table's objects as new, and has its changes recorded from now on. It reports whether there is a table.
-func (j *journal) follow(t *table) bool {
-	if t == nil {
-		return false
-	}
+// follow notes a table's objects as new, and has its changes recorded from now on.
+func (j *journal) follow(t *table) {
 	for _, s := range t.ordered() {
 		if object := s.seenBy(j.view); object != nil {
 			j.changes = append(j.changes, change{nil, object})
 		}
 	}
 	t.followers = &follower{j, t.followers}
-	return true
 }
 
 // A follower is a link in a table's list of journals.

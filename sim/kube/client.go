@@ -24,7 +24,6 @@ type client struct {
 	name    string   // the controller's
 	view    int
 	fenced  bool // its process is dead, though deferred calls still run
-	memory  map[memoryKey]any
 }
 
 type clientKey struct{}

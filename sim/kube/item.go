@@ -38,6 +38,7 @@ type item struct {
 	failedBy  *Trigger      // the fault that has failed a call of that reconcile, if one has
 	again     time.Duration // from RequeueAfter
 	timer     sim.Timer
+	follower  *item // a guess at the next to be looked up
 }
 
 // busy reports whether a resync would cut the item's wait short, or repeat its call.
@@ -46,7 +47,7 @@ func (it *item) busy() bool { return it.state != idle || it.called }
 // item returns nil if the key has none.
 func (q *Queue) item(key Key) *item {
 	if q.byKey != nil {
-		return q.byKey[key]
+		return q.itemAmongMany(key)
 	}
 	for _, it := range q.items {
 		if it.key.Scope == key.Scope && sameText(it.key.Name, key.Name) {
@@ -54,6 +55,17 @@ func (q *Queue) item(key Key) *item {
 		}
 	}
 	return nil
+}
+
+// itemAmongMany first tries the item that came next the last time, since handlers queue many keys in one order again and again.
+func (q *Queue) itemAmongMany(key Key) *item {
+	last := q.last
+	if last != nil && last.follower != nil && last.follower.queue == q && last.follower.key == key {
+		q.last = last.follower
+	} else if q.last = q.byKey[key]; last != nil {
+		last.follower = q.last
+	}
+	return q.last
 }
 
 func (q *Queue) newItem(key Key) *item {
@@ -104,16 +116,23 @@ func (q *Queue) dropSpentItems() {
 	q.nextDrop = s.kernel.Now() + q.controller.MinInterval
 	q.items = slices.DeleteFunc(q.items, func(it *item) bool {
 		spent := !it.busy() && it.notBefore <= s.kernel.Now()
-		if spent && q.byKey != nil {
-			delete(q.byKey, it.key)
-		}
-		if spent && len(s.spareItems) < mostSpare {
-			s.spareItems = append(s.spareItems, it)
+		if spent {
+			q.release(it)
 		}
 		return spent
 	})
 	if len(q.items) < len(q.firstItems) && cap(q.items) > len(q.firstItems) {
 		q.items, q.byKey = append(q.firstItems[:0], q.items...), nil
+	}
+}
+
+func (q *Queue) release(it *item) {
+	if q.byKey != nil {
+		delete(q.byKey, it.key)
+	}
+	it.queue, it.follower = nil, nil
+	if s := q.client.server; len(s.spareItems) < mostSpare {
+		s.spareItems = append(s.spareItems, it)
 	}
 }
 

@@ -55,15 +55,13 @@ func (m Map) become(packed []byte) Map {
 
 // Get returns the value of key, or "".
 func (m Map) Get(key string) string {
-	for rest := m.packed; rest != ""; {
-		if key != "" && rest[0] > key[0] {
-			break
-		}
-		k, v, next := cutEntry(rest)
+	if !strings.Contains(m.packed, key) { // most of what controllers ask for is unset, and this is one quick pass
+		return ""
+	}
+	for k, v := range m.All() {
 		if k == key {
 			return v
 		}
-		rest = next
 	}
 	return ""
 }
@@ -155,7 +153,7 @@ func (m Map) Filter(keep func(key string) bool) Map {
 // Differences returns the keys whose values differ between m and other, in order.
 func (m Map) Differences(other Map) []string {
 	var keys []string
-	for a, b := m.packed, other.packed; a != "" || b != ""; {
+	for a, b := m.packed, other.packed; a != b; { // often the entries after a difference are all the same
 		keyA, _, restA := cutEntry(a)
 		if restB, same := strings.CutPrefix(b, a[:len(a)-len(restA)]); same && a != "" {
 			a, b = restA, restB

@@ -16,6 +16,7 @@ type Queue struct {
 	controller Controller
 	items      []*item       // those that are busy, and some that are not
 	byKey      map[Key]*item // the same; nil while they are few
+	last       *item         // that byKey gave
 	ready      [2]fifo       // events, then lists and resyncs
 	busy       int           // items that are not idle, or that made a call
 	workers    []sim.Process

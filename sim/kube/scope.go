@@ -19,6 +19,7 @@ type Scope struct {
 	parent   *Scope
 	children []*Scope
 	names    sim.Stream
+	memories []memory
 
 	firstTables [24]*table // as many as the model has kinds
 }

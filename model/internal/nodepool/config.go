@@ -38,6 +38,16 @@ type rendering struct {
 	content, configuration api.Hash // of the cluster, as a token holds them
 	source                 string
 	sourceData             api.MirrorData
+	// snapshot and payload are the last question that payloadFor was asked, and its answer.
+	snapshot, payload kube.Map
+}
+
+// payloadFor returns the payload of a token that was created with a snapshot of the inputs.
+func (r *rendering) payloadFor(catalog *inputs.Catalog, snapshot kube.Map) kube.Map {
+	if snapshot != r.snapshot {
+		r.snapshot, r.payload = snapshot, catalog.Refreshed(snapshot, r.config.Values)
+	}
+	return r.payload
 }
 
 // read fills in what a policy is told of a pool, given its NodePool and cluster.
@@ -90,6 +100,7 @@ func (o *Operator) render(ctx context.Context, r *rendering, pool *api.NodePool,
 	config.AwaitsTuning = pool.Spec.Inputs.Get(api.InputTuningConfig) != "" && all.Get(api.InputTuningConfig) == ""
 	*r = rendering{
 		cluster: cluster.Spec, release: pool.Spec.Release, inputs: pool.Spec.Inputs, core: core, tuning: tuning,
+		snapshot: config.Values, payload: config.Values,
 		config: config, content: inputs.Content(cluster), configuration: inputs.Configuration(cluster),
 	}
 	r.source, r.sourceData = inputs.Source(pool.Name, pool.Spec.Inputs)

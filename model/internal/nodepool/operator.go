@@ -14,8 +14,9 @@ import (
 
 // An Operator is one start of the process.
 type Operator struct {
-	catalog *inputs.Catalog
-	inputs  kube.Map
+	catalog          *inputs.Catalog
+	inputs           kube.Map
+	immutableSources bool // one of those inputs
 
 	rollout    policy.Rollout
 	secrets    policy.Secrets
@@ -31,7 +32,7 @@ type Operator struct {
 // New returns an operator with these inputs of its own, and its policies built anew.
 func New(catalog *inputs.Catalog, values kube.Map, set policy.Set) *Operator {
 	return &Operator{
-		catalog: catalog, inputs: values,
+		catalog: catalog, inputs: values, immutableSources: values.Get(api.InputImmutableSources) != "",
 		rollout: set.Rollout(), secrets: set.Secrets(), completion: set.Completion(), mirror: set.Mirror(),
 	}
 }

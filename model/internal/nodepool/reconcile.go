@@ -184,7 +184,8 @@ func (o *Operator) delete(ctx context.Context, pool *api.NodePool) error {
 		func() error { return second(objects.RemoveAll(ctx, api.SourceConfigs, scope)) },
 		func() error { return second(objects.RemoveAll(ctx, objects.TuningConfigs, scope)) },
 		func() error {
-			groups, err := objects.MachinesByVersion.Count(ctx, scope, nil)
+			var room [2]kube.Group[api.Release]
+			groups, err := objects.MachinesByVersion.Count(ctx, scope, room[:0])
 			if len(groups) > 0 {
 				return cmp.Or(o.refreshWhileDeleting(ctx, pool), errMachinesRemain)
 			}

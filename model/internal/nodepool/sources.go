@@ -20,7 +20,7 @@ func (o *Operator) writeSources(ctx context.Context, p *pass) error {
 	if err != nil || name == "" && len(sources) == 0 {
 		return err
 	}
-	immutable := o.inputs.Get(api.InputImmutableSources) != ""
+	immutable := o.immutableSources
 	for _, source := range sources {
 		// After a migration's Delete, the write below finds the old object in the cache
 		// and fails. So the source is absent until the next pass, at least.

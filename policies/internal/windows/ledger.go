@@ -49,7 +49,7 @@ func (p Ledger) Begin(ctx context.Context, d policy.Disruption) (bool, error) {
 	switch {
 	case !granted:
 		kube.RequeueAfter(ctx, retry)
-		if held := api.Records.Get(ctx, ledger.Key); err == nil && held != nil && held.Spec.Get(kube.ControllerName(ctx)) == (claim{d.Reason, d.Key}).String() {
+		if held := api.Records.Get(ctx, ledger.Key); err == nil && held != nil && (claim{d.Reason, d.Key}).is(held.Spec.Get(kube.ControllerName(ctx))) {
 			err = release(ctx, held) // two that waited while holding would wait for each other
 		}
 	case ledger.UID == 0:
@@ -153,6 +153,8 @@ type claim struct {
 }
 
 func (c claim) String() string { return string(c.reason) + " " + c.node.Name }
+
+func (c claim) is(text string) bool { return text != "" && text == c.String() }
 
 // parse returns no claim if the node has gone.
 func (s *state) parse(text string) claim {
