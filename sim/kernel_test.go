@@ -73,11 +73,12 @@ func (s *slow) run(until time.Duration) {
 }
 
 // exercise schedules, moves and stops events at random, also from inside events,
-// over so few instants that most are ties.
+// over so few instants that most are ties. For odd seeds they are a second apart, so that near events tie with far ones.
 func exercise(seed sim.Seed, s scheduler, fire *func(int)) (fired []firing) {
 	r, ids, span := seed.Stream(), timers, 2+int(seed%50)
+	unit := [...]time.Duration{1, time.Second}[seed%2]
 	act := func() {
-		switch at := s.now() + time.Duration(r.IntN(span)-1); r.IntN(5) {
+		switch at := s.now() + unit*time.Duration(r.IntN(span)-1); r.IntN(5) {
 		case 0:
 			s.set(r.IntN(timers), sim.Never)
 		case 1, 2:
@@ -97,7 +98,7 @@ func exercise(seed sim.Seed, s scheduler, fire *func(int)) (fired []firing) {
 		for range r.IntN(100) {
 			act()
 		}
-		s.run(s.now() + time.Duration(r.IntN(span)))
+		s.run(s.now() + unit*time.Duration(r.IntN(span)))
 	}
 	return fired
 }

@@ -126,3 +126,19 @@ func TestCloseLeavesNoGoroutine(t *testing.T) {
 	assert.Equal(t, 30, unwound)
 	assert.LessOrEqual(t, runtime.NumGoroutine(), before)
 }
+
+func TestABurstOfProcessesIsNotKept(t *testing.T) {
+	before, ended := runtime.NumGoroutine(), 0
+	var k sim.Kernel
+	for i := range 2000 {
+		k.Go(func() {
+			defer func() { ended++ }()
+			k.Sleep([]time.Duration{3, 1, 2, sim.Never}[i%4])
+		})
+	}
+	require.NoError(t, k.Run(10))
+	assert.Less(t, runtime.NumGoroutine(), before+1000)
+	k.Close()
+	assert.Equal(t, 2000, ended)
+	assert.LessOrEqual(t, runtime.NumGoroutine(), before)
+}
