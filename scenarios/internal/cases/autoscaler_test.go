@@ -31,6 +31,8 @@ func TestAutoscaler(t *testing.T) {
 			want:    figures{"nodes_lost": 0, "peak_unavailable": 8}},
 		{name: "boots that outlast its patience", fleet: `timing = { boot = "20m" }` + "\n" + six("4.20.0", wide),
 			changes: `{ at = "1h", demand = 8 }`, want: figures{"nodes_lost": 0, "blocked": 1}, says: "the autoscaler is in a loop"},
+		{name: "spare nodes that no budget keeps are no unfinished work", fleet: six("4.23.0", wide),
+			changes: `{ at = "1h", paused = true }, { at = "2h", demand = 3 }`, want: figures{"nodes_disrupted": 0}},
 		{name: "it takes a node that is down first", fleet: six("4.20.0", wide), changes: `{ at = "1h", demand = 5 }`,
 			faults: `{ kind = "node-down", at = "50m", for = "forever", count = 1 }`,
 			about:  figures{"unavailable_node_seconds": 600}},
