@@ -115,7 +115,7 @@ func peakHeap(b *testing.B, v *scenarios.Variant) float64 {
 	return <-peak - base
 }
 
-// The target is 8,000 F.
+// The target is 3,500 F.
 func BenchmarkSmallPool(b *testing.B) {
 	c := measure(b, variant(b, rolling(1, 3)), b.Loop)
 	unit.Report(b, 1, "F/run")
@@ -123,7 +123,7 @@ func BenchmarkSmallPool(b *testing.B) {
 	b.ReportMetric(c.allocations, "allocs/run")
 }
 
-// The target is 1,500 F for 36 hours, alone or in a fleet.
+// The target is 1,200 F for 36 hours, alone or in a fleet.
 func BenchmarkIdlePool(b *testing.B) {
 	for _, pools := range []int{1, 500} {
 		b.Run(fmt.Sprint("pools=", pools), func(b *testing.B) {
@@ -133,8 +133,7 @@ func BenchmarkIdlePool(b *testing.B) {
 	}
 }
 
-// The targets are 6,000 F and 300 allocations a machine for 500 pools, and 10,000 F
-// and 600 MB for 5,000.
+// The targets are 2,200 F and 300 allocations a machine, and 300 MB for 5,000 pools.
 func BenchmarkFleet(b *testing.B) {
 	for _, pools := range []int{500, 5000} {
 		b.Run(fmt.Sprint("pools=", pools), func(b *testing.B) {
@@ -147,7 +146,7 @@ func BenchmarkFleet(b *testing.B) {
 	}
 }
 
-// The targets for ten times the fleet are 15 times the time, 11 times the memory and 10.5 times the events.
+// The targets for ten times the fleet are 13 times the time, 11 times the memory and 10.5 times the events.
 func BenchmarkTenTimesTheFleet(b *testing.B) {
 	small, large := variant(b, rolling(500, 10)), variant(b, rolling(5000, 10))
 	one := measure(b, small, times(5))

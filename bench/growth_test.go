@@ -77,6 +77,9 @@ var directions = []direction{
 	}},
 	{"many-pools", 200, func(n int) string { return onePool(3, key("count", n)) + rollAll }},
 
+	{"repaired-pool", 400, func(n int) string { return onePool(n, "auto_repair = true") + rollAll }},
+	{"autoscaled-pool", 400, func(n int) string { return onePool(n, fmt.Sprintf("autoscale = { min = 1, max = %d }", n)) + rollAll }},
+
 	{"pods", 10_000, func(n int) string { return onePool(10) + workloadTable("a", n, oneAtATime) + rollAll }},
 	{"workloads", 1000, func(n int) string { return onePool(10) + repeated(n, workloadTable("a#", 3, oneAtATime)) + rollAll }},
 	{"workloads-and-nodes", 200, func(n int) string {

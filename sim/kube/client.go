@@ -18,7 +18,6 @@ var errStopped = errors.New("the process has stopped")
 
 // A client is the context of one controller's reconciles, or of the outside.
 type client struct {
-	context.Context
 	server  *Server
 	process *Process // nil outside
 	name    string   // the controller's
@@ -28,12 +27,20 @@ type client struct {
 
 type clientKey struct{}
 
+// A client is never cancelled, and has no deadline: its process is killed instead.
+
+func (*client) Deadline() (time.Time, bool) { return time.Time{}, false }
+
+func (*client) Done() <-chan struct{} { return nil }
+
+func (*client) Err() error { return nil }
+
 // Value lets clientOf find the client under contexts derived from it.
 func (c *client) Value(key any) any {
 	if key == (clientKey{}) {
 		return c
 	}
-	return c.Context.Value(key)
+	return nil
 }
 
 func clientOf(ctx context.Context) *client {

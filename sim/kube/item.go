@@ -98,9 +98,7 @@ func (q *Queue) newItem(key Key) *item {
 func (q *Queue) prepare() {
 	q.items, q.work = q.firstItems[:0], q.drain
 	q.dispatcher.Init(q.client.server.kernel, q.dispatch)
-	for i := range q.ready {
-		q.ready[i].items = q.ready[i].first[:0]
-	}
+	q.ready[0].items = q.firstReady[:0]
 }
 
 // dropSpentItems gives up the items that hold nothing which a new one would not.

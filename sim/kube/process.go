@@ -138,7 +138,7 @@ func (p *Process) attach(controllers []Controller) {
 	for _, ns := range p.namespaces {
 		w := ns.ns.watchers.at(p.view)
 		w.listed = [apiCount]uint32{s.version, s.version}
-		clear(w.arrival)
+		w.arrivals = w.arrivals[:0]
 	}
 	p.queues = make([]Queue, len(controllers))
 	for i := range controllers {

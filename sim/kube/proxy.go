@@ -11,7 +11,7 @@ func (s *Server) ActAs(controller string, began time.Duration, calls func(contex
 	running := s.running
 	defer func() { s.running = running }()
 	s.running = &item{started: began}
-	calls(&client{Context: context.Background(), server: s, name: controller, view: live})
+	calls(&client{server: s, name: controller, view: live})
 }
 
 // AddWork counts what controllers that run elsewhere have done to the scope.

@@ -30,16 +30,16 @@ type Queue struct {
 	nextDrop       time.Duration // when the items that the last drop left are spent
 
 	firstItems [4]*item
+	firstReady [2]*item
 }
 
 type fifo struct {
 	items []*item
 	head  int
-	first [2]*item
 }
 
 func (q *Queue) init(p *Process, c *Controller) {
-	q.client = client{Context: context.Background(), server: p.server, process: p, name: c.Name, view: p.view}
+	q.client = client{server: p.server, process: p, name: c.Name, view: p.view}
 	q.controller = *c
 	q.controller.Workers, q.controller.Resyncs = max(c.Workers, 1), max(c.Resyncs, 1)
 }
@@ -129,6 +129,9 @@ func (q *Queue) take() *item {
 			it := f.items[f.head]
 			if f.head++; f.head == len(f.items) {
 				f.items, f.head = f.items[:0], 0
+				if cap(f.items) > len(q.firstReady) && priority == 0 {
+					f.items = q.firstReady[:0] // the room of a burst, with items that have since gone elsewhere
+				}
 			}
 			if it.state == ready && it.low == (priority == 1) {
 				return it

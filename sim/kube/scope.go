@@ -78,12 +78,12 @@ type namespace struct {
 
 // A watcher is one process's connection to one namespace.
 type watcher struct {
-	process *Process
-	place   int              // among the process's namespaces, from 1
-	listed  [apiCount]uint32 // events up to this version are covered by a list
-	arrival []time.Duration  // by stream: when its last event arrives
-	drawnAt time.Duration    // writes of one instant share a lag, so that an atomic change stays so
-	lag     time.Duration
+	process  *Process
+	place    int              // among the process's namespaces, from 1
+	listed   [apiCount]uint32 // events up to this version are covered by a list
+	arrivals []arrival
+	drawnAt  time.Duration // writes of one instant share a lag, so that an atomic change stays so
+	lag      time.Duration
 	// laggedBy is the last fault to have delayed an event, and so those behind it.
 	laggedBy *Trigger
 }

@@ -82,7 +82,7 @@ type Server struct {
 // NewServer returns an empty server.
 func NewServer(kernel *sim.Kernel, config Config) *Server {
 	s := &Server{kernel: kernel, config: config}
-	s.outside = client{Context: context.Background(), server: s, view: live}
+	s.outside = client{server: s, view: live}
 	s.collector.init(s)
 	return s
 }

@@ -32,11 +32,23 @@ type delivery struct {
 	fault   StepID
 }
 
+// An arrival is when the last event of a stream reaches a cache.
+type arrival struct {
+	stream int
+	at     time.Duration
+}
+
 func (w *watcher) lastArrival(k *kind) *time.Duration {
-	if k.stream >= len(w.arrival) {
-		w.arrival = append(w.arrival, make([]time.Duration, int(kindCount.Load())-len(w.arrival))...)
+	for i := range w.arrivals {
+		if w.arrivals[i].stream == k.stream {
+			return &w.arrivals[i].at
+		}
 	}
-	return &w.arrival[k.stream]
+	if w.arrivals == nil && w.process != nil {
+		w.arrivals = make([]arrival, 0, min(len(w.process.informers), 8))
+	}
+	w.arrivals = append(w.arrivals, arrival{stream: k.stream})
+	return &w.arrivals[len(w.arrivals)-1].at
 }
 
 // publish sends a write to every process that caches its kind.
@@ -62,14 +74,14 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 		if len(s.faults.lags) > 0 {
 			extra, fault = s.faults.strikeEvent(w.process, k, scope)
 		}
-		arrival := w.lastArrival(k)
-		if extra > 0 && now+w.lag+extra >= *arrival {
+		last := w.lastArrival(k)
+		if extra > 0 && now+w.lag+extra >= *last {
 			w.laggedBy = fault
 		}
-		*arrival = max(*arrival, now+w.lag+extra)
-		if *arrival-now > s.config.Lag.High() {
+		*last = max(*last, now+w.lag+extra)
+		if *last-now > s.config.Lag.High() {
 			s.report(Delay{
-				Cause: LateEvent, Scope: scope, From: now, Until: *arrival, Trigger: w.laggedBy,
+				Cause: LateEvent, Scope: scope, From: now, Until: *last, Trigger: w.laggedBy,
 				Process: w.process.name, Resource: k.Resource,
 			})
 		}
@@ -84,7 +96,7 @@ func (s *Server) publish(slot *slot, scope *Scope, object *Meta) {
 		d.watcher, d.scope, d.slot, d.object = w, scope, slot, object
 		d.version, d.cause, d.fault = s.version, s.cause, fault.step()
 		slot.inFlight++
-		d.timer.Set(*arrival)
+		d.timer.Set(*last)
 	}
 }
 

@@ -93,7 +93,7 @@ type Instance struct {
 	// Updating is true while its node daemon has a step under way.
 	Updating bool
 
-	outages [outageKinds]int32 // how many reasons of each kind its Node has not to be Ready
+	outages [outageKinds]int16 // how many reasons of each kind its Node has not to be Ready
 }
 
 // An Outage is a way for a Node not to be Ready.
@@ -151,7 +151,7 @@ func (s *Cloud) SetDown(i *Instance, kind Outage, down bool) {
 	} else {
 		i.outages[kind]--
 	}
-	next := api.NodeStatus{Ready: i.outages == [outageKinds]int32{}, Unreachable: !i.Reachable(), Since: s.Kernel.Now()}
+	next := api.NodeStatus{Ready: i.outages == [outageKinds]int16{}, Unreachable: !i.Reachable(), Since: s.Kernel.Now()}
 	set := func(status *api.NodeStatus) {
 		if next.Ready != status.Ready || next.Unreachable != status.Unreachable {
 			*status = next

@@ -42,8 +42,6 @@ type Task struct {
 	Started bool
 	Failed  bool          // it ends in failure
 	End     time.Duration // sim.Never if it hangs for good
-
-	heldUntil time.Duration // when no fault holds it up any more, and its work begins
 }
 
 // Wait reports whether the task has yet to end, and if so asks for the running
@@ -63,6 +61,12 @@ const (
 // Begin starts a phase. Its whole course is drawn now, retries included, so that
 // nobody has to poll an instance that will not move.
 func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
+	task, _ := s.begin(i, phase)
+	return task
+}
+
+// begin also returns when no fault holds the phase up any more, and its work starts.
+func (s *Cloud) begin(i *Instance, phase spec.Phase) (Task, time.Duration) {
 	usual := s.Group(i.Scope).durationOf(phase)
 	switch phase {
 	case spec.Terminate:
@@ -72,7 +76,7 @@ func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
 		s.Facts.Interrupts(i.Key)
 		s.Pods.Interrupt(i.Key)
 	}
-	task, worst := s.underFaults(i, phase, usual)
+	task, start, worst := s.underFaults(i, phase, usual)
 	if worst == nil {
 		s.Facts.Working(i.Key, task.End)
 	} else {
@@ -88,7 +92,7 @@ func (s *Cloud) Begin(i *Instance, phase spec.Phase) Task {
 	if task.Failed && phase != spec.Provision && phase != spec.Update && phase != spec.Configure {
 		task.End = sim.Never // these phases have no way to report failure
 	}
-	return task
+	return task, start
 }
 
 // durationOf draws how long a phase takes when no fault strikes it.
@@ -110,9 +114,9 @@ func (g *Group) durationOf(phase spec.Phase) time.Duration {
 	return 0
 }
 
-// underFaults returns the course of a phase that usually takes so long. Of the faults that
-// strike it, it also returns the one that makes it fail or else that delays it most.
-func (s *Cloud) underFaults(i *Instance, phase spec.Phase, usual time.Duration) (task Task, worst *Fault) {
+// underFaults returns the course and the start of a phase that usually takes so long. Of the faults
+// that strike it, it also returns the one that makes it fail or else that delays it most.
+func (s *Cloud) underFaults(i *Instance, phase spec.Phase, usual time.Duration) (task Task, start time.Duration, worst *Fault) {
 	now := s.Kernel.Now()
 	start, length := now, usual
 	var worstDelay time.Duration
@@ -141,8 +145,7 @@ func (s *Cloud) underFaults(i *Instance, phase spec.Phase, usual time.Duration) 
 		}
 	}
 	task.Started, task.End = true, sim.Add(start, length)
-	task.heldUntil = start
-	return task, worst
+	return task, start, worst
 }
 
 // slow returns how long the fault makes a phase take.
@@ -239,10 +242,11 @@ func (s *Cloud) evict(ctx context.Context, key kube.Key, patience time.Duration)
 		if s.Pods != nil && !s.evictPods(ctx, key, kube.WakeByRequeue(ctx)) {
 			return sim.Never
 		}
-		i.Drain = s.Begin(i, spec.Drain)
-		if !i.Drain.Failed {
-			i.Drain.End = min(i.Drain.End, sim.Add(i.Drain.heldUntil, patience))
+		drain, start := s.begin(i, spec.Drain)
+		if !drain.Failed {
+			drain.End = min(drain.End, sim.Add(start, patience))
 		}
+		i.Drain = drain
 		s.Facts.Drains(key, spec.Controller(kube.ControllerName(ctx)), i.Drain.End)
 	}
 	return i.Drain.End
