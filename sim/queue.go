@@ -43,9 +43,9 @@ func (q *queue) push(e entry, now time.Duration) {
 	case wait == 0:
 		q.present = append(q.present, e)
 	case wait < soon:
-		q.near.push(e)
+		q.near = q.near.with(e)
 	default:
-		q.far.push(e)
+		q.far = q.far.with(e)
 	}
 }
 
@@ -91,9 +91,9 @@ func emptied(entries []entry) []entry {
 // A heap has four children to each entry.
 type heap []entry
 
-func (p *heap) push(e entry) {
-	*p = append(*p, e)
-	h := *p
+// with returns the heap with e added.
+func (h heap) with(e entry) heap {
+	h = append(h, e)
 	i := len(h) - 1
 	for i > 0 {
 		parent := (i - 1) / 4
@@ -104,6 +104,7 @@ func (p *heap) push(e entry) {
 		i = parent
 	}
 	h[i] = e
+	return h
 }
 
 // sink puts e at the root and moves it down to its place.

@@ -93,7 +93,7 @@ func TestAnIndexAgreesWithAListAndALoop(t *testing.T) {
 			}
 			largest = max(largest, len(list))
 			kube.RequeueAfter(ctx, 10*s)
-			return nil
+			return err
 		}
 		start := func() { r.start(kube.Controller{Watches: []kube.Watch{gadgets.Watch(nil)}}, reconcile) }
 		r.touch(widgets, "go")
