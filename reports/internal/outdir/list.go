@@ -34,17 +34,20 @@ func formatList(entries []entry) string {
 // earlierFiles returns the files that earlier runs wrote below a subfolder, by name, and the list's other entries.
 func (f folder) earlierFiles(home string) (files map[string]entry, elsewhere []entry) {
 	files = map[string]entry{}
+	listed := map[string]bool{}
 	for _, e := range f.readList() {
-		switch {
+		switch listed[e.name] = true; {
 		case home != "." && !strings.HasPrefix(e.name, home+"/"):
 			elsewhere = append(elsewhere, e)
 		case f.digest(e.name) == e.digest:
 			files[e.name] = e
 		}
 	}
-	if _, listed := files[ResultFile]; !listed && home == "." {
+	if _, asWritten := files[ResultFile]; !asWritten && home == "." {
 		for _, name := range f.unlistedFiles() {
-			files[name] = entry{name, f.digest(name)}
+			if !listed[name] { // one that is on the list with another digest has been edited
+				files[name] = entry{name, f.digest(name)}
+			}
 		}
 	}
 	return files, elsewhere

@@ -178,3 +178,29 @@ func TestRunsAtTheSameTimeLeaveOneOfThem(t *testing.T) {
 	runs.Wait()
 	assert.Contains(t, []contents{first, second}, shown(t, dir))
 }
+
+func TestEditedFilesAreKeptThoughTheyStillLookLikeOurs(t *testing.T) {
+	const result, report = `{"format": 1, "version": "v1", "scenarios": []}`, `<footer class="quiet">Simulated by rollsim`
+	dir := t.TempDir()
+	publish(t, dir, contents{ResultFile: result, ReportFile: report}, Options{})
+	put(t, dir, contents{ResultFile: result + "\n", ReportFile: report + " and signed"})
+	assert.Len(t, publish(t, dir, contents{ResultFile: "2", ReportFile: "2"}, Options{}).Warnings, 2)
+	assert.Equal(t, contents{
+		ResultFile: "2", ReportFile: "2", "result.json.bak": result + "\n", "report.html.bak": report + " and signed",
+	}, shown(t, dir))
+}
+
+func TestAUsersCopyOfAScenarioStaysTheirs(t *testing.T) {
+	dir := t.TempDir()
+	put(t, dir, contents{"found.toml": first["found.toml"]})
+	publish(t, dir, first, Options{})
+	publish(t, dir, second, Options{})
+	assert.Contains(t, shown(t, dir), "found.toml")
+}
+
+func TestAnInputOutlivesANewFileOfItsName(t *testing.T) {
+	dir := t.TempDir()
+	publish(t, dir, first, Options{})
+	publish(t, dir, contents{ResultFile: "2", "found.toml": "2"}, Options{Keep: []string{filepath.Join(dir, "found.toml")}})
+	assert.Equal(t, contents{ResultFile: "2", "found.toml": "2", "found.toml.bak": "1"}, shown(t, dir))
+}

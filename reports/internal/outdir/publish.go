@@ -39,13 +39,13 @@ func (d *Draft) Publish(ctx context.Context, options Options) (Published, error)
 	p := publication{Draft: d}
 	p.earlier, p.staying = d.earlierFiles(home)
 	before := slices.AppendSeq(slices.Clone(p.staying), maps.Values(p.earlier))
+	p.spare(options.Keep)
 	for _, file := range inOrder(d.files) {
 		file.name = path.Join(home, file.name)
 		if err := p.place(file); err != nil {
 			return Published{}, whole.Failure(d.path(file.name), err)
 		}
 	}
-	p.spare(options.Keep)
 
 	// All that needs room on the disk is written before anything is replaced.
 	after := p.staying
@@ -102,7 +102,10 @@ func (p *publication) place(file draftFile) error {
 	obstacle := p.obstacle(file.entry)
 	isPlot := slices.Contains([]string{".svg", ".png"}, path.Ext(file.name))
 	switch {
-	case replacesOurs, obstacle == "":
+	case replacesOurs:
+	case obstacle == "" && path.Ext(file.name) == ".toml" && p.digest(file.name) == file.digest:
+		return nil // the user's own copy, or an input, which the list must not hand to a later run
+	case obstacle == "":
 	case isPlot:
 		warning := fmt.Sprintf("%s is not as sim wrote it, so it stays; this run's plots are all in %s", p.path(obstacle), ReportFile)
 		if !slices.Contains(p.warnings, warning) {
@@ -114,6 +117,7 @@ func (p *publication) place(file draftFile) error {
 	default:
 		p.inTheWay = append(p.inTheWay, obstacle)
 	}
+	p.staying = slices.DeleteFunc(p.staying, func(e entry) bool { return e.name == file.name })
 	p.arriving = append(p.arriving, file)
 	return nil
 }
@@ -190,7 +194,7 @@ func (p *publication) setAside(name string) error {
 	}
 	err := p.root.Rename(name, aside)
 	if err == nil {
-		p.warnings = append(p.warnings, fmt.Sprintf("%s was not as sim wrote it, and is kept as %s", p.path(name), path.Base(aside)))
+		p.warnings = append(p.warnings, fmt.Sprintf("%s is kept as %s, since this run needs its name", p.path(name), path.Base(aside)))
 	}
 	return err
 }
