@@ -8,7 +8,8 @@ import (
 
 // A Bookmark remembers a controller's last list, so that the next can return only what differs.
 // The zero value stands for an empty list. Use each for one kind and one scope, and for either
-// the cache or the server. Do not copy one that has been used.
+// the cache or the server. Do not copy one that has been used. Like a cache, it does not outlast
+// its process, so keep it in [Memory] or in a policy that is built anew at each start.
 type Bookmark struct {
 	journal journal
 	scopes  int      // how many of the scope and those within it have been looked at
@@ -46,6 +47,9 @@ func (b *Bookmark) move(c *client, k *kind, scope *Scope, view int) []change {
 	if b.scopes == 0 {
 		b.journal = journal{client: c, view: view, limit: shortJournal, changes: make([]change, 0, firstChanges)}
 		b.pending, b.scopes = append(make([]*Scope, 0, 1+len(scope.children)), scope), 1
+	}
+	if b.journal.client != c && b.journal.client.fenced {
+		panic("kube: the bookmark is of a process that has stopped; keep it in kube.Memory")
 	}
 	if b.scopes <= len(scope.children) {
 		b.pending, b.scopes = append(b.pending, scope.children[b.scopes-1:]...), 1+len(scope.children)

@@ -123,3 +123,17 @@ func TestMemoryIsAControllersOwnUntilItRestarts(t *testing.T) {
 		assert.Equal(t, []int{1, 0, 0, 2, 0, 0}, seen)
 	}
 }
+
+func TestABookmarkThatOutlastsItsProcessIsRefused(t *testing.T) {
+	r := newRig(t, kube.Config{})
+	r.touch(widgets, "a")
+	var b kube.Bookmark
+	list := func(ctx context.Context, _ kube.Key) error {
+		_, err := widgets.ListSince(ctx, r.scope, &b)
+		return err
+	}
+	r.start(kube.Controller{}, list)
+	r.run(s)
+	r.start(kube.Controller{}, list)
+	assert.ErrorContains(t, r.kernel.Run(2*s), "keep it in kube.Memory")
+}

@@ -98,6 +98,9 @@ func (k *keptGroups[O, K]) add(key K, member namedSlot) {
 
 func (k *keptGroups[O, K]) remove(key K, name string) {
 	i := k.place(key)
+	if i == len(k.groups) {
+		panic("kube: an indexed object was " + ErrEdited.Error())
+	}
 	g := &k.groups[i]
 	if g.members != nil {
 		g.members.Delete(namedSlot{name: name})

@@ -107,8 +107,9 @@ func (p *Process) Start(controllers ...Controller) {
 	}
 	p.ticker.Set(p.nextTick)
 	p.server.Note(Step{Kind: StepStart, Cause: p.server.cause, Process: p.name})
-	for i := range p.queues {
-		q := &p.queues[i]
+	queues := p.queues // a handler may stop the process
+	for i := range queues {
+		q := &queues[i]
 		for _, w := range q.controller.Watches {
 			if w.handle != nil {
 				p.replay(q, w, false)

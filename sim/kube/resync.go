@@ -20,8 +20,9 @@ func (p *Process) tick() {
 	p.nextTick += p.period
 	p.ticker.Set(p.nextTick)
 	s.Note(Step{Kind: StepResync, Process: p.name})
-	for i := range p.queues {
-		q := &p.queues[i]
+	queues := p.queues // a handler may stop the process
+	for i := range queues {
+		q := &queues[i]
 		switch c := &q.controller; {
 		case !everyKey && c.Exact:
 			p.resyncBusy(q)
@@ -130,7 +131,7 @@ func (q *Queue) pollFindsNothing() bool {
 	c := &q.controller
 	turnover := 1 // so that the first resync runs in full
 	for _, w := range c.Watches {
-		if w.handle == nil {
+		if w.handle == nil && !q.client.fenced {
 			turnover += q.client.process.informer(w.kind).turnover
 		}
 	}

@@ -75,6 +75,9 @@ func (s *slot) set(view int, object *Meta) {
 	t, place := s.table, s.place(view)
 	old := *place
 	*place = object
+	if old != nil && !s.holds(old) {
+		t.scope.ns.edits.retire(t.kind, old)
+	}
 	t.dropSnapshot(view)
 	if t.followers != nil {
 		t.record(view, old, object)
@@ -84,8 +87,5 @@ func (s *slot) set(view int, object *Meta) {
 	}
 	for index := t.index; index != nil; index = index.next() {
 		index.update(view, s, old, object)
-	}
-	if old != nil && !s.holds(old) {
-		t.scope.ns.edits.retire(t.kind, old)
 	}
 }

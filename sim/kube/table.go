@@ -223,11 +223,18 @@ func mergeSlots(old, added []namedSlot) []namedSlot {
 	return all
 }
 
-// eachSlot visits a kind's slots in a scope and its children, in the order of a list.
+// eachSlot visits a kind's slots in a scope and its children, in the order of a list. A visit may create objects.
 func (s *Scope) eachSlot(k *kind, visit func(*slot)) {
 	if t := s.table(k); t != nil {
-		for _, named := range t.ordered() {
-			visit(named.slot)
+		for i := 0; i < len(t.ordered()); i++ {
+			visited := t.slots[i]
+			visit(visited.slot)
+			if slots := t.ordered(); i >= len(slots) || !sameText(slots[i].name, visited.name) { // they have moved
+				var found bool
+				if i, found = slices.BinarySearchFunc(slots, visited, compareNames); !found {
+					i--
+				}
+			}
 		}
 	}
 	for _, child := range s.holders(k) {

@@ -2,6 +2,8 @@ package kube_test
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -184,4 +186,28 @@ func TestAnOutageFailsCallsButNotCachedReads(t *testing.T) {
 		kube.Sleep(ctx, time.Minute)
 		assert.NoError(t, gadgets.Delete(ctx, r.key("g")))
 	}, gadgets)
+}
+
+func TestAReplayVisitsEachObjectOnceThoughAHandlerCreatesOthers(t *testing.T) {
+	for _, n := range []int{3, 60} {
+		r, visits := newRig(t, kube.Config{Lag: sim.Fixed(s)}), map[string]int{}
+		for i := range n {
+			r.touch(gadgets, fmt.Sprint("m", i), fmt.Sprint("gone", i))
+			r.remove(gadgets, fmt.Sprint("gone", i))
+		}
+		r.start(kube.Controller{Watches: []kube.Watch{gadgets.Watch(func(_ *kube.Queue, e kube.Event[thing]) {
+			visits[e.New.Name]++
+			r.touch(gadgets, "a"+e.New.Name, "z"+e.New.Name)
+		})}}, idle)
+		assert.Len(t, visits, n)
+		assert.Equal(t, 1, slices.Max(slices.Collect(maps.Values(visits))))
+	}
+}
+
+func TestAHandlerMayStopItsProcess(t *testing.T) {
+	r := newRig(t, kube.Config{})
+	r.touch(widgets, "a")
+	stops := kube.Controller{Reconcile: idle, Watches: []kube.Watch{widgets.Watch(func(*kube.Queue, kube.Event[thing]) { r.process.Stop() })}}
+	r.process.Start(stops, stops)
+	assert.False(t, r.process.Running())
 }

@@ -199,7 +199,7 @@ func (m *Machine) waitsUntil(until time.Duration) bool {
 	return true
 }
 
-// hold begins one on a node, and says in the trace what it leads to.
+// noteHold says in the trace what a hold on a node leads to.
 func (w *Workload) noteHold(node kube.Key, effect string) Moment {
 	return w.note(node, func() string { return fmt.Sprintf("%s for the disruption budget of workload %q", effect, w.Name) })
 }

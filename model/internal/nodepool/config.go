@@ -43,7 +43,11 @@ type rendering struct {
 }
 
 // payloadFor returns the payload of a token that was created with a snapshot of the inputs.
-func (r *rendering) payloadFor(catalog *inputs.Catalog, snapshot kube.Map) kube.Map {
+func (p *pass) payloadFor(catalog *inputs.Catalog, snapshot kube.Map) kube.Map {
+	r := &p.rendered
+	if r.config != p.Config { // the janitor has rendered a later one while this pass was in a call
+		return catalog.Refreshed(snapshot, p.Config.Values)
+	}
 	if snapshot != r.snapshot {
 		r.snapshot, r.payload = snapshot, catalog.Refreshed(snapshot, r.config.Values)
 	}

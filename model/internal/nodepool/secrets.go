@@ -76,7 +76,7 @@ func (o *Operator) writeToken(ctx context.Context, p *pass, key kube.Key, old *a
 		data.Content = p.rendered.content
 	}
 	data.Configuration = p.rendered.configuration
-	data.Payload = p.rendered.payloadFor(o.catalog, data.Config)
+	data.Payload = p.payloadFor(o.catalog, data.Config)
 
 	switch {
 	case old == nil:
