@@ -91,11 +91,11 @@ func (p Policy) validate() error {
 }
 
 // A key needs no quotes in TOML or in a shell, and has no dot to confuse a path such as --set takes.
-var keyPattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,62}$`)
+var keyPattern = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
 
 // checkKey says why a name cannot be a new key of a scenario's table.
 func checkKey(name string, taken []string) error {
-	if !keyPattern.MatchString(name) {
+	if len(name) > 63 || !keyPattern.MatchString(name) {
 		return errors.New(`a name is a lower-case letter, then at most 62 of those, digits, "_" and "-"`)
 	}
 	if slices.Contains(taken, name) {

@@ -12,10 +12,15 @@ import (
 // can hash, merge and describe the objects of every kind, at a tenth of the cost
 // of reflecting on each write.
 type layout struct {
-	fields  []field // as a patch sees them: a value with a String method is one field
-	numbers []span  // the leaves, for hashing
+	leaves         // for hashing
+	fields []field // as a patch sees them: a value with a String method is one field
+	blocks []block // the numbers again
+}
+
+// leaves are the numbers and strings of an object, or of one field.
+type leaves struct {
+	numbers []span
 	texts   []uintptr
-	blocks  []block // the numbers again
 }
 
 // A block is the numbers that lie in eight aligned bytes. Most of a write's blocks are as they were, which one comparison shows.
@@ -28,7 +33,7 @@ type field struct {
 	path        string
 	offset, end uintptr
 	typ         reflect.Type
-	leaves      *layout
+	leaves      leaves
 }
 
 type span struct{ offset, size uintptr }
@@ -44,14 +49,27 @@ func newLayout(t reflect.Type) layout {
 	for _, f := range l.fields {
 		l.addLeaves(f.typ, f.offset)
 	}
-	for _, s := range l.numbers {
-		if start := s.offset &^ 7; len(l.blocks) == 0 || l.blocks[len(l.blocks)-1].offset != start {
-			l.blocks = append(l.blocks, block{offset: start})
-		}
-		last := &l.blocks[len(l.blocks)-1]
-		last.numbers = append(last.numbers, s)
+	// Fields and blocks share the layout's lists, since every collection of a short run visits all of this.
+	rest := l.leaves
+	for i := range l.fields {
+		f := &l.fields[i]
+		f.leaves.numbers, rest.numbers = cutWhile(rest.numbers, func(s span) bool { return s.offset < f.end })
+		f.leaves.texts, rest.texts = cutWhile(rest.texts, func(offset uintptr) bool { return offset < f.end })
+	}
+	for numbers := l.numbers; len(numbers) > 0; {
+		b := block{offset: numbers[0].offset &^ 7}
+		b.numbers, numbers = cutWhile(numbers, func(s span) bool { return s.offset < b.offset+8 })
+		l.blocks = append(l.blocks, b)
 	}
 	return l
+}
+
+func cutWhile[T any](list []T, holds func(T) bool) (head, rest []T) {
+	n := 0
+	for n < len(list) && holds(list[n]) {
+		n++
+	}
+	return list[:n], list[n:]
 }
 
 func (l *layout) addFields(t reflect.Type, path string, offset uintptr) {
@@ -59,9 +77,7 @@ func (l *layout) addFields(t reflect.Type, path string, offset uintptr) {
 	switch {
 	case t == reflect.TypeFor[*Scope](), t == reflect.TypeFor[ResourceVersion](), t == reflect.TypeFor[UID]() && path == "UID":
 	case whole:
-		f := field{path, offset, offset + t.Size(), t, &layout{}}
-		f.leaves.addLeaves(t, offset)
-		l.fields = append(l.fields, f)
+		l.fields = append(l.fields, field{path: path, offset: offset, end: offset + t.Size(), typ: t})
 	default:
 		for i := range t.NumField() {
 			f, name := t.Field(i), path
@@ -158,7 +174,7 @@ func sameText(a, b string) bool {
 	return len(a) == len(b) && (unsafe.StringData(a) == unsafe.StringData(b) || a == b)
 }
 
-func (l *layout) differs(a, b *Meta) bool {
+func (l *leaves) differs(a, b *Meta) bool {
 	for _, s := range l.numbers {
 		if s.read(a) != s.read(b) {
 			return true

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -136,13 +136,13 @@ func (b *builder) clusterName(k key) string {
 }
 
 // privatePart matches the parts of a path that users name: keys of lists, labels and annotations.
-var privatePart = regexp.MustCompile(`\[[^\]]*\]|\.(labels|annotations|matchLabels|\w*[tT]ags)\..*`)
+var privatePart = lazy.Regexp(`\[[^\]]*\]|\.(labels|annotations|matchLabels|\w*[tT]ags)\..*`)
 
 func (b *builder) showPath(path string) string {
 	if b.redactor == nil {
 		return path
 	}
-	return privatePart.ReplaceAllStringFunc(path, func(part string) string {
+	return privatePart().ReplaceAllStringFunc(path, func(part string) string {
 		if part[0] == '[' {
 			return "[" + b.redactor.Alias("name", part) + "]"
 		}

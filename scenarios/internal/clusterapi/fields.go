@@ -2,12 +2,12 @@ package clusterapi
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -154,19 +154,19 @@ func isTrue(s string) bool {
 }
 
 // placeholder matches a variable that clusterctl has yet to fill, and its default.
-var placeholder = regexp.MustCompile(`\$\{\s*\w+(?::?[=-]([^}]*)|[^}]*)\}`)
+var placeholder = lazy.Regexp(`\$\{\s*\w+(?::?[=-]([^}]*)|[^}]*)\}`)
 
-func unfilled(s string) bool { return placeholder.MatchString(s) }
+func unfilled(s string) bool { return placeholder().MatchString(s) }
 
 // mayBeEqual reports whether two texts that differ could be the same once their variables are filled.
 func mayBeEqual(a, b string) bool {
-	return !slices.Equal(placeholder.FindAllString(a, -1), placeholder.FindAllString(b, -1))
+	return !slices.Equal(placeholder().FindAllString(a, -1), placeholder().FindAllString(b, -1))
 }
 
 // withDefaults fills the variables that have defaults.
 func withDefaults(s string) string {
-	return placeholder.ReplaceAllStringFunc(s, func(variable string) string {
-		if value := placeholder.FindStringSubmatch(variable)[1]; value != "" {
+	return placeholder().ReplaceAllStringFunc(s, func(variable string) string {
+		if value := placeholder().FindStringSubmatch(variable)[1]; value != "" {
 			return strings.Trim(value, `"'`)
 		}
 		return variable

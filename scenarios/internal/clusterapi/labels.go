@@ -2,10 +2,10 @@ package clusterapi
 
 import (
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 )
 
@@ -36,7 +36,7 @@ func (p *pool) labelsAt(path string) dump.Labels {
 }
 
 // syncedDomain matches the domains of the labels that Cluster API copies from a Machine to its Node by default.
-var syncedDomain = regexp.MustCompile(`^node-role\.kubernetes\.io$|(^|\.)(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io)$`)
+var syncedDomain = lazy.Regexp(`^node-role\.kubernetes\.io$|(^|\.)(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io)$`)
 
 // node returns what the pool tells of its nodes.
 func (p *pool) node() (node dump.Node) {
@@ -46,7 +46,7 @@ func (p *pool) node() (node dump.Node) {
 	node.Labels = p.labelsAt("spec.template.metadata.labels")
 	maps.DeleteFunc(node.Labels, func(key, _ string) bool {
 		domain, _, _ := strings.Cut(key, "/")
-		return !syncedDomain.MatchString(domain)
+		return !syncedDomain().MatchString(domain)
 	})
 	return node
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"encoding/base64"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/template"
 
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -55,7 +55,7 @@ func (r *recipe) render(version string) (*tree.Node, error) {
 }
 
 // knownBuiltin matches the uses of built-in variables that [recipe.values] can serve.
-var knownBuiltin = regexp.MustCompile(
+var knownBuiltin = lazy.Regexp(
 	`builtin\.(cluster\.(name|namespace|topology\.version)|machineDeployment\.(version|class|topologyName))\b`)
 
 // values returns the variables as one table.
@@ -99,7 +99,7 @@ func (r *recipe) valueOf(operation, values *tree.Node) (*tree.Node, error) {
 }
 
 func usesOtherBuiltin(s string) bool {
-	return strings.Contains(knownBuiltin.ReplaceAllString(s, ""), "builtin")
+	return strings.Contains(knownBuiltin().ReplaceAllString(s, ""), "builtin")
 }
 
 // functions holds the commonest of Sprig's functions. A template that needs another is not evaluated.
@@ -126,12 +126,12 @@ func isEmpty(value any) bool {
 }
 
 // unbounded matches the actions whose work the variables do not bound: recursion, and a range over anything but a field.
-var unbounded = regexp.MustCompile(`\{\{-?\s*(define|block|template|range\s+(\$[\w$, ]*:=\s*)?[^.$\s])`)
+var unbounded = lazy.Regexp(`\{\{-?\s*(define|block|template|range\s+(\$[\w$, ]*:=\s*)?[^.$\s])`)
 
 // expand follows renderValueTemplate: it runs a Go template, and reads the output as YAML.
 func (r *recipe) expand(source string, values *tree.Node) (*tree.Node, error) {
 	t, err := template.New("").Funcs(functions).Parse(source)
-	if err != nil || usesOtherBuiltin(source) || unbounded.MatchString(source) {
+	if err != nil || usesOtherBuiltin(source) || unbounded().MatchString(source) {
 		return nil, errTemplate
 	}
 	data := map[string]any{}

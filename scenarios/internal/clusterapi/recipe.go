@@ -3,10 +3,10 @@ package clusterapi
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -60,12 +60,12 @@ func (t *topology) recipe(to target, class fields, ref string) *recipe {
 
 // mentions reports whether the text of some patches may read a variable. A template can also pass on its whole context.
 func mentions(read, name string) bool {
-	return wholeContext.MatchString(read) || slices.Contains(word.FindAllString(read, -1), name)
+	return wholeContext().MatchString(read) || slices.Contains(word().FindAllString(read, -1), name)
 }
 
 var (
-	word         = regexp.MustCompile(`[\w-]+`)
-	wholeContext = regexp.MustCompile(`\{\{-?([^}]*[\s(])?[.$][\s)}|]`)
+	word         = lazy.Regexp(`[\w-]+`)
+	wholeContext = lazy.Regexp(`\{\{-?([^}]*[\s(])?[.$][\s)}|]`)
 )
 
 // selectPatches returns the text in which the selected patches name variables.

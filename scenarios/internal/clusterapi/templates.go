@@ -3,13 +3,13 @@ package clusterapi
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -140,7 +140,7 @@ func (u *update) copyIsHeldBack(r role, is *recipe) bool {
 	return u.account().Halted != ""
 }
 
-var plainValue = regexp.MustCompile(`^[\w.-]{1,64}$`)
+var plainValue = lazy.Regexp(`^[\w.-]{1,64}$`)
 
 // input returns the value that stands for a cause in the scenario. An instance type that the dump does not show
 // must still tell one template from another, so it is "unknown:TEMPLATE", or else "unknown#DIGEST".
@@ -166,11 +166,11 @@ func (u *update) input(cause string, p *pool, f fields) string {
 	}
 	// The instance type is kept as it is, for the count of spare machines.
 	for _, name := range []string{"instanceType", "vmSize", "flavor", "machineType"} {
-		if size := manifest.Text(content, "template.spec."+name); plainValue.MatchString(size) && strings.ContainsAny(size, "0123456789.-_") {
+		if size := manifest.Text(content, "template.spec."+name); plainValue().MatchString(size) && strings.ContainsAny(size, "0123456789.-_") {
 			return size
 		}
 	}
-	if r == infrastructure && plainValue.MatchString(k.name) {
+	if r == infrastructure && plainValue().MatchString(k.name) {
 		return "unknown:" + u.showKey(k).Name
 	}
 	digest := u.redactor.Alias("value", manifest.DigestText(cause, k.kind, k.name))

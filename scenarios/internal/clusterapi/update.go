@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/rollsim/rollsim/model/api"
@@ -12,6 +11,7 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 )
 
 // An update is one pool in both dumps, and what follows from their differences.
@@ -173,19 +173,19 @@ func (u *update) checkAutoscaledSize() {
 
 var (
 	// showable matches the values that fit on a line, and public those that name nobody.
-	showable = regexp.MustCompile(`^[^\n]{0,80}$`)
-	public   = regexp.MustCompile(`^(v?\d+\.\d+\.\d+|\d+%?|true|false|RollingUpdate|OnDelete|\d{4}-[\dTZ:+.-]+|)$`)
+	showable = lazy.Regexp(`^[^\n]{0,80}$`)
+	public   = lazy.Regexp(`^(v?\d+\.\d+\.\d+|\d+%?|true|false|RollingUpdate|OnDelete|\d{4}-[\dTZ:+.-]+|)$`)
 )
 
 // edit records a field that differs, with its values.
 func (u *update) edit(cause string, was, is field) {
 	values := []string{was.text(), is.text()}
 	for i, f := range []field{was, is} {
-		if f.value != nil && (len(f.value.Items) > 0 || isMetadata(f.path) || !showable.MatchString(values[i])) {
+		if f.value != nil && (len(f.value.Items) > 0 || isMetadata(f.path) || !showable().MatchString(values[i])) {
 			u.secretEdit(cause, was, is)
 			return
 		}
-		if !public.MatchString(values[i]) {
+		if !public().MatchString(values[i]) {
 			values[i] = u.redactor.Alias("value", values[i])
 		}
 	}

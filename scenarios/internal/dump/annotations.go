@@ -1,11 +1,11 @@
 package dump
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/rollsim/rollsim/scenarios/internal/hypershift"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
@@ -23,10 +23,10 @@ func annotation(n *tree.Node, name string) *tree.Node {
 
 var (
 	// inertAnnotation matches those that reach only the control plane, and the operator's own notes.
-	inertAnnotation = regexp.MustCompile(`^(nodePool[A-Z].*|restart-date|force-upgrade-to|destroy-grace-period|cleanup-cloud-resources|` +
+	inertAnnotation = lazy.Regexp(`^(nodePool[A-Z].*|restart-date|force-upgrade-to|destroy-grace-period|cleanup-cloud-resources|` +
 		`disable-profiling|kube-apiserver-.*|.*-priority-class|.*-catalog-image|konnectivity-.*-image|.*cluster-size.*|cluster-scheduled)$`)
 	// templateAnnotation matches those whose effect, if any, is a part of the rules for machine templates.
-	templateAnnotation = regexp.MustCompile(`^(ec2-instance-metadata-http-tokens|aws-machine-public-ips|enable-spot|kubevirt-vm-jsonpatch|` +
+	templateAnnotation = lazy.Regexp(`^(ec2-instance-metadata-http-tokens|aws-machine-public-ips|enable-spot|kubevirt-vm-jsonpatch|` +
 		hypershift.TopologySpread + `)$`)
 	// The operator writes these on a pool when it has rolled, or is about to.
 	marks = []string{"nodePoolCurrentConfigVersion", "nodePoolPlatformMachineTemplate", canonicalImages}
@@ -42,7 +42,7 @@ func (p *Pool) CanonicalImages() bool { return p.Marks[canonicalImages] == "true
 func otherAnnotations(n *tree.Node, other map[string]string) {
 	for _, item := range manifest.Items(n, "metadata.annotations") {
 		switch name, ours := strings.CutPrefix(item.Name, annotationPrefix); {
-		case !ours || inertAnnotation.MatchString(name) || templateAnnotation.MatchString(name):
+		case !ours || inertAnnotation().MatchString(name) || templateAnnotation().MatchString(name):
 		default:
 			other["the annotation "+item.Name] = manifest.DigestText("is", item.Text) // for some, being there is enough
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/hypershift"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
@@ -209,7 +209,7 @@ func (d *Dump) references(list *tree.Node) (names []string) {
 	return names
 }
 
-var plainType = regexp.MustCompile(`^[\w.-]{0,64}$`)
+var plainType = lazy.Regexp(`^[\w.-]{0,64}$`)
 
 // instanceType is the one input that is kept as it is, for the count of spare machines.
 func instanceType(settings *tree.Node) string {
@@ -218,7 +218,7 @@ func instanceType(settings *tree.Node) string {
 	if settings.Get("kubevirt") != nil {
 		name = take("kubevirt.compute.cores") + "cpu-" + cmp.Or(take("kubevirt.compute.memory"), "8Gi")
 	}
-	if !plainType.MatchString(name) || strings.EqualFold(name, "true") || strings.EqualFold(name, "false") {
+	if !plainType().MatchString(name) || strings.EqualFold(name, "true") || strings.EqualFold(name, "false") {
 		return manifest.DigestText(name)
 	}
 	return name

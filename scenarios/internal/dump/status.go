@@ -1,11 +1,11 @@
 package dump
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/rollsim/rollsim/model/api"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -38,8 +38,8 @@ var halting = []string{
 const inPlaceFailed = "InplaceUpgradeFailed"
 
 var (
-	targetVersion = regexp.MustCompile(`Target version: (\S*\w)`)
-	bootImage     = regexp.MustCompile(`AMI is "(\S+)"`)
+	targetVersion = lazy.Regexp(`Target version: (\S*\w)`)
+	bootImage     = lazy.Regexp(`AMI is "(\S+)"`)
 )
 
 func poolStatus(n *tree.Node, conditions map[string]condition) PoolStatus {
@@ -52,13 +52,13 @@ func poolStatus(n *tree.Node, conditions map[string]condition) PoolStatus {
 		Deleting:         manifest.Text(n, "metadata.deletionTimestamp") != "",
 	}
 	status.Stream = manifest.Text(n, "status.osImageStream.name")
-	if m := bootImage.FindStringSubmatch(conditions["ValidPlatformImage"].message); m != nil {
+	if m := bootImage().FindStringSubmatch(conditions["ValidPlatformImage"].message); m != nil {
 		status.BootImage = m[1]
 	}
 	generation := manifest.Text(n, "metadata.generation")
 	status.Stale = generation != "" && version.generation != "" && version.generation != generation
 	status.Running, _ = document.ParseRelease(manifest.Text(n, "status.version")) // zero if there is none
-	if m := targetVersion.FindStringSubmatch(version.message); m != nil && status.UpdatingVersion && !status.Stale {
+	if m := targetVersion().FindStringSubmatch(version.message); m != nil && status.UpdatingVersion && !status.Stale {
 		status.Target, _ = document.ParseRelease(m[1])
 	} else if version.status == "false" && !status.Stale && version.reason != inPlaceFailed {
 		status.Target = status.Running

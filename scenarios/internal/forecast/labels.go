@@ -2,12 +2,12 @@ package forecast
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/rollsim/rollsim/model/spec"
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 )
 
 // mostLabels is as many as one table of a scenario may have.
@@ -15,8 +15,8 @@ const mostLabels = 1_000
 
 // The forms of a label's key and value that the API server accepts, give or take their ends.
 var (
-	labelKey   = regexp.MustCompile(`^([a-z0-9][a-z0-9.-]*/)?[A-Za-z0-9][\w.-]{0,62}$`)
-	labelValue = regexp.MustCompile(`^[\w.-]{0,63}$`)
+	labelKey   = lazy.Regexp(`^([a-z0-9][a-z0-9.-]*/)?[A-Za-z0-9][\w.-]{0,62}$`)
+	labelValue = lazy.Regexp(`^[\w.-]{0,63}$`)
 )
 
 // Labels returns an object's labels for the scenario: those of the first dump, which a campaign
@@ -26,7 +26,7 @@ func (f *Forecast) Labels(redactor *dump.Redactor, o dump.Object, before, after 
 	maps.Copy(all, after)
 	maps.Copy(all, before)
 	for i, key := range slices.Sorted(maps.Keys(all)) {
-		if i < mostLabels && len(key) <= document.MaxName && labelKey.MatchString(key) && labelValue.MatchString(all[key]) {
+		if i < mostLabels && len(key) <= document.MaxName && labelKey().MatchString(key) && labelValue().MatchString(all[key]) {
 			labels = labels.With(redactor.Alias("label", key), redactor.Alias("label", all[key]))
 		} else {
 			f.Notes = append(f.Notes, dump.Note{Level: dump.Ignored, Object: o, Text: "labels that are not valid, too long or too many"})

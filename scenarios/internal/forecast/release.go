@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/rollsim/rollsim/scenarios/internal/document"
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/hypershift"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 )
 
 var noRelease api.Release
@@ -48,7 +48,7 @@ func imageKey(image string) string { return image[strings.LastIndexByte(image, '
 
 // tagVersion matches only the tags that OpenShift gives its releases. One with no
 // patch floats, and any other suffix may or may not be a part of the version.
-var tagVersion = regexp.MustCompile(`(?i):(v?\d+\.\d+\.\d+(?:-(?:[efr]c\.\d+|(?:0\.|okd)[0-9a-z.-]+?))??)` +
+var tagVersion = lazy.Regexp(`(?i):(v?\d+\.\d+\.\d+(?:-(?:[efr]c\.\d+|(?:0\.|okd)[0-9a-z.-]+?))??)` +
 	`(?:-(?:multi|x86_64|amd64|aarch64|arm64|ppc64le|s390x))*(?:@|$)`)
 
 // stated returns the version that the user gave for an image, or zero.
@@ -67,7 +67,7 @@ func (b *builder) tagged(image string) api.Release {
 	if known {
 		return release
 	}
-	if m := tagVersion.FindStringSubmatch(image); m != nil {
+	if m := tagVersion().FindStringSubmatch(image); m != nil {
 		release, _ = document.ParseRelease(m[1]) // zero if it is none
 	}
 	b.tags[image] = release
@@ -93,18 +93,18 @@ func (b *builder) target(name string, p *dump.Pool) api.Release {
 }
 
 // tagOf returns an image's tag, which is empty unless it shows a version.
-func tagOf(image string) string { return strings.TrimSuffix(tagVersion.FindString(image), "@") }
+func tagOf(image string) string { return strings.TrimSuffix(tagVersion().FindString(image), "@") }
 
 // nextPatch is the guess at a release that differs from r in an unknown way.
 func nextPatch(r api.Release) api.Release {
 	return api.Release{Major: r.Major, Minor: r.Minor, Patch: (r.Patch + 1) % 10000}
 }
 
-var imageDigest = regexp.MustCompile(`@(sha256:[0-9a-f]{12})`)
+var imageDigest = lazy.Regexp(`@(sha256:[0-9a-f]{12})`)
 
 func unknownVersion(image, why string) Doubt {
 	name := "IMAGE"
-	if m := imageDigest.FindStringSubmatch(image); m != nil {
+	if m := imageDigest().FindStringSubmatch(image); m != nil {
 		name = m[1]
 	}
 	return Doubt{Inputs: []string{api.InputRelease}, Why: why, Supply: fmt.Sprintf("give --release %s=VERSION", name)}

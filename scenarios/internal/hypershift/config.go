@@ -133,7 +133,7 @@ func encode(n *tree.Node, fields []goField) (string, error) {
 			continue
 		case f.kind == quantityKind:
 			written := strings.TrimSpace(strings.Trim(value.Text, `"`))
-			if !anyQuantity.MatchString(written) {
+			if !anyQuantity().MatchString(written) {
 				return "", fmt.Errorf("has a %s that is no quantity such as 8Gi", f.path)
 			}
 			value = scalar(quantity(written))

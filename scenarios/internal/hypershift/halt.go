@@ -2,12 +2,12 @@ package hypershift
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rollsim/rollsim/model/api"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -45,11 +45,11 @@ type State struct {
 	ParsesProxy      bool // the controller reads the HTTPS proxy, whether or not API traffic takes it
 }
 
-var digitsOrPercentage = regexp.MustCompile(`^-?\d+%?$`)
+var digitsOrPercentage = lazy.Regexp(`^-?\d+%?$`)
 
 // scalable follows GetScaledValueFromIntOrPercent, to which a string is a percentage or an error.
 func scalable(n *tree.Node) bool {
-	return digitsOrPercentage.MatchString(n.Text) && (!n.Quoted || strings.HasSuffix(n.Text, "%"))
+	return digitsOrPercentage().MatchString(n.Text) && (!n.Quoted || strings.HasSuffix(n.Text, "%"))
 }
 
 // halts is in the order of the controller's reconcile. Those of ConfigMaps and Secrets need more than a State.

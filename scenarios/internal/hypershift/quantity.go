@@ -2,19 +2,20 @@ package hypershift
 
 import (
 	"math/big"
-	"regexp"
 	"strings"
+
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 )
 
-var quantityForm = regexp.MustCompile(`^\+?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})([KMGTPE]i|[kMGTPE])?$`)
+var quantityForm = lazy.Regexp(`^\+?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})([KMGTPE]i|[kMGTPE])?$`)
 
 // anyQuantity follows resource.ParseQuantity, which takes signs, exponents and fractions' suffixes too.
-var anyQuantity = regexp.MustCompile(`^[+-]?[0-9.]+([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$`)
+var anyQuantity = lazy.Regexp(`^[+-]?[0-9.]+([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$`)
 
 // quantity follows resource.Quantity's String, which keeps a quantity binary or decimal:
 // 8192Mi is 8Gi, and 8589934592 is not. It leaves other forms as they are.
 func quantity(s string) string {
-	m := quantityForm.FindStringSubmatch(s)
+	m := quantityForm().FindStringSubmatch(s)
 	if m == nil {
 		return s
 	}

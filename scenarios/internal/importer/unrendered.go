@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
@@ -22,10 +23,10 @@ var (
 )
 
 var (
-	anyAction = regexp.MustCompile(`\{\{.*\}\}`)
+	anyAction = lazy.Regexp(`\{\{.*\}\}`)
 	// Cluster API and cloud-init have templates of their own, which reach the API server as they are.
-	helmAction = regexp.MustCompile(`\{\{[^}]*(\.(Values|Release|Chart|Files)\b|\b(include|tpl) )`)
-	variable   = regexp.MustCompile(`\$\{\w+[^}]*\}`)
+	helmAction = lazy.Regexp(`\{\{[^}]*(\.(Values|Release|Chart|Files)\b|\b(include|tpl) )`)
+	variable   = lazy.Regexp(`\$\{\w+[^}]*\}`)
 )
 
 // checkRendered returns an error if a document is the input of a tool that makes manifests. It looks
@@ -51,15 +52,15 @@ func checkRendered(n *tree.Node, search, applied bool) error {
 	switch {
 	case group == "hypershift.openshift.io":
 		identity = append(identity, n.Get("spec"))
-		if applied && matchesAny(variable, identity...) {
+		if applied && matchesAny(variable(), identity...) {
 			return n.Wrap(errVariable)
 		}
 	case strings.HasSuffix(group, "cluster.x-k8s.io"), group == "", group == "machine.openshift.io":
-		if matchesAny(helmAction, n.Get("spec"), n.Get("stringData"), manifest.At(n, "data.config"), manifest.At(n, "data.tuning")) {
+		if matchesAny(helmAction(), n.Get("spec"), n.Get("stringData"), manifest.At(n, "data.config"), manifest.At(n, "data.tuning")) {
 			return n.Wrap(manifest.ErrTemplate)
 		}
 	}
-	if matchesAny(anyAction, identity...) {
+	if matchesAny(anyAction(), identity...) {
 		return n.Wrap(manifest.ErrTemplate)
 	}
 	return nil

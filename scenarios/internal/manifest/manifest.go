@@ -9,10 +9,10 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -28,14 +28,14 @@ const (
 
 // What users give in place of a dump. Most of it is valid YAML, so the parser would not object.
 var (
-	tableHeader = regexp.MustCompile(`(?:\A\s*|\n)(?:NAMESPACE\s+)?NAME[ \t]+[A-Z]`)
-	description = regexp.MustCompile(`^\s*Name:\s+\S+\s*\nNamespace:`)
-	nameList    = regexp.MustCompile(`^\s*[a-z]+\.[a-z0-9.-]+/[a-z0-9.-]+\s*(\n|$)`)
-	tomlHeader  = regexp.MustCompile(`(?m)^\s*\[\[(cluster|windows|change)\]\]`)
+	tableHeader = lazy.Regexp(`(?:\A\s*|\n)(?:NAMESPACE\s+)?NAME[ \t]+[A-Z]`)
+	description = lazy.Regexp(`^\s*Name:\s+\S+\s*\nNamespace:`)
+	nameList    = lazy.Regexp(`^\s*[a-z]+\.[a-z0-9.-]+/[a-z0-9.-]+\s*(\n|$)`)
+	tomlHeader  = lazy.Regexp(`(?m)^\s*\[\[(cluster|windows|change)\]\]`)
 )
 
 // jsonStart tells JSON from YAML, since standard input has no extension.
-var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
+var jsonStart = lazy.Regexp(`^\s*(\[\s*)?\{\s*["}]`)
 
 // Read calls visit with each object of a file, which visit may change. A null
 // value is left out, as if its key were absent.
@@ -54,16 +54,16 @@ func read(file string, data []byte, nulls bool, visit func(*tree.Node)) error {
 	at := tree.Place{File: file}
 	var err error
 	switch {
-	case tableHeader.Match(head), description.Match(head), nameList.Match(head):
+	case tableHeader().Match(head), description().Match(head), nameList().Match(head):
 		return at.Errorf(`this is what "oc get" or "oc describe" prints for people; run "oc get" with -o yaml`)
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")), bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return at.Errorf("this file is compressed; unpack it first")
-	case jsonStart.Match(head):
+	case jsonStart().Match(head):
 		err = readJSON(file, data, nulls, visit)
 	default:
 		err = readYAML(file, data, nulls, visit)
 	}
-	if err != nil && tomlHeader.Match(head) {
+	if err != nil && tomlHeader().Match(head) {
 		return at.Errorf(`this is a scenario, and no dump of "oc get -o yaml"; give it to "sim run", or to --change`)
 	}
 	return err

@@ -3,11 +3,12 @@ package manifest
 import (
 	"bytes"
 	"iter"
-	"regexp"
+
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 )
 
 // alias matches what may be a YAML alias.
-var alias = regexp.MustCompile(`(?m)(?:[:-] +|[\[,] *)\*[\w-]+ *(?:[,\]}#]|$)`)
+var alias = lazy.Regexp(`(?m)(?:[:-] +|[\[,] *)\*[\w-]+ *(?:[,\]}#]|$)`)
 
 // pieces cuts YAML into documents, and a List into its items, each after the number of lines before it.
 //
@@ -15,7 +16,7 @@ var alias = regexp.MustCompile(`(?m)(?:[:-] +|[\[,] *)\*[\w-]+ *(?:[,\]}#]|$)`)
 // take gigabytes to hold. kubectl starts each item with "- " at the margin, so cutting needs no parser.
 func pieces(data []byte) iter.Seq2[int, []byte] {
 	// An alias can name an anchor in another item, so its List stays whole if it may.
-	keepWhole := len(data) <= MaxPiece && bytes.Contains(data, []byte("*")) && alias.Match(data)
+	keepWhole := len(data) <= MaxPiece && bytes.Contains(data, []byte("*")) && alias().Match(data)
 	return func(yield func(int, []byte) bool) {
 		var document []byte // so far, with empty items of as many lines in place of those cut out
 		var line, documentLine int

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -25,7 +25,7 @@ type yamlReader struct {
 	visit   func(*tree.Node)
 }
 
-var errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var errorLine = lazy.Regexp(`^yaml: (?:line (\d+): )?`)
 
 func readYAML(file string, data []byte, nulls bool, visit func(*tree.Node)) error {
 	r := &yamlReader{file: file, nulls: nulls, visit: visit}
@@ -69,7 +69,7 @@ func (r *yamlReader) parse(piece []byte) error {
 // syntaxError rewords the library's error, which has its line and cause only as text.
 func (r *yamlReader) syntaxError(data []byte, err error) error {
 	message, line := err.Error(), 1
-	if m := errorLine.FindStringSubmatch(message); m != nil {
+	if m := errorLine().FindStringSubmatch(message); m != nil {
 		message = message[len(m[0]):]
 		line, _ = strconv.Atoi(m[1]) // zero if the library names none
 	}
@@ -80,7 +80,7 @@ func (r *yamlReader) syntaxError(data []byte, err error) error {
 	if strings.Contains(message, "anchor '") { // the library quotes the name, which may be a Secret's value
 		message = "an alias names no anchor; a value that starts with * needs quotes"
 	}
-	if at := bareAction.FindIndex(data); at != nil {
+	if at := bareAction().FindIndex(data); at != nil {
 		return r.place(1 + bytes.Count(data[:at[1]], []byte("\n"))).Wrap(ErrTemplate)
 	}
 	// The library often names a line just after the slip.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
 )
@@ -26,7 +27,7 @@ const (
 
 // kinds is searched in order for the first pattern that matches all of "Kind.group".
 var kinds = []struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	bearing bearing
 }{
 	{whole(`(HostedCluster|NodePool|HostedControlPlane)\.hypershift\.openshift\.io`), none},
@@ -52,12 +53,12 @@ var kinds = []struct {
 	{whole(`\w*(Machine|Node|Pool|ControlPlane|InstanceGroup|Kubelet|Upgrade|Cluster(Config|Deployment|Curator)?\.).*`), mayRoll},
 }
 
-func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?i:` + pattern + `)$`) }
+func whole(pattern string) func() *regexp.Regexp { return lazy.Regexp(`^(?i:` + pattern + `)$`) }
 
 // bearingOfKind goes by the name alone. A kind that suggests nodes is taken to roll them.
 func bearingOfKind(kind, group string) bearing {
 	for _, k := range kinds {
-		if k.pattern.MatchString(kind + "." + group) {
+		if k.pattern().MatchString(kind + "." + group) {
 			return k.bearing
 		}
 	}
@@ -65,14 +66,14 @@ func bearingOfKind(kind, group string) bearing {
 }
 
 // operatorName matches the names under which the operators that render node configs are installed.
-var operatorName = regexp.MustCompile(`^hypershift/operator$|/(windows-machine-config-operator|multicluster-engine|hypershift-operator)`)
+var operatorName = lazy.Regexp(`^hypershift/operator$|/(windows-machine-config-operator|multicluster-engine|hypershift-operator)`)
 
 // bearingOf corrects the bearing of an object's kind by what the object itself shows.
 func (d *Dump) bearingOf(n *tree.Node, kind, group string) bearing {
 	b := d.bearingOfKind(kind, group)
 	switch {
 	case kind == "Deployment" || group == "operators.coreos.com":
-		if operatorName.MatchString(manifest.Text(n, "metadata.namespace") + "/" + manifest.Text(n, "metadata.name")) {
+		if operatorName().MatchString(manifest.Text(n, "metadata.namespace") + "/" + manifest.Text(n, "metadata.name")) {
 			return mayRoll
 		}
 	case b == unheardOf && manifest.Contains(n, d.embedsFleet(n)):

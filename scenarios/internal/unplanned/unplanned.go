@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rollsim/rollsim/scenarios/internal/dump"
 	"github.com/rollsim/rollsim/scenarios/internal/forecast"
+	"github.com/rollsim/rollsim/scenarios/internal/lazy"
 	"github.com/rollsim/rollsim/scenarios/internal/manifest"
 	"github.com/rollsim/rollsim/scenarios/internal/text"
 	"github.com/rollsim/rollsim/scenarios/internal/tree"
@@ -70,7 +70,7 @@ func (d *Dump) Watch(n *tree.Node) {
 }
 
 // steering matches the labels and annotations that pause a controller, or pick the nodes that an object is for.
-var steering = regexp.MustCompile(`(cluster\.x-k8s\.io|machine(configuration)?\.openshift\.io|karpenter\.[\w.]+)/`)
+var steering = lazy.Regexp(`(cluster\.x-k8s\.io|machine(configuration)?\.openshift\.io|karpenter\.[\w.]+)/`)
 
 // digest covers what a user sets, apart from the labels and annotations of deployment tools.
 func digest(n *tree.Node) string {
@@ -82,7 +82,7 @@ func digest(n *tree.Node) string {
 	}
 	var marks []string
 	for _, mark := range slices.Concat(manifest.Items(n, "metadata.labels"), manifest.Items(n, "metadata.annotations")) {
-		if steering.MatchString(mark.Name) && !strings.HasSuffix(mark.Name, "/conversion-data") {
+		if steering().MatchString(mark.Name) && !strings.HasSuffix(mark.Name, "/conversion-data") {
 			marks = append(marks, mark.Name, mark.Text)
 		}
 	}
