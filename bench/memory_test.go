@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,27 +19,10 @@ type usage struct {
 	cpu       time.Duration
 }
 
-// runMeasured polls for the peak, since the one that a child reports at its end includes its parent's.
-func runMeasured(b *testing.B, program string, args ...string) (u usage) {
+func runMeasured(b *testing.B, program string, args ...string) usage {
 	cmd := exec.CommandContext(b.Context(), program, args...)
-	require.NoError(b, cmd.Start())
-	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
-	for {
-		select {
-		case err := <-ended:
-			require.NoError(b, err)
-			u.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-			return u
-		case <-time.After(time.Millisecond):
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)) // it may have just ended
-			_, peak, _ := strings.Cut(string(status), "VmHWM:")
-			var kilobytes float64
-			if _, err := fmt.Sscan(peak, &kilobytes); err == nil {
-				u.megabytes = kilobytes * 1024 / 1e6
-			}
-		}
-	}
+	peak := peakBytes(b, cmd)
+	return usage{megabytes: peak / 1e6, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 }
 
 // The target for each is twice the memory of "sim run".

@@ -45,7 +45,7 @@ func peakBytes(b *testing.B, cmd *exec.Cmd) (peak float64) {
 				b.Skip("needs Linux's /proc")
 			}
 			return peak
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(time.Millisecond): // some commands last only a few dozen
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 			_, figure, _ := strings.Cut(string(status), "VmHWM:")
 			var kibibytes float64

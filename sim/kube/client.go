@@ -120,10 +120,7 @@ func (c *client) get(k *kind, key Key) *Meta {
 			t.read(k, key, c.view)
 		}
 	}
-	if s := k.find(key); s != nil {
-		return s.seenBy(c.view)
-	}
-	return nil
+	return k.lookUp(key, c.view)
 }
 
 func (c *client) list(k *kind, scope *Scope) ([]*Meta, error) {
